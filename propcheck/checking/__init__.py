@@ -1,0 +1,1 @@
+"""Private: properties, the run loop, results, settings, the failure store and workers."""

@@ -1,0 +1,1 @@
+"""Private: `Arbitrary` and `Gen`, over one module for each family of values."""

@@ -1,0 +1,1 @@
+"""Private: from type hints to generators."""

@@ -1,0 +1,1 @@
+"""Private: one document model, and its text, rich and HTML renderers."""

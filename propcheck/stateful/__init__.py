@@ -1,0 +1,1 @@
+"""Private: `Machine`, and `Spec` with its search, walks, faults and conformance."""

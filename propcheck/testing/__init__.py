@@ -1,0 +1,1 @@
+"""Private: `@checked`, and its place in unittest and pytest."""
