@@ -22,6 +22,12 @@ class Lines(NamedTuple):
     lines: Sequence[Phrase]
 
 
+class Listing(NamedTuple):
+    """Source code, and other lines whose columns matter: set in a fixed-width font."""
+
+    lines: Sequence[Phrase]
+
+
 class Values(NamedTuple):
     """The user's own objects, pretty-printed under their names."""
 
@@ -34,12 +40,39 @@ class Table(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[Phrase | int]]
 
+    def count_columns(self) -> list[bool]:
+        """Whether each column holds counts."""
+        return [any(isinstance(row[i], int) for row in self.rows) for i in range(len(self.columns))]
+
 
 class Bars(NamedTuple):
     """Counts, drawn as shares of `total`."""
 
     counts: Sequence[tuple[str, int]]
     total: int
+
+    @property
+    def full(self) -> int:
+        """The count that fills a bar: the largest, so that small shares still differ."""
+        return max([1, *(count for _, count in self.counts)])
+
+
+class Graph(NamedTuple):
+    """A drawing, which only HTML shows.
+
+    An edge is `(source, target, label)`, by position in `nodes`. The first `roots` nodes are
+    where the graph starts.
+    """
+
+    nodes: Sequence[Phrase]
+    edges: Sequence[tuple[int, int, Phrase]]
+    roots: int = 1
+
+
+class Tree(NamedTuple):
+    """The reports of the parts of a whole, as branches."""
+
+    parts: Sequence[Document]
 
 
 class Document(NamedTuple):
@@ -50,4 +83,38 @@ class Document(NamedTuple):
     blocks: Sequence[Block] = ()
 
 
-Block: TypeAlias = Lines | Values | Table | Bars | Document
+Block: TypeAlias = Lines | Listing | Values | Table | Bars | Graph | Tree | Document
+
+
+def as_text(phrase: Phrase | int) -> Text:
+    """A phrase or a count with its tone, safe to write to a terminal."""
+    if isinstance(phrase, int):
+        return Text(f"{phrase:,}")
+    text, tone = Text(phrase) if isinstance(phrase, str) else phrase
+    return Text(printable(text), tone)
+
+
+def as_lines(phrases: Sequence[Phrase]) -> list[Text]:
+    """The phrases as `as_text` gives them, with each split at its line breaks."""
+    texts = (Text(phrase) if isinstance(phrase, str) else phrase for phrase in phrases)
+    return [Text(printable(line), tone) for text, tone in texts for line in text.split("\n")]
+
+
+def printable(text: str) -> str:
+    """Spell out control codes, line breaks and lone surrogates as Python would."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def share(count: int, total: int) -> str:
+    """A percentage that reads 0% only for none, and 100% only for all."""
+    percent = f"{count / (total or 1):.0%}"
+    if percent == "0%" and count:
+        return "<1%"
+    return ">99%" if percent == "100%" and count < total else percent
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """A count and its noun, as in "1 step" and "1,200 steps"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

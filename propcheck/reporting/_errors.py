@@ -1,0 +1,99 @@
+"""An exception as the user should see it: their frames, its message and its causes."""
+
+from __future__ import annotations
+
+import linecache
+import os
+import textwrap
+import traceback
+from collections.abc import Iterator
+from itertools import islice
+from types import TracebackType
+
+from propcheck.reporting._document import Block, Listing, Phrase, Text
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_MAX_ERRORS = 6
+_MAX_FRAMES = 10
+_MAX_LINES = 60
+_MAX_COLUMNS = 1000
+
+
+def error_blocks(error: BaseException) -> list[Block]:
+    """One block for the error, and one for each error behind it."""
+    return [
+        Listing([*heading, *_frames(each), *_message(each)])
+        for heading, each in islice(_chain(error, [], set()), _MAX_ERRORS)
+    ]
+
+
+def user_frames(error: BaseException) -> list[TracebackType]:
+    """The traceback without propcheck's frames, or those that test frameworks hide."""
+    entries = []
+    entry = error.__traceback__
+    while entry:
+        frame = entry.tb_frame
+        hidden = "__unittest" in frame.f_globals or "__tracebackhide__" in frame.f_code.co_varnames
+        if not hidden and not frame.f_code.co_filename.startswith(_PACKAGE):
+            entries.append(entry)
+        entry = entry.tb_next
+    return entries
+
+
+def source_lines(path: str, first: int, last: int, function: str) -> list[Phrase]:
+    """Where some code is, and the code itself if its file can be read."""
+    source = "".join(linecache.getlines(path)[first - 1 : last]).expandtabs(4)
+    code = [Text(f"  {line}", "code") for line in _cut(textwrap.dedent(source))]
+    return [
+        Text(f"{path.removeprefix(os.getcwd() + os.sep)}:{first}, in {function}", "muted"),
+        *code,
+    ]
+
+
+def _chain(
+    error: BaseException, heading: list[Phrase], seen: set[int]
+) -> Iterator[tuple[list[Phrase], BaseException]]:
+    if id(error) in seen:
+        return
+    seen.add(id(error))
+    yield heading, error
+    if isinstance(error, BaseExceptionGroup):
+        for number, member in enumerate(error.exceptions, 1):
+            yield from _chain(member, [f"Error {number} of {len(error.exceptions)}:"], seen)
+    if error.__cause__ is not None:
+        yield from _chain(error.__cause__, ["Caused by:"], seen)
+    elif error.__context__ is not None and not error.__suppress_context__:
+        yield from _chain(error.__context__, ["Raised while handling:"], seen)
+
+
+def _frames(error: BaseException) -> list[Phrase]:
+    frames = [_frame(entry) for entry in user_frames(error)]
+    if (extra := len(frames) - _MAX_FRAMES) > 1:
+        frames[3 : 3 + extra] = [[Text(f"... ({extra:,} more frames)", "muted")]]
+    return [line for frame in frames for line in frame]
+
+
+def _frame(entry: TracebackType) -> list[Phrase]:
+    code = entry.tb_frame.f_code
+    _, last, _, _ = next(islice(code.co_positions(), entry.tb_lasti // 2, None))
+    first = entry.tb_lineno or code.co_firstlineno
+    return source_lines(code.co_filename, first, last or first, code.co_name)
+
+
+def _message(error: BaseException) -> list[Phrase]:
+    text = "".join(traceback.TracebackException(type(error), error, None).format_exception_only())
+    if text == "AssertionError\n" and user_frames(error):
+        return []  # The assert statement above says as much.
+    return [Text(line, "bad") for line in _cut(text)]
+
+
+def _cut(text: str) -> list[str]:
+    lines = [
+        f"{line[:_MAX_COLUMNS]}... ({extra:,} more characters)"
+        if (extra := len(line) - _MAX_COLUMNS) > 0
+        else line
+        for line in (text.rstrip("\n").split("\n") if text else [])
+    ]
+    if (extra := len(lines) - _MAX_LINES) > 1:
+        lines[_MAX_LINES:] = [f"... ({extra:,} more lines)"]
+    return lines

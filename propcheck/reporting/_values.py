@@ -1,0 +1,155 @@
+"""Users' values as text: bounded, in a stable order, and whatever their `repr` does."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from propcheck.reporting._document import printable
+
+_LIMIT = 4000
+_MAX_DEPTH = 40
+
+
+def show(value: object, limit: int = 200) -> str:
+    """One line of about `limit` characters at most. A cut says how much it left out."""
+    return _Reader(limit).read(value).flat()
+
+
+def pretty(value: object, width: int = 80, limit: int = _LIMIT) -> list[str]:
+    """Like `show`, but broken into indented lines where it is wider than `width`."""
+    return list(_Reader(limit).read(value).lines(width))
+
+
+def assignments(named: Iterable[tuple[str, object]], width: int) -> Iterator[str]:
+    """The lines of `name = value` for each value."""
+    for name, value in named:
+        yield from _Reader(_LIMIT).read(value, f"{printable(name)} = ").lines(width)
+
+
+class _Node(NamedTuple):
+    """A value's text: its opening, its items and its closing. A leaf is all opening."""
+
+    opening: str
+    items: tuple[_Node, ...] = ()
+    closing: str = ""
+
+    def flat(self) -> str:
+        opening = " ".join(line.lstrip() for line in self.opening.split("\n"))
+        return opening + ", ".join(item.flat() for item in self.items) + self.closing
+
+    def lines(self, width: int) -> Iterator[str]:
+        if not self.items:
+            yield from self.opening.replace("\n", "\n    ").split("\n")
+        elif len(flat := self.flat()) <= width:
+            yield flat
+        else:
+            yield self.opening
+            yield from ("    " + line for line in self._item_lines(width - 4))
+            yield self.closing.removeprefix(",")
+
+    def _item_lines(self, width: int) -> list[str]:
+        # Short items share lines, or a hundred small numbers would fill the screen.
+        packed = all(len(item.flat()) <= width // 4 for item in self.items)
+        lines: list[str] = []
+        for item in self.items:
+            *first, last = item.lines(width - 1)
+            if packed and lines and not first and len(lines[-1]) + len(last) + 2 <= width:
+                lines[-1] += f" {last},"
+            else:
+                lines += [*first, f"{last},"]
+        return lines
+
+
+class _Reader:
+    """Turns one value into nodes, until its allowance of characters runs out."""
+
+    def __init__(self, limit: int) -> None:
+        self.room = limit
+        self.parents: list[int] = []
+
+    def read(self, value: object, prefix: str = "") -> _Node:
+        if id(value) in self.parents or len(self.parents) > _MAX_DEPTH:
+            return self._leaf(prefix, "...")
+        self.parents.append(id(value))
+        try:
+            if parts := _take_apart(value):
+                return self._branch(prefix, *parts)
+            return self._leaf(prefix, _repr(value))
+        except Exception as error:
+            kind = type(value).__name__
+            return self._leaf(prefix, f"<{kind} whose repr raised {type(error).__name__}>")
+        finally:
+            self.parents.pop()
+
+    def _leaf(self, prefix: str, text: str) -> _Node:
+        kept = max(self.room, 60)
+        if len(text) > kept + 30:
+            text = f"{text[:kept]}... ({len(text) - kept:,} more characters)"
+        self.room -= len(prefix) + len(text) + 2
+        return _Node("\n".join(map(printable, (prefix + text).split("\n"))))
+
+    def _branch(self, prefix: str, opening: str, items: _Items, size: int, closing: str) -> _Node:
+        self.room -= len(prefix + opening + closing)
+        nodes: list[_Node] = []
+        for name, item in items:
+            if self.room <= 0:
+                nodes.append(_Node(f"... ({size - len(nodes):,} more)"))
+                break
+            key = name if isinstance(name, str) else self.read(name[0]).flat() + ": "
+            nodes.append(self.read(item, key))
+        opening = printable(prefix + opening)
+        return _Node(opening, tuple(nodes), closing) if nodes else _Node(opening + closing)
+
+
+# Each item follows a prefix such as "name=", or a dictionary's key, which comes in a tuple.
+_Items = Iterable[tuple[str | tuple[object], object]]
+
+
+def _take_apart(value: Any) -> tuple[str, _Items, int, str] | None:
+    """The opening, items, size and closing of a value, unless it has a `repr` of its own."""
+    kind = type(value)
+    written_by: object = kind.__repr__
+    if written_by is dict.__repr__:
+        return "{", (((key,), item) for key, item in value.items()), len(value), "}"
+    if written_by is list.__repr__:
+        return "[", (("", item) for item in value), len(value), "]"
+    if written_by is tuple.__repr__:
+        return "(", (("", item) for item in value), len(value), ",)" if len(value) == 1 else ")"
+    if written_by in (set.__repr__, frozenset.__repr__) and value:
+        opening, closing = ("{", "}") if kind is set else (kind.__name__ + "({", "})")
+        return opening, (("", item) for item in sorted(value, key=_set_order)), len(value), closing
+    if (fields := _fields(value)) is not None:
+        return kind.__name__ + "(", ((f"{k}=", v) for k, v in fields.items()), len(fields), ")"
+    return None
+
+
+def _fields(value: Any) -> dict[str, object] | None:
+    """The fields of a record whose `repr` nobody wrote by hand."""
+    method: Any = type(value).__repr__
+    if method is object.__repr__:
+        state = object.__getstate__(value)
+        parts = state if isinstance(state, tuple) else (state,)  # A class with slots gives two.
+        return {name: item for part in parts for name, item in (part or {}).items()}
+    if isinstance(value, tuple) and getattr(method, "__module__", "") == "collections":
+        return dict(zip(type(value)._fields, value, strict=True))  # type: ignore[attr-defined]
+    if "__create_fn__" in getattr(getattr(method, "__wrapped__", None), "__qualname__", ""):
+        fields = sys.modules["dataclasses"].fields(value)
+        return {field.name: getattr(value, field.name) for field in fields if field.repr}
+    return None
+
+
+def _set_order(item: object) -> tuple[float, str]:
+    if isinstance(item, int | float) and item == item:
+        return item, ""
+    return float("inf"), show(item)
+
+
+def _repr(value: object) -> str:
+    if isinstance(value, FunctionType):
+        return value.__name__  # Its repr holds an address, which differs from run to run.
+    if type(value) is int and value.bit_length() > 2000:
+        return hex(value)  # Python may refuse to write this many decimal digits.
+    return repr(value)
