@@ -1,0 +1,1 @@
+"""Measurements of propcheck beside its peers. Run each as `python -m benchmarks.NAME`."""
