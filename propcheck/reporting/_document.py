@@ -73,6 +73,7 @@ class Tree(NamedTuple):
     """The reports of the parts of a whole, as branches."""
 
     parts: Sequence[Document]
+    title: str = "Parts"
 
 
 class Document(NamedTuple):

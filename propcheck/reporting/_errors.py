@@ -6,7 +6,7 @@ import linecache
 import os
 import textwrap
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from types import TracebackType
 
@@ -19,10 +19,13 @@ _MAX_LINES = 60
 _MAX_COLUMNS = 1000
 
 
-def error_blocks(error: BaseException) -> list[Block]:
-    """One block for the error, and one for each error behind it."""
+def error_blocks(error: BaseException, compared: Sequence[Phrase] = ()) -> list[Block]:
+    """One block for the error, and one for each error behind it.
+
+    `compared` is what a `Watch` saw of the failing assert, and goes under that line.
+    """
     return [
-        Listing([*heading, *_frames(each), *_message(each)])
+        Listing([*heading, *_frames(each), *(compared if each is error else ()), *_message(each)])
         for heading, each in islice(_chain(error, [], set()), _MAX_ERRORS)
     ]
 

@@ -53,13 +53,14 @@ _STYLE = """
 .propcheck section table .count { text-align: right; white-space: nowrap }
 .propcheck .bar { height: .75em; min-width: 1px; border-radius: 2px; background: #3f8fe0 }
 .propcheck figure { overflow-x: auto }
-.propcheck svg { max-width: none }
+.propcheck svg { max-width: 100%; height: auto }
 """
 
 
 def to_html(document: Document) -> str:
     # The "ignore" classes stop a notebook from reading dollar signs as mathematics.
-    return f'<div class="propcheck tex2jax_ignore mathjax_ignore"><style>{_STYLE}</style>{_html(document)}</div>'
+    classes = "propcheck tex2jax_ignore mathjax_ignore"
+    return f'<div class="{classes}"><style>{_STYLE}</style>{_html(document)}</div>'
 
 
 def _html(block: Block) -> str:
@@ -80,14 +81,10 @@ def _html(block: Block) -> str:
             body = "".join(f"<tr>{_cells('td', row, counts)}</tr>" for row in rows)
             return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
         case Bars(bars, total):
-            body = "".join(
-                f"<tr>{_cells('td', (name, n, share(n, total)), (False, True, True))}"
-                f'<td><div class="bar" style="width:{240 * n / block.full:.0f}px"></div></td></tr>'
-                for name, n in bars
-            )
+            body = "".join(_bar_row(name, count, total, block.full) for name, count in bars)
             return f"<table><tbody>{body}</tbody></table>"
-        case Tree(parts):
-            return "".join(map(_html, parts))
+        case Tree(parts, title):
+            return _paragraph("p", [title]) + "".join(map(_html, parts))
         case Graph():
             return f"<figure>{to_svg(block)}</figure>"
         case _:
@@ -96,6 +93,12 @@ def _html(block: Block) -> str:
 
 def _paragraph(tag: str, lines: Sequence[Phrase]) -> str:
     return f"<{tag}>" + "\n".join(map(_span, lines)) + f"</{tag}>" if lines else ""
+
+
+def _bar_row(name: str, count: int, total: int, full: int) -> str:
+    figures = _cells("td", (name, count, share(count, total)), (False, True, True))
+    bar = f'<div class="bar" style="width:{240 * count / full:.0f}px"></div>' if count else ""
+    return f"<tr>{figures}<td>{bar}</td></tr>"
 
 
 def _cells(tag: str, cells: Sequence[Phrase | int], counts: Sequence[bool]) -> str:

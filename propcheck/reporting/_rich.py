@@ -69,8 +69,8 @@ def to_rich(block: Block, options: ConsoleOptions) -> Iterator[RenderableType]:
                 bar = Text(mark * -(-width * count // block.full), "code")
                 table.add_row(*(_text(c, options) for c in (name, count, share(count, total), bar)))
             yield table
-        case Tree(branches):
-            tree = rich.tree.Tree("", hide_root=False, guide_style="dim")
+        case Tree(branches, title):
+            tree = rich.tree.Tree(_text(title, options), guide_style="dim")
             for branch in branches:
                 tree.add(Group(*to_rich(branch, _narrower(options, 4))))
             yield tree

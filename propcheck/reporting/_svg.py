@@ -16,10 +16,11 @@ from statistics import fmean
 from propcheck.reporting._document import Graph, Text, as_text
 
 _CHAR_WIDTH = 7.6
-_ROW_HEIGHT = 46
+_ROW_HEIGHT = 50
 _NODE_HEIGHT = 26
 _GAP = 14
 _MAX_LABEL = 48
+_MIN_SCALE = 0.7  # A wide graph shrinks this far to fit the page, and then scrolls.
 _SWEEPS = 8
 
 
@@ -55,7 +56,8 @@ def to_svg(graph: Graph) -> str:
     height = max((place.y for place in places), default=0) + _NODE_HEIGHT
     shapes = [*map(_edge, routes), *(_node(node, i < graph.roots) for i, node in enumerate(nodes))]
     return (
-        f'<svg role="img" width="{width:.0f}" height="{height:.0f}" text-anchor="middle" '
+        f'<svg role="img" viewBox="0 0 {width:.0f} {height}" width="{width:.0f}" '
+        f'style="min-width:{width * _MIN_SCALE:.0f}px" text-anchor="middle" '
         f'fill="currentColor">{"".join(shapes)}</svg>'
     )
 
@@ -123,28 +125,28 @@ def _spread(row: list[_Place]) -> None:
 
 def _edge(route: list[_Place]) -> str:
     source, label, *_, target = route
-    # A loop turns round at its label: keep its two legs apart there.
-    spread = 7 if source.row == target.row else 0
+    # An edge within a row turns round at its label: keep its two legs apart.
+    apart = math.copysign(7, target.x - source.x) if source.row == target.row else 0
     path = ""
     for one, other in pairwise(route):
-        x1, y1 = _port(one, other, -spread)
-        x2, y2 = _port(other, one, spread)
+        shift = -apart if one is source else apart
+        (x1, y1), (x2, y2) = _port(one, other, shift), _port(other, one, shift)
         middle = (y1 + y2) / 2
-        path += f"M{x1:.0f} {y1:.0f}C{x1:.0f} {middle:.0f} {x2:.0f} {middle:.0f} {x2:.0f} {y2:.0f}"
-    back = 6 if y1 > y2 else -6
+        path += f"{'M' if one.text or one is source else 'L'}{x1} {y1}"
+        path += f"C{x1} {middle} {x2} {middle} {x2} {y2}"
     return (
         f'<g class="{label.label.tone}">'
-        f'<path d="{path}" fill="none" stroke="currentColor" opacity=".45"/>'
-        f'<path d="M{x2:.0f} {y2:.0f}l-3.5 {back}h7z" opacity=".8"/>{_caption(label)}</g>'
+        f'<path d="{path}" fill="none" stroke="currentColor" opacity=".5"/>'
+        f'<path d="M{x2} {y2}l-3.5 {6 if y1 > y2 else -6}h7z"/>{_caption(label)}</g>'
     )
 
 
-def _port(place: _Place, towards: _Place, shift: float) -> tuple[float, float]:
+def _port(place: _Place, towards: _Place, shift: float) -> tuple[int, int]:
     """Where a line meets a place: on the side that it comes from, so that lines fan out."""
-    height = _NODE_HEIGHT if place.padding else 16 if place.text else 0
+    height = 16 if place.row % 2 else _NODE_HEIGHT
     reach = max(place.width / 2 - 10, 0) if place.padding else 0
     x = place.x + shift + reach * math.tanh((towards.x - place.x) / 150)
-    return x, place.y + math.copysign(height / 2, towards.y - place.y)
+    return round(x), round(place.y + math.copysign(height / 2, towards.y - place.y))
 
 
 def _node(node: _Place, is_root: bool) -> str:

@@ -48,8 +48,8 @@ def _lines(block: Block) -> Iterator[str]:
             yield from (line.text for line in as_lines(phrases))
         case Values(named):
             yield from _indented(assignments(named, _WIDTH - 4), "  ", "  ")
-        case Table(columns, rows):
-            cells = [[as_text(cell).text for cell in row] for row in (columns, *rows)]
+        case Table(names, rows):
+            cells = [[as_text(cell).text for cell in row] for row in (names, *rows)]
             yield from _aligned(cells, block.count_columns())
         case Bars(counts, total):
             cells = [
@@ -57,7 +57,8 @@ def _lines(block: Block) -> Iterator[str]:
                 for name, n in counts
             ]
             yield from _aligned(cells, [False, True, True, False])
-        case Tree(parts):
+        case Tree(parts, title):
+            yield printable(title)
             for number, part in enumerate(parts, 1):
                 branch, trunk = ("`- ", "   ") if number == len(parts) else ("|- ", "|  ")
                 yield from _indented(_lines(part), branch, trunk)
@@ -72,14 +73,14 @@ def _indented(lines: Iterable[str], first: str, rest: str) -> Iterator[str]:
 
 
 def _aligned(rows: list[list[str]], to_right: list[bool]) -> Iterator[str]:
-    widths = [max(map(_columns, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(columns, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        gaps = (" " * (width - _columns(cell)) for cell, width in zip(row, widths, strict=True))
+        gaps = (" " * (width - columns(cell)) for cell, width in zip(row, widths, strict=True))
         cells = zip(row, gaps, to_right, strict=True)
         yield "  ".join(gap + cell if right else cell + gap for cell, gap, right in cells)
 
 
-def _columns(text: str) -> int:
+def columns(text: str) -> int:
     """How wide a terminal draws the text."""
     wide = sum(unicodedata.east_asian_width(char) in "WF" for char in text)
     return len(text) + wide - sum(unicodedata.combining(char) > 0 for char in text)

@@ -26,7 +26,7 @@ def pretty(value: object, width: int = 80, limit: int = _LIMIT) -> list[str]:
 def assignments(named: Iterable[tuple[str, object]], width: int) -> Iterator[str]:
     """The lines of `name = value` for each value."""
     for name, value in named:
-        yield from _Reader(_LIMIT).read(value, f"{printable(name)} = ").lines(width)
+        yield from _Reader(_LIMIT).read(value, f"{name} = ").lines(width)
 
 
 class _Node(NamedTuple):
@@ -42,7 +42,7 @@ class _Node(NamedTuple):
 
     def lines(self, width: int) -> Iterator[str]:
         if not self.items:
-            yield from self.opening.replace("\n", "\n    ").split("\n")
+            yield from self.opening.split("\n")
         elif len(flat := self.flat()) <= width:
             yield flat
         else:
@@ -89,7 +89,8 @@ class _Reader:
         if len(text) > kept + 30:
             text = f"{text[:kept]}... ({len(text) - kept:,} more characters)"
         self.room -= len(prefix) + len(text) + 2
-        return _Node("\n".join(map(printable, (prefix + text).split("\n"))))
+        lines = map(printable, text.split("\n"))
+        return _Node(printable(prefix) + f"\n{' ' * len(prefix)}".join(lines))
 
     def _branch(self, prefix: str, opening: str, items: _Items, size: int, closing: str) -> _Node:
         self.room -= len(prefix + opening + closing)
@@ -121,12 +122,12 @@ def _take_apart(value: Any) -> tuple[str, _Items, int, str] | None:
     if written_by in (set.__repr__, frozenset.__repr__) and value:
         opening, closing = ("{", "}") if kind is set else (kind.__name__ + "({", "})")
         return opening, (("", item) for item in sorted(value, key=_set_order)), len(value), closing
-    if (fields := _fields(value)) is not None:
+    if fields := _fields(value):
         return kind.__name__ + "(", ((f"{k}=", v) for k, v in fields.items()), len(fields), ")"
     return None
 
 
-def _fields(value: Any) -> dict[str, object] | None:
+def _fields(value: Any) -> dict[str, object]:
     """The fields of a record whose `repr` nobody wrote by hand."""
     method: Any = type(value).__repr__
     if method is object.__repr__:
@@ -137,8 +138,12 @@ def _fields(value: Any) -> dict[str, object] | None:
         return dict(zip(type(value)._fields, value, strict=True))  # type: ignore[attr-defined]
     if "__create_fn__" in getattr(getattr(method, "__wrapped__", None), "__qualname__", ""):
         fields = sys.modules["dataclasses"].fields(value)
-        return {field.name: getattr(value, field.name) for field in fields if field.repr}
-    return None
+    elif isinstance(method, FunctionType) and method.__code__.co_filename.startswith("<attrs"):
+        fields = value.__attrs_attrs__
+    else:
+        return {}
+    # A field can ask to be left out, or in attrs to be disguised: it may be a secret.
+    return {field.name: getattr(value, field.name) for field in fields if field.repr is True}
 
 
 def _set_order(item: object) -> tuple[float, str]:
@@ -148,8 +153,11 @@ def _set_order(item: object) -> tuple[float, str]:
 
 
 def _repr(value: object) -> str:
+    # The reprs of these two hold an address, which differs from run to run.
     if isinstance(value, FunctionType):
-        return value.__name__  # Its repr holds an address, which differs from run to run.
+        return value.__name__
+    if type(value).__repr__ is object.__repr__:
+        return f"<{type(value).__name__}>"
     if type(value) is int and value.bit_length() > 2000:
         return hex(value)  # Python may refuse to write this many decimal digits.
     return repr(value)

@@ -1,0 +1,56 @@
+"""The two sides of a comparison, and where they differ."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Sequence
+from itertools import islice
+
+from propcheck.reporting._document import Phrase, Text, Tone
+from propcheck.reporting._text import columns
+from propcheck.reporting._values import pretty, show
+
+_WIDTH = 80
+_OBVIOUS = 24  # In values shorter than this, the eye finds the difference unaided.
+_DIFF_LIMIT = 100_000
+_MAX_LINES = 30
+_TONES: dict[str, Tone] = {"-": "bad", "+": "good", " ": "plain"}
+
+
+def comparison_lines(left: object, right: object, *, diff: bool) -> list[Phrase]:
+    """Both values, and with `diff` the places where they are not alike."""
+    one, other = show(left, 2 * _WIDTH), show(right, 2 * _WIDTH)
+    lines: list[Phrase] = [f"left:  {one}", f"right: {other}"]
+    longest = max(len(one), len(other))
+    if not diff:
+        return lines
+    if longest > _WIDTH:
+        return lines + _diff(pretty(left, 0, _DIFF_LIMIT), pretty(right, 0, _DIFF_LIMIT))
+    if one == other:
+        lines.append(Text("They print alike, but are not equal.", "muted"))
+    elif longest >= _OBVIOUS and (alike := _alike(one, other)):
+        lines.append(Text(" " * columns(f"right: {one[:alike]}") + "^", "bad"))
+    return lines
+
+
+def _diff(left: list[str], right: list[str]) -> list[Phrase]:
+    row = min(_alike(left, right), len(left) - 1, len(right) - 1)
+    if left != right and (column := _alike(left[row], right[row])) > _WIDTH - _OBVIOUS:
+        # Two long strings, say: start each just before they part.
+        left[row], right[row] = ("..." + side[row][column - _OBVIOUS :] for side in (left, right))
+    changes = list(islice(difflib.unified_diff(left, right, n=2, lineterm=""), 3, None))
+    lines = [
+        Text("  ...", "muted")
+        if line.startswith("@")
+        else Text(f"{line[0]} {line[1:_WIDTH]}{'...' * (len(line) > _WIDTH)}", _TONES[line[0]])
+        for line in changes[:_MAX_LINES]
+    ]
+    if len(changes) > _MAX_LINES:
+        lines.append(Text("  ... (and more)", "muted"))
+    return [Text("diff (- left, + right):", "muted"), *lines] if lines else []
+
+
+def _alike(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many characters or lines the two have in common at their start."""
+    differences = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
