@@ -6,11 +6,16 @@ import time
 
 from benchmarks import libraries
 from benchmarks._harness import Comparison, Run, parser, share
-from benchmarks.cases import finding_beliefs, finding_structures
+from benchmarks.cases import (
+    finding_beliefs,
+    finding_held_out_beliefs,
+    finding_held_out_structures,
+    finding_structures,
+)
 from benchmarks.cases._case import Case, cases_in
 
 TUNING = cases_in(finding_structures, finding_beliefs)
-HELD_OUT = []
+HELD_OUT = cases_in(finding_held_out_structures, finding_held_out_beliefs)
 
 BUDGETS = {
     "100 calls": lambda run: run["calls"] <= 100,

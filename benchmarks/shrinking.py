@@ -6,12 +6,12 @@ from statistics import fmean
 
 from benchmarks import libraries
 from benchmarks._harness import Comparison, Run, parser, print_table, share
-from benchmarks.cases import shrinking_challenge, shrinking_tuning
+from benchmarks.cases import shrinking_challenge, shrinking_held_out, shrinking_tuning
 from benchmarks.cases._case import Case, cases_in
 
 CHALLENGE = cases_in(shrinking_challenge)
 TUNING = cases_in(shrinking_tuning)
-HELD_OUT = []
+HELD_OUT = cases_in(shrinking_held_out)
 
 TRIES = 10_000
 CPU_LIMIT = 30  # Seconds for one run. A run that is cut off counts as a miss.

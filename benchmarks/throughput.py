@@ -105,7 +105,7 @@ def time_calls(name: str, workload: Workload, seed: int, tries: int) -> tuple[in
 
 def measure(name: str, workload: Workload, seed: int) -> Run:
     """Lengthen the run until it is long enough to time."""
-    tries = 125
+    tries = 1000
     while True:
         calls, seconds = time_calls(name, workload, seed, tries)
         if seconds >= LEAST_SECONDS:
@@ -125,7 +125,12 @@ def print_ratios(comparison: Comparison, workloads: list[Workload], baseline: st
     columns = []
     for name in names:
         ratios = [rate / base for rate, base in zip(rates(name), rates(baseline), strict=True)]
-        columns.append([f"{ratio:.3g}" for ratio in [*ratios, geometric_mean(ratios)]])
+        columns.append(
+            [
+                f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
+                for ratio in [*ratios, geometric_mean(ratios)]
+            ]
+        )
     titles = [*(workload.name for workload in workloads), "geometric mean"]
     print_table(f"Relative to {baseline}", ["Case", *names], [*zip(titles, *columns, strict=True)])
 

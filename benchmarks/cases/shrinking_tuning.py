@@ -66,7 +66,7 @@ def sets_that_partly_overlap(a, b):
     return len(a & b) < 2 or a <= b or b <= a
 
 
-@shrinks(lambda g: [g.dates()], to=[date(2000, 7, 31)])
+@shrinks(lambda g: [g.dates(date(2000, 1, 1))], to=[date(2000, 7, 31)])
 def late_thirty_first(day):
     return day.month < 6 or day.day < 31
 
