@@ -1,0 +1,105 @@
+"""Built-in, `collections` and `collections.abc` containers."""
+
+import collections
+import copy
+from collections import abc
+from collections.abc import Callable
+from functools import partial
+from types import MappingProxyType
+from typing import Any, Tuple, TypeVarTuple  # noqa: UP035
+
+from propcheck.generators._arbitrary import Arbitrary
+from propcheck.generators._gen import Gen
+from propcheck.hints._forms import UNPACKS, split
+from propcheck.hints._rules import Rules
+from propcheck.hints._site import Resolve, Site
+
+_Convert = Callable[[Any], Any] | None
+
+# Each container, with what makes one out of a list, a set or a dict.
+_LISTS: dict[Any, _Convert] = {
+    list: None,
+    tuple: tuple,
+    collections.deque: collections.deque,
+    abc.Sequence: None,
+    abc.MutableSequence: None,
+    abc.Collection: None,
+    abc.Container: None,
+    abc.Iterable: None,
+    abc.Reversible: None,
+    abc.Sized: None,
+    abc.ValuesView: lambda items: dict(enumerate(items)).values(),
+    abc.Generator: lambda items: (item for item in items),
+}
+_SETS = {set: set, abc.MutableSet: set, frozenset: frozenset, abc.Set: frozenset}
+_DICTS: dict[Any, _Convert] = {
+    dict: None,
+    abc.Mapping: None,
+    abc.MutableMapping: None,
+    abc.KeysView: dict.keys,
+    abc.ItemsView: dict.items,
+    collections.OrderedDict: collections.OrderedDict,
+    collections.ChainMap: collections.ChainMap,
+    collections.Counter: collections.Counter,
+    collections.defaultdict: None,
+    MappingProxyType: MappingProxyType,
+}
+CONTAINERS = frozenset({*_LISTS, *_SETS, *_DICTS, abc.Iterator})
+
+
+def container(hint: Any, rules: Rules, site: Site, resolve: Resolve) -> Arbitrary[Any]:
+    """The generator for one of `CONTAINERS`."""
+    origin, args = split(hint)
+    if origin is tuple and hint not in (tuple, Tuple) and args[1:] != (...,):  # noqa: UP006
+        return _fixed_tuple(args, site, resolve)
+    sizes = rules.take_sizes()
+    site = site if sizes["min_size"] else site.optional()
+    first, second, *_ = *args, Any, Any
+    if origin in _DICTS:
+        return _mapping(origin, first, second, sizes, site, resolve)
+    items = resolve(first, site.at("[…]", hashed=site.hashed or origin in _SETS))
+    if origin in _SETS:
+        return (Arbitrary.set if _SETS[origin] is set else Arbitrary.frozenset)(items, **sizes)
+    if origin is abc.Iterator:
+        return Arbitrary.stream(items, **sizes)
+    lists = Arbitrary.list(items, **sizes)
+    convert = _LISTS[origin] or (tuple if site.hashed else None)
+    return lists.map(convert) if convert else lists
+
+
+def _mapping(
+    origin: Any, key: Any, value: Any, sizes: dict[str, Any], site: Site, resolve: Resolve
+) -> Arbitrary[Any]:
+    keys = resolve(key, site.at(".keys()[…]", hashed=True))
+    if origin is collections.Counter:
+        values: Arbitrary[Any] = Arbitrary.natural().map(lambda count: count + 1)
+    else:
+        values = resolve(None if origin is abc.KeysView else value, site.at("[…]"))
+    dicts = Arbitrary.dict(keys, values, **sizes)
+    if origin is collections.defaultdict:
+        factories = values.map(lambda default: partial(copy.deepcopy, default))
+        return Arbitrary.build(collections.defaultdict, factories, dicts)
+    convert = _DICTS[origin]
+    return dicts.map(convert) if convert else dicts
+
+
+def _fixed_tuple(args: tuple[Any, ...], site: Site, resolve: Resolve) -> Arbitrary[Any]:
+    spreads = [_spread(arg) for arg in args]
+    items = [
+        resolve(spread or arg, site.at("" if spread else f"[{index}]", hashed=site.hashed))
+        for index, (arg, spread) in enumerate(zip(args, spreads, strict=True))
+    ]
+    if not any(spreads):
+        return Arbitrary.tuple(*items) if items else Gen.of(())
+    runs = [
+        it if spread else Arbitrary.tuple(it) for it, spread in zip(items, spreads, strict=True)
+    ]
+    return Arbitrary.tuple(*runs).map(lambda drawn: sum(drawn, ()))
+
+
+def _spread(arg: Any) -> Any:
+    """The tuple type after the star in `*tuple[int, ...]`, or `None` if there is no star."""
+    origin, args = split(arg)
+    if origin in UNPACKS:
+        return tuple if isinstance(args[0], TypeVarTuple) else args[0]
+    return origin[args] if getattr(arg, "__unpacked__", False) else None

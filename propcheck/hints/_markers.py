@@ -1,0 +1,81 @@
+"""The markers that shape a type's values inside `Annotated`.
+
+They compare by identity, since `typing` caches `Annotated[...]` by equality and would otherwise
+hand back `Extra(1)` for `Extra(True)`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Range:
+    """Only values from `min_value` to `max_value`, both included. `None` means no bound.
+
+    It narrows the generator of a number, date, time or duration, so no draw is wasted:
+    `Annotated[int, Range(1, 6)]`.
+    """
+
+    min_value: Any = None
+    max_value: Any = None
+
+    def __post_init__(self) -> None:
+        low, high = self.min_value, self.max_value
+        if low != low or high != high:
+            raise ValueError(f"{self!r} has NaN as a bound.\nHint: None means no bound.")
+        try:
+            is_reversed = low is not None and high is not None and low > high
+        except TypeError:
+            raise TypeError(
+                f"The bounds of {self!r} cannot be compared.\nHint: give two of the same type."
+            ) from None
+        if is_reversed:
+            raise ValueError(f"{self!r} holds no value.\nHint: put the lower bound first.")
+
+    def __repr__(self) -> str:
+        return f"Range({self.min_value!r}, {self.max_value!r})"
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Extra:
+    """Also these values, early and often, even if they lie outside a `Range`.
+
+    With no values: the bounds, the 32- and 64-bit limits for `int`, and the extremes, infinities
+    and NaN for `float`, as far as the other markers allow.
+    """
+
+    values: tuple[Any, ...]
+
+    def __init__(self, *values: Any) -> None:
+        object.__setattr__(self, "values", values)
+
+    def __repr__(self) -> str:
+        return f"Extra({', '.join(map(repr, self.values))})"
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Exclude:
+    """Never these values: `Annotated[int, Exclude(0)]`."""
+
+    values: tuple[Any, ...]
+
+    def __init__(self, *values: Any) -> None:
+        object.__setattr__(self, "values", values)
+
+    def __repr__(self) -> str:
+        return f"Exclude({', '.join(map(repr, self.values))})"
+
+
+@dataclass(frozen=True, eq=False)
+class Filter:
+    """Only values for which `predicate` holds; any other is drawn again."""
+
+    predicate: Callable[[Any], object]
+
+    def __post_init__(self) -> None:
+        if not callable(self.predicate):
+            raise TypeError(
+                f"Filter needs a function, but got {self.predicate!r}.\n"
+                "Hint: write it like Filter(lambda n: n % 2 == 0)."
+            )

@@ -1,0 +1,201 @@
+"""Classes that are built from typed fields."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from types import GenericAlias
+from typing import Annotated, Any
+
+import typing_extensions as te
+
+from propcheck.generators._arbitrary import Arbitrary
+from propcheck.generators._gen import Gen
+from propcheck.hints._forms import QUALIFIERS, Bindings, bind, split, substitute
+from propcheck.hints._rules import Rule
+from propcheck.hints._scope import annotations_of, signature_of
+from propcheck.hints._site import Resolve, Site
+
+_EMPTY = inspect.Parameter.empty
+_BUILT_IN_BASES = (int, float, str, bytes, list, tuple, set, frozenset, dict)
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+_REJECTED = object()
+
+
+def record(hint: Any, site: Site, resolve: Resolve) -> Arbitrary[Any]:
+    """The generator for a class that has no other: its constructor, called on drawn arguments."""
+    cls, args = split(hint)
+    lineage = dict(_lineage(cls, tuple(map(site.read, args))))
+    if te.is_typeddict(cls):
+        return _typed_dict(cls, lineage, site, resolve)
+    if inspect.isabstract(cls) or te.is_protocol(cls):
+        raise site.error(hint, "it is abstract")
+    site = replace(site, owner=hint, validated=hasattr(cls, "__pydantic_validator__"))
+    if site.validated:
+        return _pydantic_model(hint if isinstance(hint, type) else cls, lineage, site, resolve)
+    for base in cls.__mro__:
+        for method in ("__init__", "__new__"):
+            constructor = getattr(base, method)
+            # A protocol's stand-in for `__init__` comes from `typing`.
+            is_written = inspect.isfunction(constructor) and constructor.__module__ != "typing"
+            if method in vars(base) and is_written:
+                return _constructed(cls, base, constructor, lineage, site, resolve)
+        for parent in _bases(base):
+            if split(parent)[0] in _BUILT_IN_BASES:
+                return resolve(parent, site.inside(base, lineage.get(base, {}))).map(cls)
+    raise site.error(hint, "it has no __init__ with type hints")
+
+
+def _bases(cls: Any) -> tuple[Any, ...]:
+    return vars(cls).get("__orig_bases__", cls.__bases__)  # type: ignore[no-any-return]
+
+
+def _lineage(cls: Any, args: tuple[Any, ...]) -> Iterator[tuple[Any, Bindings]]:
+    """The class and its ancestors, each with the meaning of its own type variables."""
+    bindings = bind(cls, args)
+    yield cls, bindings
+    for base in _bases(cls):
+        origin, base_args = split(base)
+        if isinstance(origin, type):
+            yield from _lineage(origin, tuple(substitute(arg, bindings) for arg in base_args))
+
+
+def _declares(cls: type, name: str, hint: Any) -> bool:
+    return bool(annotations_of(cls).get(name, _EMPTY) == hint)
+
+
+def _typed_dict(
+    cls: Any, lineage: dict[Any, Bindings], site: Site, resolve: Resolve
+) -> Arbitrary[Any]:
+    entries = []
+    for key, written in annotations_of(cls).items():
+        # A TypedDict repeats its ancestors' keys, so the oldest mention is the declaration.
+        owner = next((base for base in reversed(lineage) if _declares(base, key, written)), cls)
+        here = site.inside(owner, lineage[owner]).at(f"[{key!r}]")
+        hint = here.read(written)
+        required = _is_required(hint, key in cls.__required_keys__)
+        entry = Arbitrary.tuple(Gen.of(key), resolve(hint, here if required else here.optional()))
+        entries.append(entry if required else Arbitrary.optional(entry))
+    return Arbitrary.build(lambda *drawn: dict(filter(None, drawn)), *entries)
+
+
+def _is_required(hint: Any, otherwise: bool) -> bool:
+    # `__required_keys__` cannot see a `NotRequired` whose evaluation was postponed.
+    origin, args = split(hint)
+    if origin in (te.Required, te.NotRequired):
+        return origin is te.Required
+    return _is_required(args[0], otherwise) if origin in (Annotated, *QUALIFIERS) else otherwise
+
+
+def _constructed(
+    cls: Any, base: Any, method: Any, lineage: dict[Any, Bindings], site: Site, resolve: Resolve
+) -> Arbitrary[Any]:
+    """Dataclasses, attrs classes, named tuples and plain classes differ only in who wrote it."""
+    attributes = {each.alias: each for each in getattr(cls, "__attrs_attrs__", ())}
+    _, *parameters = signature_of(method).parameters.values()
+    by_position: list[Arbitrary[Any]] = []
+    by_name: dict[str, Arbitrary[Any]] = {}
+    make = cls
+    for index, parameter in enumerate(parameters):
+        name, hint = parameter.name, parameter.annotation
+        if attribute := attributes.get(name):
+            name, hint = attribute.name, (attribute.type or _EMPTY) if hint is _EMPTY else hint
+        if hint is _EMPTY or parameter.kind is parameter.VAR_KEYWORD:
+            is_needed = parameter.default is _EMPTY and parameter.kind not in _VARIADIC
+            if is_needed or any(_needs_position(later) for later in parameters[index + 1 :]):
+                raise site.error(cls, f"its parameter {name!r} has no type hint")
+            continue
+        owner = next((each for each in cls.__mro__ if _declares(each, name, hint)), base)
+        here = site.inside(owner, lineage.get(owner, {})).at(f".{name}")
+        hint = here.read(hint)
+        if (
+            attribute
+            and not attribute.converter
+            and (markers := tuple(_attrs_markers(attribute.validator)))
+        ):
+            hint = Annotated[hint, *markers]
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            by_position.append(resolve(GenericAlias(tuple, (hint, ...)), here))
+            make = partial(_call_spreading_last, cls)
+        elif index == len(by_position) and parameter.kind is not parameter.KEYWORD_ONLY:
+            by_position.append(resolve(hint, here))
+        else:
+            by_name[parameter.name] = resolve(hint, here)
+    if parameters and not by_position and not by_name:
+        raise site.error(cls, "it has no __init__ with type hints")
+    if any(attribute.validator for attribute in attributes.values()):
+        return _validated(cls, make, by_position, by_name)
+    return Arbitrary.build(make, *by_position, **by_name)
+
+
+def _needs_position(parameter: inspect.Parameter) -> bool:
+    is_nameless = parameter.kind in (parameter.POSITIONAL_ONLY, parameter.VAR_POSITIONAL)
+    return is_nameless and parameter.annotation is not _EMPTY
+
+
+def _call_spreading_last(cls: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return cls(*args[:-1], *args[-1], **kwargs)
+
+
+def _attrs_markers(validator: Any) -> Iterator[Any]:
+    """The markers that say what one of attrs' own validators demands."""
+    match type(validator).__name__:
+        case "_AndValidator":
+            for each in validator._validators:
+                yield from _attrs_markers(each)
+        case "_OptionalValidator":
+            for each in _attrs_markers(validator.validator):
+                yield Arbitrary.optional(each) if isinstance(each, Arbitrary) else each
+        case "_NumberValidator":
+            yield Rule(validator.compare_func.__name__, validator.bound, validator)
+        case "_MinLengthValidator":
+            yield Rule("min_length", validator.min_length, validator)
+        case "_MaxLengthValidator":
+            yield Rule("max_length", validator.max_length, validator)
+        case "_MatchesReValidator":
+            yield Rule("pattern", validator.pattern, validator)
+        case "_InValidator":
+            yield Gen.choose(getattr(validator, "_original_options", validator.options))
+
+
+def _pydantic_model(
+    cls: Any, lineage: dict[Any, Bindings], site: Site, resolve: Resolve
+) -> Arbitrary[Any]:
+    origin = split(cls)[0]
+    site = site.inside(origin, lineage[origin])
+    if hasattr(cls, "model_rebuild"):
+        with site.evaluating(cls):
+            cls.model_rebuild(_types_namespace=site.names)
+    fields = cls.__pydantic_fields__
+    values = {}
+    for name, field in fields.items():
+        if field.init is not False:
+            hint = Annotated[field.annotation, field] if field.metadata else field.annotation
+            values[name] = resolve(site.read(hint), site.at(f".{name}"))
+
+    def by_field_name(**drawn: Any) -> Any:
+        return cls.__pydantic_validator__.validate_python(drawn, by_alias=False, by_name=True)
+
+    has_aliases = any(field.validation_alias or field.alias for field in fields.values())
+    return _validated(cls, by_field_name if has_aliases else cls, [], values)
+
+
+def _validated(
+    cls: type,
+    make: Callable[..., Any],
+    by_position: list[Arbitrary[Any]],
+    by_name: dict[str, Arbitrary[Any]],
+) -> Arbitrary[Any]:
+    """Instances of a class with validators, drawing again whatever they turn down."""
+
+    def attempt(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return make(*args, **kwargs)
+        except ValueError:
+            return _REJECTED
+
+    def is_valid(instance: Any) -> bool:
+        return instance is not _REJECTED
+
+    is_valid.__name__ = is_valid.__qualname__ = f"the validators of {cls.__name__}"
+    return Arbitrary.build(attempt, *by_position, **by_name).filter(is_valid)

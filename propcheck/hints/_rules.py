@@ -1,0 +1,166 @@
+"""Constraints on values, in one form, whichever package's markers stated them."""
+
+import dataclasses
+import math
+import operator
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from propcheck.hints._forms import qualified_name
+from propcheck.hints._markers import Extra, Range
+
+BOUNDS = frozenset({"ge", "gt", "le", "lt"})
+LENGTHS = frozenset({"min_length", "max_length"})
+UNIVERSAL = frozenset({"func", "edges"})
+
+# Metadata and settings that do not limit which values are valid.
+_REMARKS = frozenset(
+    {"Discriminator", "Doc", "Examples", "FailFast", "SerializeAsAny", "SkipJsonSchema", "Strict"}
+    | {"PlainSerializer", "SkipValidation", "Tag", "Unit", "WithJsonSchema", "WrapSerializer"}
+    | {"coerce_numbers_to_str", "fail_fast", "strict", "union_mode"}
+)
+# What a pydantic model does to a value by itself, as it is built.
+_VALIDATORS = frozenset({"AfterValidator", "BeforeValidator", "PlainValidator", "WrapValidator"})
+
+
+class Rule(NamedTuple):
+    """One constraint. Its kind is the name that annotated_types and pydantic give the limit."""
+
+    kind: str
+    limit: Any
+    marker: object
+
+    def allows(self, value: Any) -> bool:
+        # On an optional type, a constraint speaks of the values that are there.
+        return value is None or bool(_TESTS[self.kind](value, self.limit))
+
+    @property
+    def is_understood(self) -> bool:
+        return self.kind in _TESTS
+
+
+class Rules:
+    """The constraints on one type. A generator takes those that it meets; the rest filter it."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self.all = tuple(rules)
+        self.unmet = [rule for rule in self.all if rule.kind != "edges"]
+
+    def __repr__(self) -> str:
+        return " and ".join(dict.fromkeys(repr(rule.marker) for rule in self.all))
+
+    def __call__(self, value: Any) -> bool:
+        """Whether `value` meets every rule."""
+        return all(rule.allows(value) for rule in self.all)
+
+    def copy(self) -> "Rules":
+        """The unmet rules, to narrow a generator by while they stay on here as filters."""
+        return Rules(self.unmet)
+
+    def limits(self, kind: str) -> list[Any]:
+        return [rule.limit for rule in self.unmet if rule.kind == kind]
+
+    def take(self, kind: str) -> list[Any]:
+        limits = self.limits(kind)
+        self.unmet = [rule for rule in self.unmet if rule.kind != kind]
+        return limits
+
+    def take_sizes(self) -> dict[str, Any]:
+        low = max(self.take("min_length"), default=0)
+        high = min(self.take("max_length"), default=None)
+        require_room(low, high)
+        return {"min_size": low, "max_size": high}
+
+
+def require_room(low: Any, high: Any) -> None:
+    if low is not None and high is not None and low > high:
+        raise ValueError("no value meets them all")
+
+
+def rules_in(marker: Any, validated: bool) -> Iterator[Rule]:
+    """The rules that one item of `Annotated` metadata states: none, if it is for other tools."""
+    if isinstance(marker, Rule):
+        yield marker
+    elif isinstance(marker, Range):
+        bounds = {"ge": marker.min_value, "le": marker.max_value}
+        yield from (Rule(kind, at, marker) for kind, at in bounds.items() if at is not None)
+    elif isinstance(marker, Extra) and not marker.values:
+        yield Rule("edges", None, marker)
+    elif qualified_name(type(marker)) == "pydantic.FieldInfo":
+        yield from (rule for item in marker.metadata for rule in rules_in(item, validated))
+    elif hasattr(type(marker), "__is_annotated_types_grouped_metadata__"):
+        yield from (rule for item in marker for rule in rules_in(item, validated))
+    elif _is_constraint(type(marker), validated):
+        for kind, limit in _settings(marker).items():
+            if kind not in _REMARKS and (limit is not None or kind == "tz"):
+                yield Rule(kind, limit, marker)
+
+
+def _is_constraint(cls: type, validated: bool) -> bool:
+    if cls.__name__ in _REMARKS or (validated and cls.__name__ in _VALIDATORS):
+        return False
+    bases = map(qualified_name, cls.__mro__)
+    return any(base.startswith(("annotated_types.", "pydantic.")) for base in bases)
+
+
+def _settings(marker: Any) -> dict[str, Any]:
+    name = qualified_name(type(marker))
+    if name.endswith("._PydanticGeneralMetadata"):
+        return vars(marker)
+    # A subclass or a validator may mean something else by a familiar field name.
+    if name.startswith("annotated_types.") or name in (
+        "pydantic.AllowInfNan",
+        "pydantic.UuidVersion",
+    ):
+        return {field.name: getattr(marker, field.name) for field in dataclasses.fields(marker)}
+    return {name: marker}
+
+
+def exact(number: Any) -> Any:
+    """`number` as a fraction. A float counts as it was written, so that 0.1 is a tenth."""
+    from fractions import Fraction
+
+    return Fraction(repr(number) if isinstance(number, float) else number)
+
+
+def _is_multiple(value: Any, step: Any) -> bool:
+    if isinstance(value, float):
+        return (value / float(step)).is_integer()
+    return bool(exact(value) % exact(step) == 0)
+
+
+def _fits_digits(value: Any, digits: int) -> bool:
+    return any(
+        _is_multiple(value, exact(10) ** -places) and abs(exact(value)) < 10 ** (digits - places)
+        for places in range(digits + 1)
+    )
+
+
+def _is_in_zone(value: Any, zone: Any) -> bool:
+    if zone is None or zone is ...:
+        return (value.tzinfo is None) == (zone is None)
+    return bool(value.tzinfo == zone or str(value.tzinfo) == zone)
+
+
+_TESTS: dict[str, Callable[[Any, Any], object]] = {
+    "ge": operator.ge,
+    "gt": operator.gt,
+    "le": operator.le,
+    "lt": operator.lt,
+    "multiple_of": _is_multiple,
+    "allow_inf_nan": lambda value, allowed: allowed or math.isfinite(value),
+    "decimal_places": lambda value, places: _is_multiple(value, exact(10) ** -places),
+    "max_digits": _fits_digits,
+    "min_length": lambda value, length: len(value) >= length,
+    "max_length": lambda value, length: len(value) <= length,
+    "pattern": lambda value, pattern: re.search(pattern, value),
+    "ascii_only": lambda value, on: not on or value.isascii(),
+    "strip_whitespace": lambda value, on: not on or value == value.strip(),
+    "to_lower": lambda value, on: not on or value == value.lower(),
+    "to_upper": lambda value, on: not on or value == value.upper(),
+    "tz": _is_in_zone,
+    "uuid_version": lambda value, version: value.version == version,
+    "func": lambda value, predicate: predicate(value),
+    "edges": lambda value, _: True,
+}

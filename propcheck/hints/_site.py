@@ -1,0 +1,138 @@
+"""Where in a type the resolver stands, and what it has met on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, ForwardRef
+
+from propcheck.generators._arbitrary import Arbitrary
+from propcheck.hints._forms import Bindings, show, substitute
+from propcheck.hints._registry import Registry
+from propcheck.hints._scope import Names, evaluate, names_around
+
+Resolve = Callable[[Any, "Site"], Arbitrary[Any]]
+
+
+class NoGenerator(Exception):
+    """Some part of a type cannot be generated. The user sees it as a `TypeError`."""
+
+
+@dataclass(eq=False)
+class _Part:
+    """A part of a type. It has a finite value if some part in each of its `needs` has one."""
+
+    needs: list[list[_Part]] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class _Definition:
+    """A class or alias: the only things through which a type can contain itself."""
+
+    key: object
+    part: _Part
+    generator: Arbitrary[Any] = field(init=False)
+    if_endless: NoGenerator | None = None
+
+
+@dataclass(frozen=True)
+class Site:
+    """One place in a type. All sites of a type share their `parts` and `definitions`."""
+
+    path: str
+    registry: Registry
+    names: Names
+    bindings: Bindings = field(default_factory=dict)
+    owner: Any = None  # What `Self` means here.
+    hashed: bool = False  # The value will be a set's item or a dict's key.
+    validated: bool = False  # A pydantic model will run its validators on the value.
+    part: _Part = field(default_factory=_Part)
+    parts: list[_Part] = field(default_factory=list)
+    definitions: list[_Definition] = field(default_factory=list)
+
+    def at(self, step: str, *, hashed: bool = False) -> Site:
+        """One step further in."""
+        return replace(self, path=self.path + step, hashed=hashed)
+
+    def optional(self) -> Site:
+        """This site, for something that a value can do without."""
+        part = _Part()
+        self.parts.append(part)
+        return replace(self, part=part)
+
+    def alternatives(self, count: int) -> list[Site]:
+        """A site for each of several things, of which a value needs one."""
+        sites = [self.optional() for _ in range(count)]
+        self.part.needs.append([site.part for site in sites])
+        return sites
+
+    def inside(self, definition: Any, bindings: Bindings) -> Site:
+        """This site, reading hints as the class or alias `definition` does."""
+        return replace(self, names=names_around(definition, self.names), bindings=bindings)
+
+    def read(self, hint: Any) -> Any:
+        """The type that `hint` means here, with quotes removed and type variables filled in."""
+        for _ in range(2):  # A quoted hint that is also postponed has two layers.
+            if isinstance(hint, str | ForwardRef):
+                with self.evaluating(hint):
+                    hint = evaluate(hint, self.names)
+        return substitute(hint, self.bindings)
+
+    def once(self, key: object, hint: Any, build: Callable[[Site], Any]) -> Arbitrary[Any]:
+        """`build`'s generator, built once for each key, so that a type may refer to itself."""
+        known = next((known for known in self.definitions if known.key == key), None)
+        if known is None:
+            (site,) = self.alternatives(1)
+            self.definitions.append(new := _Definition(key, site.part))
+            new.generator = build(site)
+            return new.generator
+        self.part.needs.append([known.part])
+        if hasattr(known, "generator"):
+            return known.generator
+        known.if_endless = self.error(
+            hint,
+            "it has no base case, so every value would have to contain another",
+            "let it end, with `| None`, another member of a union or a collection that can be "
+            "empty.",
+        )
+        return Arbitrary.lazy(lambda: known.generator)
+
+    def require_base_cases(self) -> None:
+        """Raise if a type met so far cannot help containing itself."""
+        finite: set[_Part] = set()
+        while found := [
+            part
+            for part in self.parts
+            if part not in finite and not any(map(finite.isdisjoint, part.needs))
+        ]:
+            finite.update(found)
+        for definition in reversed(self.definitions):
+            if definition.if_endless and definition.part not in finite:
+                raise definition.if_endless
+
+    def error(self, hint: Any, reason: str, advice: str = "") -> NoGenerator:
+        """The error to raise when `hint` cannot be generated here."""
+        name = show(hint)
+        place = "" if self.path == name else f" at {self.path}"
+        advice = advice or (
+            f"give it a generator, with Annotated[{name}, generator], "
+            f"Registry().register({name}, generator) or a classmethod __arbitrary__."
+        )
+        return NoGenerator(f"Cannot generate {name}{place}: {reason}.\nHint: {advice}")
+
+    @contextmanager
+    def evaluating(self, hint: Any) -> Iterator[None]:
+        """Add the path to whatever goes wrong while Python evaluates a hint."""
+        try:
+            yield
+        except NameError as error:
+            raise self.error(
+                hint,
+                str(error).partition("\n")[0],
+                "the name must exist at run time. Import it outside `if TYPE_CHECKING:`, or "
+                "define it at the top level of its module.",
+            ) from None
+        except (AttributeError, SyntaxError, TypeError, ValueError) as error:
+            reason, _, advice = str(error).partition(".\nHint: ")
+            raise self.error(hint, reason, advice or "correct the type hint.") from error
