@@ -71,7 +71,7 @@ def test_pipes_get_no_bar_unless_asked(run):
 
 def test_a_title_stays_text_and_fits_one_line(run):
     frames = run(Terminal(), [(2, 2, "")], title="[red]\n" + "x" * 99, columns=40)
-    assert frames == [r"[red]\nxxxxxxxxx 2 1.0/s 0:02"]
+    assert frames == [r"[red]\nxxxxxxxxxx 2 1.0/s 0:02"]
 
 
 def test_a_notebook_gets_one_output_that_is_emptied_at_the_end(run, monkeypatch):
