@@ -40,6 +40,8 @@ class Comparison:
 
     def measure(self, run: Callable[..., Run], names: Sequence[str], cases: Sequence) -> None:
         """Record `run(name, case, seed)`. Libraries take turns, so noise falls on all alike."""
+        if not cases:
+            raise SystemExit(f"No case's name contains any of {self._options.cases}.")
         for seed, case in itertools.product(range(self._options.seeds), cases):
             for name in names:
                 by_seed = self._runs.setdefault(name, {}).setdefault(case.name, {})

@@ -121,7 +121,10 @@ def print_ratios(comparison: Comparison, workloads: list[Workload], baseline: st
     def rates(name):
         return [median_rate(comparison.runs(name, [workload])) for workload in workloads]
 
-    names = [name for name in comparison.libraries if name != baseline]
+    names = [n for n in comparison.libraries if all(comparison.runs(n, [w]) for w in workloads)]
+    if baseline not in names or len(names) == 1:
+        return
+    names.remove(baseline)
     columns = []
     for name in names:
         ratios = [rate / base for rate, base in zip(rates(name), rates(baseline), strict=True)]
@@ -145,8 +148,7 @@ def main() -> None:
     title = "Median calls per CPU second"
     comparison.print_by_case(title, workloads, lambda runs: f"{median_rate(runs):,.0f}")
     for baseline in (BY_HAND, "hypothesis"):
-        if baseline in comparison.libraries:
-            print_ratios(comparison, workloads, baseline)
+        print_ratios(comparison, workloads, baseline)
 
 
 if __name__ == "__main__":
