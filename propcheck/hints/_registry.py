@@ -74,7 +74,7 @@ def _key(hint: Any) -> Hashable:
     if isinstance(hint, list):  # The parameters of a Callable.
         return tuple(map(_key, hint))
     origin, args = split(hint)
-    if origin is Annotated or origin is Literal:
+    if args and origin in (Annotated, Literal):
         return origin, _key(args[0]), repr(args[1:]), type(args[0])
     if origin is Union:
         return frozenset(map(_key, args))
