@@ -1,1 +1,79 @@
-"""Property-based testing."""
+"""Property-based testing: state a rule, and get the smallest input that breaks it.
+
+The names in `__all__` are the public API. Everything in the sub-packages is private.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+from propcheck.checking._checkable import Checkable
+from propcheck.checking._context import assume, label, note, when
+from propcheck.checking._outcome import CaseTimeout, WorkerCrashed
+from propcheck.checking._property import Claim, ForAll, Property
+from propcheck.checking._result import (
+    CheckResult,
+    Erroneous,
+    Exhausted,
+    Falsified,
+    Satisfied,
+    VacuousCheckWarning,
+)
+from propcheck.checking._store import StoreWarning
+from propcheck.engine._source import GenerationError
+from propcheck.generators._arbitrary import Arbitrary, DrawFunction
+from propcheck.generators._gen import Gen
+
+# These load on first use, so that a program pays only for what it needs.
+_LAZY = {
+    "Exclude": "hints._markers",
+    "Extra": "hints._markers",
+    "Filter": "hints._markers",
+    "Range": "hints._markers",
+    "Registry": "hints._registry",
+    "from_type": "hints._resolve",
+}
+
+if TYPE_CHECKING:
+    from propcheck.hints._markers import Exclude, Extra, Filter, Range
+    from propcheck.hints._registry import Registry
+    from propcheck.hints._resolve import from_type
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'propcheck' has no attribute {name!r}")
+        return getattr(_import_module(f"propcheck.{_LAZY[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "Arbitrary",
+    "CaseTimeout",
+    "CheckResult",
+    "Checkable",
+    "Claim",
+    "DrawFunction",
+    "Erroneous",
+    "Exclude",
+    "Exhausted",
+    "Extra",
+    "Falsified",
+    "Filter",
+    "ForAll",
+    "Gen",
+    "GenerationError",
+    "Property",
+    "Range",
+    "Registry",
+    "Satisfied",
+    "StoreWarning",
+    "VacuousCheckWarning",
+    "WorkerCrashed",
+    "assume",
+    "from_type",
+    "label",
+    "note",
+    "when",
+]

@@ -1,0 +1,278 @@
+"""One check of one subject: known cases first, then the search, then the verdict."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from time import monotonic
+from typing import Any
+
+from propcheck.checking._configuration import Config
+from propcheck.checking._cover import shortfall
+from propcheck.checking._failure import Investigation
+from propcheck.checking._outcome import Failure, is_interruption
+from propcheck.checking._replayer import Replayer
+from propcheck.checking._result import (
+    CheckResult,
+    Erroneous,
+    Exhausted,
+    Falsified,
+    Satisfied,
+    Story,
+)
+from propcheck.checking._runner import Runner
+from propcheck.checking._search import Found, RandomSearch, Tally
+from propcheck.checking._store import Entry
+from propcheck.checking._subject import Args, Subject
+from propcheck.engine._source import GenerationError, Rejected, Skip
+from propcheck.engine._token import Token
+from propcheck.generators._constants import fresh
+from propcheck.generators._sampling import impossible
+from propcheck.reporting._progress import Progress
+from propcheck.reporting._values import show
+from propcheck.reporting._watch import Watch
+
+MISFIT = (
+    "The replay token does not fit this property: its generators have changed since the token was "
+    "made, or it belongs to another.\nHint: remove replay= to search afresh."
+)
+_LONGEST_STRIDE = 128  # cases between looks at the clock
+
+
+class Check:
+    def __init__(self, subject: Subject, config: Config, part: int, *, can_await: bool) -> None:
+        self.subject, self.config, self.part = subject, config, part
+        self.runner = Runner(subject, config.around, can_await=can_await)
+        self.started = monotonic()
+        self.entry = Entry(config.store, subject.name, part) if config.store else None
+        self.examples_passed = 0
+        self.remarks: list[str] = []
+        self.investigation: Investigation | None = None
+
+    async def run(self) -> CheckResult:
+        with self.runner.listening():
+            try:
+                result = await self._known_failure()
+                return self.subject.conclude(await self.explore() if result is None else result)
+            except BaseException as error:
+                if is_interruption(error):
+                    error.add_note(self._interrupted())
+                raise
+
+    async def _known_failure(self) -> CheckResult | None:
+        if (token := self.config.replay) and token.part == self.part:
+            try:
+                if (result := await self._replay(token, "replay")) is not None:
+                    return result
+                self.remarks.append("The replayed case no longer fails.")
+            except Rejected:
+                return self.result(Erroneous, Tally(), Story(problem=MISFIT))
+        stored = self.entry.load() if self.entry else None
+        for number in range(len(self.subject.examples)):
+            if (result := await self._example(number)) is not None:
+                return result
+        if self.entry and stored:
+            try:
+                if (result := await self._replay(stored, "store")) is not None:
+                    return result
+                self.entry.forget()
+            except Rejected:
+                self.remarks.append(
+                    "A stored failure no longer fits the generators, and was not tried."
+                )
+        return None
+
+    async def _replay(self, token: Token, origin: str) -> CheckResult | None:
+        """Raises `Rejected` unless the token describes a case of this subject."""
+        if token.example:
+            if token.example > len(self.subject.examples):
+                raise Rejected
+            return await self._example(token.example - 1)
+
+        try:
+            run = await self.replayer(token.size).replay(token)
+        except Skip:
+            return None
+        if run is None:
+            raise Rejected
+        if run.failure is None:
+            return None
+        tally = Tally()
+        tally.count = 1
+        return await self.failed(
+            tally, Found(run.trace.choices, run.failure, run.args), token.size, origin
+        )
+
+    async def _example(self, number: int) -> CheckResult | None:
+        example = self.subject.examples[number]
+
+        async def run() -> Failure | None:
+            self.runner.remarks.clear()
+            return await self.runner.run(_spare(example))
+
+        try:
+            failure = await run()
+        except Skip:
+            return None
+        if failure is None:
+            self.examples_passed += 1
+            return None
+        again = None
+        with Watch(self.subject.watched(), failure.error) as watch, suppress(Skip):
+            again = await run()
+        tally = Tally()
+        tally.count = 1
+        story = Story(origin="example", compared=watch.lines, replays=(int(again is not None), 1))
+        return self.result(
+            Falsified if failure.is_falsified else Erroneous,
+            tally,
+            story,
+            sample=example,
+            original_sample=example,
+            error=failure.error,
+            notes=failure.notes,
+            is_flaky=again is None,
+            replay=Token(self.config.size, self.part, number + 1, 0, []).encode(),
+        )
+
+    def replayer(self, size: int) -> Replayer:
+        return Replayer(self.runner, size)
+
+    async def explore(self) -> CheckResult:
+        search = RandomSearch(self.runner, self.config.size, self.config.seed)
+        await self.pace(search.tally, search.advance)
+        return await self.verdict(search.tally)
+
+    async def pace(self, tally: Tally, advance: Callable[[int, int], Awaitable[None]]) -> None:
+        """Run cases in strides of about a millisecond, so that the clock costs next to nothing."""
+        tries, seconds = self.config.tries, self.config.time
+        stride, now = 1, monotonic()
+        deadline = None if seconds is None else now + seconds
+        with Progress(
+            self.subject.name, total=tries, seconds=seconds, enabled=self.config.progress
+        ) as progress:
+            while tally.count != tries and not tally.found and (deadline is None or now < deadline):
+                stop = tally.count + stride
+                await advance(tally.count, stop if tries is None else min(stop, tries))
+                if tally.gave_up and tally.impossible_site(is_final=False):
+                    return
+                before, now = now, monotonic()
+                stride = (
+                    min(2 * stride, _LONGEST_STRIDE)
+                    if now - before < 0.001
+                    else max(1, stride // 4)
+                )
+                progress.update(tally.count)
+
+    async def verdict(self, tally: Tally, *, is_exact: bool = False) -> CheckResult:
+        if tally.found:
+            return await self.failed(tally, tally.found, self.config.size)
+        if site := tally.impossible_site(is_final=True):
+            return self.result(Erroneous, tally, Story(in_generator=True), error=impossible(site))
+        if tally.test_skip:
+            raise tally.test_skip
+        if problem := shortfall(
+            tally, self.config.max_skipped, self.subject.covers, is_exact=is_exact
+        ):
+            return self.result(Erroneous, tally, Story(problem=problem))
+        for site, count in tally.gave_up.most_common(1):
+            self.remarks.append(
+                f"The {site.what} made at {site.place()} gave up on {count:,} of the skipped cases."
+            )
+        is_tested = tally.count > tally.skipped or self.examples_passed
+        return self.result(Satisfied if is_tested else Exhausted, tally, Story())
+
+    async def failed(self, tally: Tally, found: Found, size: int, origin: str = "") -> CheckResult:
+        config = self.config
+        inquiry = self.investigation = Investigation(self.replayer(size), found, config.shrink_time)
+        await inquiry.retrace()
+        self._keep(inquiry)
+        # A generator that cannot make any value says the same however it is asked.
+        is_futile = found.failure.in_generator and isinstance(
+            found.failure.error, GenerationError | RecursionError
+        )
+        if config.shrink and inquiry.is_replayable and not is_futile:
+            with Progress(f"Shrinking {self.subject.name}", enabled=config.progress) as progress:
+                await inquiry.shrink(progress)
+        await inquiry.confirm()
+        self._keep(inquiry)
+        failure, sample = inquiry.failure, inquiry.sample()
+        story = Story(
+            shown=None if sample is None else self.subject.show(sample),
+            origin=origin,
+            in_generator=failure.in_generator,
+            is_unfinished=inquiry.is_unfinished,
+            replays=(inquiry.failed_replays, inquiry.replays),
+            others=list(inquiry.others.values()),
+            compared=inquiry.compared,
+        )
+        return self.result(
+            Falsified if failure.is_falsified else Erroneous,
+            tally,
+            story,
+            sample=sample,
+            original_sample=inquiry.original,
+            error=failure.error,
+            notes=failure.notes,
+            shrinks=inquiry.shrinks,
+            is_flaky=inquiry.is_flaky,
+            replay=inquiry.token(self.part),
+        )
+
+    def _keep(self, inquiry: Investigation) -> None:
+        if self.entry and (token := inquiry.token(self.part)):
+            self.entry.save(token)
+
+    def result(
+        self, state: type[CheckResult], tally: Tally, story: Story, **members: Any
+    ) -> CheckResult:
+        problems = [self.entry.problem] if self.entry and self.entry.problem else []
+        return state(
+            property_name=self.subject.name,
+            count=tally.count,
+            skipped=tally.skipped,
+            labels=tally.labels,
+            seed=self.config.seed,
+            elapsed=monotonic() - self.started,
+            _story=story._replace(
+                parameters=self.subject.parameters,
+                replay_call=self.subject.replay_call,
+                examples=self.examples_passed,
+                remarks=self.remarks + problems,
+            ),
+            **members,
+        )
+
+    def _interrupted(self) -> str:
+        def shown(args: Args | None) -> str:
+            sample = () if args is None else self.subject.sample(args)
+            names = self.subject.parameters
+            if len(names) != len(sample):
+                return show(sample, limit=1000)
+            return ", ".join(
+                f"{name} = {show(value)}" for name, value in zip(names, sample, strict=True)
+            )
+
+        lines = [f"propcheck was checking {show(self.subject.name)} with seed {self.config.seed}."]
+        inquiry = self.investigation
+        if running := self.runner.interrupted:
+            lines.append(f"Running input: {shown(running)}")
+        if inquiry:
+            sample = inquiry.sample()
+            lines.append(
+                f"Smallest failure so far: {show(sample, limit=1000) if self.subject.draws_while_running else shown(sample)}"
+            )
+            if token := inquiry.token(self.part):
+                lines.append(
+                    "Replay it with " + self.subject.replay_call.format(token=f'"{token}"')
+                )
+        return "\n".join(lines)
+
+
+def _spare(example: Args) -> Args:
+    """A copy for the predicate to change as it likes, as far as copies are equal."""
+    with suppress(Exception):
+        if (spare := copy.deepcopy(example)) == example:
+            return spare
+    return fresh(example)

@@ -1,0 +1,168 @@
+"""What can be checked, and how checks are joined."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+from time import monotonic
+from typing import Any, NoReturn, Unpack
+
+from propcheck.checking._check import MISFIT, Check
+from propcheck.checking._configuration import Config, resolve
+from propcheck.checking._host import current_host
+from propcheck.checking._result import (
+    CheckResult,
+    Erroneous,
+    Exhausted,
+    Falsified,
+    Satisfied,
+    Story,
+)
+from propcheck.checking._runner import run_now
+from propcheck.checking._settings import Settings, given
+from propcheck.checking._subject import Subject
+from propcheck.reporting._values import show
+
+
+class Checkable(ABC):
+    """A property, a `Machine`, or several of them joined by `and_` and `or_`."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def _subject(self) -> Subject: ...
+
+    def check(
+        self, size: int | None = None, tries: int | None = None, **settings: Unpack[Settings]
+    ) -> CheckResult:
+        """Look for an input that breaks the property, and shrink it.
+
+        It prints nothing, and does not raise for a failure: read the result, or call its
+        `assert_satisfied`. `size` is 100 and `tries` is 1,000 unless they are set somewhere.
+        """
+        return run_now(
+            self._run(given("check", {"size": size, "tries": tries, **settings}), can_await=False)
+        )
+
+    async def check_async(
+        self, size: int | None = None, tries: int | None = None, **settings: Unpack[Settings]
+    ) -> CheckResult:
+        """`check` for `async` predicates, which run one at a time on the caller's event loop."""
+        return await self._run(
+            given("check_async", {"size": size, "tries": tries, **settings}), can_await=True
+        )
+
+    def and_(self, other: Checkable) -> Checkable:
+        """Both must hold. `other` is checked unless this one fails."""
+        return _Joined(self, "and", other)
+
+    def or_(self, other: Checkable) -> Checkable:
+        """One of the two must hold for all its inputs. `other` is checked only if it could decide."""
+        return _Joined(self, "or", other)
+
+    __and__ = and_
+    __or__ = or_
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            "A property is neither true nor false until it has been checked.\n"
+            "Hint: call .check(). To join two, write p & q or p | q in place of `and` and `or`."
+        )
+
+    async def _run(self, arguments: dict[str, Any], *, can_await: bool) -> CheckResult:
+        host = current_host()
+        subjects = [step._subject() for step in _nodes(self) if not isinstance(step, _Joined)]
+        config = resolve(subjects[0].name, arguments)
+        if config.replay and config.replay.part >= len(subjects):
+            # The token of one part of a composed check also works on that part alone.
+            if len(subjects) > 1:
+                return Erroneous(
+                    property_name=subjects[0].name, seed=config.seed, _story=Story(problem=MISFIT)
+                )
+            config = config._replace(replay=config.replay._replace(part=0))
+        result = await _evaluate(self, subjects, config, can_await)
+        return published(result, host)
+
+
+def published(result: CheckResult, host: Any) -> CheckResult:
+    """The result as the user gets it: not yet read, and known to the test that it belongs to."""
+    result._reading.is_done = False
+    if host:
+        host.finished(result)
+    return result
+
+
+class _Joined(Checkable):
+    __slots__ = ("left", "operator", "right", "width")
+
+    def __init__(self, left: Checkable, operator: str, right: Checkable) -> None:
+        if not isinstance(right, Checkable):
+            raise TypeError(
+                f"{operator}_ needs another property, but got {show(right)}.\n"
+                "Hint: finish the property with such_that or asserting, and join before calling check."
+            )
+        self.left, self.operator, self.right = left, operator, right
+        self.width: int = _width(left) + _width(right)
+
+    def _subject(self) -> NoReturn:
+        raise NotImplementedError
+
+    def needs_right(self, left: CheckResult) -> bool:
+        return isinstance(left, Exhausted | (Satisfied if self.operator == "and" else Falsified))
+
+    def decide(self, left: CheckResult, right: CheckResult) -> CheckResult:
+        if not left.is_exhausted:
+            return right
+        overrides = Erroneous | (Falsified if self.operator == "and" else Satisfied)
+        return right if isinstance(right, overrides) else left
+
+
+def _width(checkable: Checkable) -> int:
+    return checkable.width if isinstance(checkable, _Joined) else 1
+
+
+def _nodes(checkable: Checkable) -> Iterator[Checkable]:
+    pending = [checkable]
+    while pending:
+        yield (step := pending.pop())
+        if isinstance(step, _Joined):
+            pending += [step.right, step.left]
+
+
+async def _evaluate(
+    root: Checkable, subjects: list[Subject], config: Config, can_await: bool
+) -> CheckResult:
+    """Walks the tree with a stack of its own, since a chain may be deeper than Python's."""
+    started = monotonic()
+    parts: list[CheckResult] = []
+    waiting: list[tuple[_Joined, CheckResult | None]] = []
+    node, number = root, 0
+    while True:
+        while isinstance(node, _Joined):
+            waiting.append((node, None))
+            node = node.left
+        result = await check_for(config)(
+            subjects[number], config, number, can_await=can_await
+        ).run()
+        parts.append(result)
+        number += 1
+        while waiting:
+            joined, left = waiting.pop()
+            if left is not None:
+                result = joined.decide(left, result)
+            elif joined.needs_right(result):
+                waiting.append((joined, result))
+                node = joined.right
+                break
+            else:
+                number += _width(joined.right)
+        else:
+            if not isinstance(root, _Joined):
+                return result
+            story = result._story._replace(operator=root.operator)
+            return replace(result, parts=tuple(parts), elapsed=monotonic() - started, _story=story)
+
+
+def check_for(config: Config) -> type[Check]:
+    return Check

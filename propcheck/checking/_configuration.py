@@ -1,0 +1,156 @@
+"""Where settings come from, and which source wins."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from propcheck.checking._host import current_host
+from propcheck.checking._settings import RULES, check_value, nearest, unknown
+from propcheck.checking._store import Store
+from propcheck.engine._token import Token, decode
+from propcheck.generators._sampling import seed_from
+
+# The others hold Python objects, or make sense for one check only.
+_CONFIGURABLE = [name for name in RULES if name not in ("replay", "around", "executor")]
+_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class Config(NamedTuple):
+    """The settings of one check, with nothing left to look up."""
+
+    seed: int
+    size: int = 100
+    tries: int | None = 1000  # None where only `time` limits the run
+    time: float | None = None
+    shrink: bool = True
+    shrink_time: float = 60
+    max_skipped: float | None = None
+    replay: Token | None = None
+    around: Callable[[], Any] | None = None
+    store: Store | None = None
+    workers: int = 1
+    executor: Any = None
+    timeout: float | None = None
+    progress: bool | None = None
+
+
+def _checked(where: str, name: str, value: object) -> Any:
+    try:
+        check_value(where, name, value)
+    except TypeError as error:
+        raise ValueError(*error.args) from None
+    return value
+
+
+def from_text(where: str, name: str, text: str) -> Any:
+    """A setting as the environment or a command line spells it."""
+    types, word = RULES[name].types, text.strip().lower()
+    if bool in types and word in (*_WORDS, "0", "1"):
+        return _WORDS.get(word, word == "1")
+    for kind in (int, float):
+        if kind in types:
+            with suppress(ValueError):
+                text = kind(text)  # type: ignore[assignment]
+                break
+    return _checked(where, name, text)
+
+
+def from_environment() -> dict[str, Any]:
+    settings = {}
+    for variable in [name for name in os.environ if name.startswith("PROPCHECK_")]:
+        name, text = variable.removeprefix("PROPCHECK_").lower(), os.environ[variable]
+        where = f"The environment variable {variable}"
+        if name in _CONFIGURABLE and text:
+            settings[name] = from_text(where, name, text)
+        elif name in RULES and text:
+            raise ValueError(
+                f"{where} has no effect.\nHint: pass {name}= to the one check that needs it."
+            )
+        # A name that is nothing like a setting is somebody's own variable.
+        elif text and (guess := nearest(name, _CONFIGURABLE, cutoff=0.65)):
+            raise ValueError(
+                f"{where} is not a setting.\nHint: did you mean PROPCHECK_{guess.upper()}?"
+            )
+    return settings
+
+
+@lru_cache(maxsize=8)
+def _parsed(path: Path, content: bytes) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        table = tomllib.loads(content.decode("utf-8-sig")).get("tool", {}).get("propcheck", {})
+        settings = dict(table.items())
+    except (ValueError, AttributeError) as error:
+        raise ValueError(
+            f"Cannot read [tool.propcheck] from {path}: {error}.\n"
+            "Hint: it must be a table, in a TOML file that is saved as UTF-8."
+        ) from None
+    where = f"[tool.propcheck] in {path}"
+    for name, value in settings.items():
+        if name not in _CONFIGURABLE:
+            raise ValueError(unknown(where, name, _CONFIGURABLE))
+        _checked(where, name, value)
+    if isinstance(settings.get("store"), str):
+        settings["store"] = path.parent / settings["store"]
+    return settings
+
+
+def from_pyproject(start: Path) -> dict[str, Any]:
+    """The table in the nearest pyproject.toml, at or above `start`."""
+    for folder in (start, *start.parents):
+        if os.path.isfile(path := folder / "pyproject.toml"):
+            return _parsed(path, path.read_bytes())
+    return {}
+
+
+def resolve(name: str, arguments: Mapping[str, Any]) -> Config:
+    """Combine a check's checked arguments with every other source of settings."""
+    host = current_host()
+    root = host.root if host else Path.cwd()
+    settings = from_pyproject(root) | from_environment() | dict(host.options if host else {})
+    if "executor" in arguments:
+        _refuse_with_executor(arguments)
+        settings |= {"workers": 1, "timeout": None}
+    settings |= arguments
+
+    is_pinned = "seed" in settings
+    settings["seed"] = seed_from("check", settings.get("seed", host and host.seed))
+    if host and "seed" not in arguments:
+        settings["seed"] = host.stream(settings["seed"], name, is_pinned=is_pinned)
+
+    folder = settings.get("store", bool(host) and not is_pinned)
+    folder = root / ".propcheck" if folder is True else folder
+    settings["store"] = (
+        Store(Path(folder).absolute(), host.test if host else "") if folder else None
+    )
+
+    if "time" in settings:
+        settings.setdefault("tries", None)
+    if "replay" in settings:
+        settings["replay"] = decode(settings["replay"])
+    if settings.get("workers") == "auto":
+        cores = (
+            os.sched_getaffinity(0)
+            if hasattr(os, "sched_getaffinity")
+            else range(os.cpu_count() or 1)
+        )
+        settings["workers"] = len(cores)
+    return Config(**settings)
+
+
+def _refuse_with_executor(arguments: Mapping[str, Any]) -> None:
+    if "timeout" in arguments:
+        raise ValueError(
+            "timeout= cannot be used with executor=, which has no way to stop a running case.\n"
+            "Hint: use workers= in place of the executor."
+        )
+    if arguments.get("workers", 1) != 1:
+        raise ValueError(
+            "workers= cannot be used with executor=, which has workers of its own.\nHint: drop one of the two."
+        )

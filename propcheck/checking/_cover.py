@@ -1,0 +1,43 @@
+"""Whether a run's counts are good enough to call it a pass."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+from propcheck.checking._search import Tally
+from propcheck.reporting._values import show
+
+_CHANCE = 1e-8  # at most this often does a label with its promised share fail
+
+
+def _is_clearly_lower(seen: int, cases: int, share: float) -> bool:
+    """By the Chernoff bound on the binomial distribution."""
+    if seen >= share * cases:
+        return False
+    if share == 1:
+        return True
+    surprise = (cases - seen) * math.log((1 - seen / cases) / (1 - share))
+    surprise += seen * math.log(seen / cases / share) if seen else 0
+    return surprise > -math.log(_CHANCE)
+
+
+def shortfall(
+    tally: Tally, max_skipped: float | None, covers: Mapping[str, float], *, is_exact: bool
+) -> str:
+    """What is wrong with the counts, if anything. Exact counts need no allowance for chance."""
+    if max_skipped is not None and tally.count and tally.skipped / tally.count > max_skipped:
+        return (
+            f"It skipped {tally.skipped:,} of {tally.count:,} inputs, and max_skipped={max_skipped} allows fewer.\n"
+            "Hint: generate inputs that meet the precondition, with bounds, .map() or .flat_map()."
+        )
+    cases = tally.count - tally.skipped
+    for label, share in covers.items():
+        seen = tally.labels[label]
+        if seen < share * cases if is_exact else _is_clearly_lower(seen, cases, share):
+            return (
+                f"The label {show(label)} covers {seen:,} of {cases:,} cases ({seen / cases:.1%}), "
+                f"but at least {share * 100:g}% were asked for.\n"
+                "Hint: make such inputs more likely, with frequency or .extra(), or check the label's spelling."
+            )
+    return ""

@@ -1,0 +1,127 @@
+"""From a first failure to the smallest one, and whether that fails every time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from time import monotonic
+
+from propcheck.checking._outcome import Failure, OutOfTime
+from propcheck.checking._replayer import Replayer, Run
+from propcheck.checking._search import Found
+from propcheck.checking._subject import Args
+from propcheck.engine._replay import Fill
+from propcheck.engine._shrinker import Shrinker
+from propcheck.engine._shrinking import shrink
+from propcheck.engine._source import Rejected, Skip
+from propcheck.engine._token import Token
+from propcheck.engine._trace import Plan, Trace
+from propcheck.reporting._document import Phrase
+from propcheck.reporting._progress import Progress
+from propcheck.reporting._watch import Watch
+
+_REPLAYS = 3  # to notice that a failure is flaky
+_FLAKY_REPLAYS = 20  # to say how flaky
+_MOST_OTHERS = 3
+
+
+class Investigation:
+    def __init__(self, replayer: Replayer, found: Found, seconds: float) -> None:
+        self._replayer, self._found = replayer, found
+        self._deadline = monotonic() + seconds
+        self._progress: Progress | None = None
+        self._calls = 0
+        # Until it has been replayed, a case has choices but no known bounds.
+        self.best = Run(Trace(found.choices, [], []), found.failure, found.args, [])
+        self.failure = found.failure
+        self.is_replayable = False
+        self.original: Args | None = None
+        self.shrinks = 0
+        self.is_unfinished = False
+        self.replays = self.failed_replays = 0
+        self.others: dict[object, tuple[Args | None, Failure]] = {}  # by reason
+        self.compared: list[Phrase] = []
+
+    def sample(self) -> Args | None:
+        return self._replayer.sample(self.best.trace.choices, self.best)
+
+    def token(self, part: int) -> str | None:
+        if not self.is_replayable:
+            return None
+        trace = self.best.trace
+        return Token(self._replayer.size, part, 0, trace.digest, trace.choices).encode()
+
+    async def retrace(self) -> None:
+        """Learn the structure of the first failure."""
+        choices = self._found.choices
+        with suppress(Rejected, Skip):
+            if self._replayer.runner.subject.draws_while_running:
+                run = await self._replayer.run(choices)
+            else:
+                run = self._replayer.draw(choices)
+            if run and len(run.trace.choices) >= len(choices):
+                self.best = self.best._replace(trace=run.trace, args=self.best.args or run.args)
+                self.is_replayable = True
+        # A generated function in the first run's arguments knows the calls that it answered.
+        uses_memory = self.is_replayable and bool(self._replayer.source.memories)
+        self.original = self._found.args if uses_memory else self.sample()
+
+    async def shrink(self, progress: Progress) -> None:
+        self._progress = progress
+        try:
+            await shrink(Shrinker(self.best.trace, self._trial))
+        except OutOfTime:
+            self.is_unfinished = True
+
+    async def _trial(self, plan: Plan, fill: Fill, wanted: Callable[[Trace], bool]) -> Trace | None:
+        if monotonic() >= self._deadline:
+            raise OutOfTime
+        try:
+            run = await self._replayer.run(plan, fill, wanted)
+        except Skip:
+            raise Rejected(patience=8) from None
+        if run is None:
+            return None
+        self._calls += 1
+        if self._progress:
+            self._progress.update(self._calls, f"{len(self.best.trace.choices):,} choices left")
+        if run.failure is None:
+            return None
+        if (reason := run.failure.reason) == self.failure.reason:
+            self.best, self.failure = run, run.failure
+            self.shrinks += 1
+            return run.trace
+        if reason in self.others or len(self.others) < _MOST_OTHERS:
+            self.others[reason] = (self._replayer.sample(run.trace.choices, run), run.failure)
+        if run.failure.in_generator:
+            raise Rejected
+        return None
+
+    async def confirm(self) -> None:
+        """Replay the best case, and watch one replay for what it compared."""
+        watch = Watch(self._replayer.runner.subject.watched(), self.failure.error)
+        with watch:
+            if await self._fails_again(keep=False):
+                self.compared = watch.lines
+        # Slow predicates get their replays too, unless the time is already up.
+        while self.replays < (_FLAKY_REPLAYS if self.is_flaky else _REPLAYS):
+            if self.replays > 1 and monotonic() >= self._deadline:
+                break
+            await self._fails_again(keep=True)
+
+    @property
+    def is_flaky(self) -> bool:
+        return self.failed_replays < self.replays
+
+    async def _fails_again(self, *, keep: bool) -> bool:
+        self.replays += 1
+        run = None
+        with suppress(Rejected, Skip):
+            run = await self._replayer.run(self.best.trace.choices)
+        if run is None or run.failure is None:
+            return False
+        self.failed_replays += 1
+        is_same = run.failure.reason == self.failure.reason
+        if is_same and keep:
+            self.best, self.failure = run, run.failure
+        return is_same

@@ -1,0 +1,55 @@
+"""The test that a check is running in, if a framework has said so."""
+
+from __future__ import annotations
+
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from propcheck.checking._context import running
+
+if TYPE_CHECKING:
+    from propcheck.checking._result import CheckResult
+
+
+class Host:
+    """One test. Its checks get random streams of their own, and keep their failures."""
+
+    def __init__(
+        self, test: str, root: Path, options: Mapping[str, Any], seed: int | None = None
+    ) -> None:
+        self.test = test  # the same in every run, such as a pytest node id
+        self.root = root  # where `.propcheck/` goes, and where the search for settings starts
+        self.options = options  # settings from the command line, already checked
+        self.seed = seed  # the whole run's, for use when no setting gives one
+        self._checks = Counter[str]()
+
+    def finished(self, result: CheckResult) -> None:
+        """Called with the result of each check that the test runs."""
+
+    def stream(self, seed: int, name: str, *, is_pinned: bool) -> int:
+        """A seed for one check. Unless the user pinned it, checking again tries new inputs."""
+        repeat = 0 if is_pinned else self._checks[name]
+        self._checks[name] += 1
+        return zlib.crc32(ascii((hex(seed), self.test, name, repeat)).encode())
+
+
+# Not a context variable, because a test's threads and event loops belong to it too.
+_hosts: list[Host] = []
+
+
+@contextmanager
+def hosting(host: Host) -> Iterator[None]:
+    _hosts.append(host)
+    try:
+        yield
+    finally:
+        _hosts.remove(host)
+
+
+def current_host() -> Host | None:
+    """A check inside another's predicate is a part of that case, and not the test's own."""
+    return _hosts[-1] if _hosts and running.get() is None else None

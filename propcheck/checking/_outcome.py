@@ -1,0 +1,91 @@
+"""What an exception means: a falsified property, an error, a skipped test or an interruption."""
+
+from __future__ import annotations
+
+import sys
+import traceback
+from typing import NamedTuple
+
+from propcheck.reporting._errors import user_frames
+
+
+class WorkerCrashed(Exception):
+    """A case ended the process that ran it, with a segmentation fault or `os._exit`, say."""
+
+
+class CaseTimeout(Exception):
+    """A case ran for longer than `timeout`, and its process was stopped."""
+
+
+class Failure(NamedTuple):
+    """How one run of one case failed."""
+
+    error: BaseException | None  # None if the predicate returned False
+    notes: tuple[str, ...] = ()
+    in_generator: bool = False
+    cause: object = None  # from `Subject.cause`
+
+    @property
+    def is_falsified(self) -> bool:
+        return not self.in_generator and (self.error is None or is_assertion(self.error))
+
+    @property
+    def reason(self) -> tuple[object, ...]:
+        """Equal for two failures that are the same bug, as far as can be told."""
+        error, place = self.error, None
+        # A stack overflows wherever it happens to be.
+        if error and not isinstance(error, RecursionError) and (frames := user_frames(error)):
+            place = (frames[-1].tb_frame.f_code.co_filename, frames[-1].tb_lineno)
+        return type(error).__qualname__, place, self.in_generator, self.cause
+
+
+def _is_a(error: BaseException, module: str, name: str) -> bool:
+    """A framework that was never imported cannot have raised anything."""
+    return isinstance(error, getattr(sys.modules.get(module), name, ()))
+
+
+def is_assertion(error: BaseException) -> bool:
+    if isinstance(error, BaseExceptionGroup):
+        return all(map(is_assertion, error.exceptions))
+    return isinstance(error, AssertionError) or _is_a(error, "_pytest.outcomes", "Failed")
+
+
+def skips_the_test(error: BaseException) -> bool:
+    return (
+        _is_a(error, "unittest.case", "SkipTest")
+        or _is_a(error, "_pytest.outcomes", "Skipped")
+        or _is_a(error, "_pytest.outcomes", "XFailed")
+    )
+
+
+def is_interruption(error: BaseException) -> bool:
+    """Whether something outside the case wants the whole check to stop."""
+    if isinstance(error, BaseExceptionGroup):
+        return any(map(is_interruption, error.exceptions))
+    if _is_a(error, "asyncio", "CancelledError"):
+        return _is_being_cancelled()
+    if _is_a(error, "_pytest.outcomes", "Failed"):
+        # pytest-timeout's alarm calls `pytest.fail` from wherever the case happens to be.
+        frames = traceback.walk_tb(error.__traceback__)
+        return any(frame.f_globals.get("__name__") == "pytest_timeout" for frame, _ in frames)
+    return (
+        isinstance(error, KeyboardInterrupt | OutOfTime)
+        or _is_a(error, "_pytest.outcomes", "Exit")
+        or _is_a(error, "bdb", "BdbQuit")
+        or _is_a(error, "trio", "Cancelled")
+    )
+
+
+def _is_being_cancelled() -> bool:
+    """As opposed to the predicate having awaited some other task that was."""
+    import asyncio
+
+    try:
+        task = asyncio.current_task()
+    except RuntimeError:
+        return False
+    return task is not None and task.cancelling() > 0
+
+
+class OutOfTime(BaseException):
+    """The time for shrinking is up."""

@@ -1,0 +1,131 @@
+"""A property's functions as a subject, and what their return values mean."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from types import CoroutineType
+from typing import Any, NamedTuple
+
+from propcheck.checking._context import label
+from propcheck.checking._subject import Args, Subject
+from propcheck.engine._source import Draw, Skip, Source
+from propcheck.generators._base import Bind, need_function
+from propcheck.generators._combinators import together
+from propcheck.reporting._values import show
+
+
+class Stage(NamedTuple):
+    """A precondition, or the final predicate."""
+
+    function: Callable[..., Any]
+    may_return_none: bool
+
+
+class Statement(NamedTuple):
+    """Everything that has been said about a property."""
+
+    name: str
+    binds: Sequence[Bind[Any]]
+    parameters: Sequence[str] = ()
+    stages: Sequence[Stage] = ()
+    examples: Sequence[Args] = ()
+    classifiers: Sequence[Callable[..., object]] = ()
+    covers: Mapping[str, float] = {}
+
+
+def parameter_names(call: str, function: Any, count: int) -> list[str]:
+    """The names under which `function` takes `count` arguments, or an error if it cannot."""
+    need_function(call, function)
+    try:
+        signature = inspect.signature(function, follow_wrapped=False)
+    except ValueError:
+        return [f"arg{number}" for number in range(count)]  # some built-ins do not say
+    try:
+        arguments = signature.bind(*range(count)).arguments
+    except TypeError:
+        raise TypeError(
+            f"{call} needs a function of {count} argument{'s' * (count != 1)}, one for each generator, "
+            f"but got one that takes {signature}.\n"
+            "Hint: match its parameters to the generators in for_all."
+        ) from None
+    if hasattr(function, "__wrapped__") and tuple in map(type, arguments.values()):
+        # A decorator's `*args` hides the user's names, though it may supply arguments of its own.
+        inner = list(inspect.signature(function).parameters)
+        if len(inner) == count:
+            return inner
+    names = []
+    for name, value in arguments.items():
+        names += [f"{name}[{at}]" for at in range(len(value))] if type(value) is tuple else [name]
+    return names
+
+
+async def truth(returned: object, *, may_be_none: bool, can_await: bool) -> bool:
+    """What a predicate's return value says, or an error if it could be a pass by accident."""
+    if can_await and inspect.isawaitable(returned):
+        returned = await returned
+    kind = type(returned)
+    if kind is bool or (kind.__module__ == "numpy" and kind.__name__ in ("bool", "bool_")):
+        return bool(returned)
+    if returned is None:
+        if may_be_none:
+            return True
+        hint = (
+            "add the missing return, or compare a match with None. "
+            "For a body that uses assert, use asserting in place of such_that."
+        )
+    elif (
+        inspect.isawaitable(returned)
+        or inspect.isgenerator(returned)
+        or inspect.isasyncgen(returned)
+    ):
+        if isinstance(returned, CoroutineType):
+            returned.close()
+        hint = (
+            "its code has not run. Check an async predicate with `await p.check_async()`, "
+            "and wrap a generator expression in all(...)."
+        )
+    else:
+        hint = "return a comparison, or wrap the value in bool(...) or all(...)."
+    raise TypeError(
+        f"The predicate returned {show(returned)}, and not True or False.\nHint: {hint}"
+    )
+
+
+class PropertySubject(Subject):
+    def __init__(self, statement: Statement) -> None:
+        self._statement = statement
+        self.name, self.parameters = statement.name, statement.parameters
+        self.examples, self.covers = statement.examples, statement.covers
+        self._last = statement.stages[-1]
+        self._is_staged = len(statement.stages) > 1 or bool(statement.classifiers)
+        if self._is_staged:
+            self.test = lambda *args: args
+        else:
+            self.test, self.passes = (
+                self._last.function,
+                None if self._last.may_return_none else True,
+            )
+
+    def bind(self, source: Source) -> Draw[Args]:
+        return together(self._statement.binds, source)
+
+    async def judge(self, returned: Any, *, can_await: bool) -> bool:
+        if self._is_staged:
+            args = returned
+            for function, may_be_none in self._statement.stages[:-1]:
+                holds = function(*args)
+                if holds is not True and not await truth(
+                    holds, may_be_none=may_be_none, can_await=can_await
+                ):
+                    raise Skip
+            for classify in self._statement.classifiers:
+                if (text := classify(*args)) is not None:
+                    label(str(text))
+            returned = self._last.function(*args)
+        return returned is True or await truth(
+            returned, may_be_none=self._last.may_return_none, can_await=can_await
+        )
+
+    def watched(self) -> object:
+        return self._last.function

@@ -1,0 +1,268 @@
+"""The fluent way to state a property."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Awaitable, Callable
+from types import UnionType
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    Self,
+    TypeAlias,
+    TypeVar,
+    TypeVarTuple,
+    _SpecialForm,
+    overload,
+)
+
+from propcheck.checking._checkable import Checkable, published
+from propcheck.checking._configuration import resolve
+from propcheck.checking._host import current_host
+from propcheck.checking._predicate import PropertySubject, Stage, Statement, parameter_names
+from propcheck.checking._proof import Proof
+from propcheck.checking._result import CheckResult
+from propcheck.checking._runner import run_now
+from propcheck.generators._arbitrary import Arbitrary
+from propcheck.generators._base import Bind, need_count, need_function, need_generator
+from propcheck.generators._constants import fresh
+from propcheck.reporting._values import show
+
+if TYPE_CHECKING:
+    from typing import Protocol
+
+    from propcheck.hints._registry import Registry
+
+    class _NumpyBool(Protocol):
+        def __bool__(self) -> bool: ...
+        @property
+        def dtype(self) -> object: ...
+
+    Truth: TypeAlias = bool | _NumpyBool | Awaitable[bool | _NumpyBool]
+
+Ts = TypeVarTuple("Ts")
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
+D = TypeVar("D")
+E = TypeVar("E")
+F = TypeVar("F")
+G = TypeVar("G")
+H = TypeVar("H")
+Values: TypeAlias = Arbitrary[A] | type[A]
+
+
+def need_name(call: str, name: object) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise (ValueError if isinstance(name, str) else TypeError)(
+            f"{call} needs a name for its reports, but got {show(name)}.\n"
+            'Hint: say what should hold, as in "sorting keeps the length".'
+        )
+    return name
+
+
+def _bind_of(value: object) -> Bind[Any]:
+    if not isinstance(value, Arbitrary):
+        from propcheck.hints._resolve import from_type, is_type_form
+
+        if is_type_form(value):
+            value = from_type(value)
+    return need_generator("for_all", value, "generators or types")
+
+
+class Property:
+    """The start of a property: `Property.def_(name).for_all(...).such_that(...)`."""
+
+    __slots__ = ("_name",)
+
+    def __init__(self, name: str) -> None:
+        self._name = need_name("Property.def_", name)
+
+    @staticmethod
+    def def_(name: str) -> Property:
+        """Name a property."""
+        return Property(name)
+
+    @staticmethod
+    def of(
+        function: Callable[..., object],
+        *,
+        name: str | None = None,
+        registry: Registry | None = None,
+    ) -> Claim[*tuple[Any, ...]]:
+        """A property whose generators come from the function's type hints.
+
+        Parameters with a default keep it. The function may return `None`, unless it is annotated
+        `-> bool`.
+        """
+        from propcheck.hints._parameters import generator_for_parameter, returns_bool
+
+        need_function("Property.of", function)
+        wanted = [
+            parameter
+            for parameter in inspect.signature(function).parameters.values()
+            if parameter.default is parameter.empty
+            and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        ]
+        if not wanted:
+            raise TypeError(
+                f"Property.of has nothing to generate for {show(function)}.\n"
+                "Hint: give it a parameter with a type hint and no default."
+            )
+        names = [parameter.name for parameter in wanted]
+        binds = [generator_for_parameter(function, each, registry)._bind for each in names]
+        positional = sum(parameter.kind is not parameter.KEYWORD_ONLY for parameter in wanted)
+
+        def with_keywords(*args: object) -> object:
+            return function(
+                *args[:positional], **dict(zip(names[positional:], args[positional:], strict=True))
+            )
+
+        stage = Stage(
+            function if positional == len(names) else with_keywords, not returns_bool(function)
+        )
+        name = getattr(function, "__name__", "property") if name is None else name
+        return Claim(Statement(need_name("Property.of", name), binds, names, [stage]))
+
+    @overload
+    def for_all(self, a: Values[A], /) -> ForAll[A]: ...
+    @overload
+    def for_all(self, a: Values[A], b: Values[B], /) -> ForAll[A, B]: ...
+    @overload
+    def for_all(self, a: Values[A], b: Values[B], c: Values[C], /) -> ForAll[A, B, C]: ...
+    @overload
+    def for_all(
+        self, a: Values[A], b: Values[B], c: Values[C], d: Values[D], /
+    ) -> ForAll[A, B, C, D]: ...
+    @overload
+    def for_all(
+        self, a: Values[A], b: Values[B], c: Values[C], d: Values[D], e: Values[E], /
+    ) -> ForAll[A, B, C, D, E]: ...
+    @overload
+    def for_all(
+        self, a: Values[A], b: Values[B], c: Values[C], d: Values[D], e: Values[E], f: Values[F], /
+    ) -> ForAll[A, B, C, D, E, F]: ...
+    @overload
+    def for_all(
+        self,
+        a: Values[A],
+        b: Values[B],
+        c: Values[C],
+        d: Values[D],
+        e: Values[E],
+        f: Values[F],
+        g: Values[G],
+        /,
+    ) -> ForAll[A, B, C, D, E, F, G]: ...
+    @overload
+    def for_all(
+        self,
+        a: Values[A],
+        b: Values[B],
+        c: Values[C],
+        d: Values[D],
+        e: Values[E],
+        f: Values[F],
+        g: Values[G],
+        h: Values[H],
+        /,
+    ) -> ForAll[A, B, C, D, E, F, G, H]: ...
+    @overload
+    def for_all(
+        self, *generators: Arbitrary[Any] | type[Any] | UnionType | _SpecialForm
+    ) -> ForAll[*tuple[Any, ...]]: ...
+    def for_all(self, *generators: object) -> ForAll[*tuple[Any, ...]]:
+        """Say where each argument comes from: a generator, or a type such as `list[int]`."""
+        if not generators:
+            raise TypeError(
+                "for_all needs at least one generator, but got none.\n"
+                "Hint: pass one for each argument of the predicate, such as Gen.integer()."
+            )
+        return ForAll(Statement(self._name, [_bind_of(generator) for generator in generators]))
+
+    forAll = for_all
+
+
+class ForAll(Generic[*Ts]):
+    """A property that has its generators, and needs its predicate."""
+
+    __slots__ = ("_statement",)
+
+    def __init__(self, statement: Statement) -> None:
+        self._statement = statement
+
+    def such_that(self, predicate: Callable[[*Ts], Truth]) -> Claim[*Ts]:
+        """The predicate must return `True` for every input."""
+        return self._claim("such_that", Stage(predicate, may_return_none=False))
+
+    def asserting(self, body: Callable[[*Ts], object]) -> Claim[*Ts]:
+        """The body uses `assert`, and returns nothing."""
+        return self._claim("asserting", Stage(body, may_return_none=True))
+
+    suchThat = such_that
+
+    def _claim(self, call: str, stage: Stage) -> Claim[*Ts]:
+        names = parameter_names(call, stage.function, len(self._statement.binds))
+        return Claim(self._statement._replace(parameters=names, stages=[stage]))
+
+
+class Claim(Checkable, Generic[*Ts]):
+    """A single property, ready to check. Each method returns a new one."""
+
+    __slots__ = ("_statement",)
+
+    def __init__(self, statement: Statement) -> None:
+        self._statement = statement
+
+    def __repr__(self) -> str:
+        return f"<Property {show(self._statement.name)}>"
+
+    def _subject(self) -> PropertySubject:
+        return PropertySubject(self._statement)
+
+    def _with(self, **changes: Any) -> Self:
+        return type(self)(self._statement._replace(**changes))
+
+    def implies(self, postcondition: Callable[[*Ts], Truth]) -> Self:
+        """Make the predicate so far a precondition. Inputs that it rejects count as skipped."""
+        parameter_names("implies", postcondition, len(self._statement.binds))
+        return self._with(
+            stages=[*self._statement.stages, Stage(postcondition, may_return_none=False)]
+        )
+
+    def example(self, *args: *Ts) -> Self:
+        """Always try these arguments first, on top of `tries`. They are not shrunk."""
+        if len(args) != len(names := self._statement.parameters):
+            raise TypeError(
+                f"example needs a value for each of {', '.join(names)}, but got {show(args)}.\n"
+                "Hint: pass one example in each call, with its values as separate arguments."
+            )
+        return self._with(examples=[*self._statement.examples, fresh(args)])
+
+    def classify(self, f: Callable[[*Ts], object]) -> Self:
+        """Count each case under the label that `f` returns for it, or under none for `None`."""
+        parameter_names("classify", f, len(self._statement.binds))
+        return self._with(classifiers=[*self._statement.classifiers, f])
+
+    def cover(self, label: str, at_least: float = 0.1) -> Self:
+        """Make the result erroneous if clearly less than this share of the tested cases has the label."""
+        need_name("cover", label)
+        is_number = isinstance(at_least, int | float) and not isinstance(at_least, bool)
+        if not is_number or not 0 <= at_least <= 1:
+            raise (ValueError if is_number else TypeError)(
+                f"cover got at_least={show(at_least)}.\nHint: give a share from 0 to 1, such as 0.1 for 10%."
+            )
+        return self._with(covers={**self._statement.covers, label: at_least})
+
+    def prove(self, size: int | None = None, *, limit: int = 1_000_000) -> CheckResult:
+        """Try every input, simplest first. If all pass, the result `is_proved`.
+
+        Generators that depend on the size need one. The result is erroneous if there are more than
+        `limit` inputs, as there always are with floats or unbounded integers.
+        """
+        size = None if size is None else need_count("prove", "size", size)
+        host, subject = current_host(), self._subject()
+        config = resolve(subject.name, {"size": size or 0, "store": False})
+        proof = Proof(subject, config, size, need_count("prove", "limit", limit))
+        return published(run_now(proof.run()), host)

@@ -1,0 +1,92 @@
+"""Running a case again from its choices."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from propcheck.checking._outcome import Failure
+from propcheck.checking._runner import Runner
+from propcheck.checking._search import bound
+from propcheck.checking._subject import Args
+from propcheck.engine._domains import Choice
+from propcheck.engine._replay import Fill, ReplaySource, refuse
+from propcheck.engine._source import Rejected, Skip
+from propcheck.engine._token import Token
+from propcheck.engine._trace import Plan, Trace
+
+
+class Run(NamedTuple):
+    trace: Trace
+    failure: Failure | None  # None if it passed, or was not run
+    args: Args | None  # as the predicate left them; None if a generator raised
+    memories: list[dict[Any, Any]]
+
+
+class Replayer:
+    def __init__(self, runner: Runner, size: int) -> None:
+        self.runner, self.size = runner, size
+        self.source = ReplaySource(size)
+        self._draw = bound(runner, self.source)
+
+    def draw(self, plan: Plan, fill: Fill | None = None, earlier: Run | None = None) -> Run:
+        """Make the arguments. With `fill` the plan is nested, and without it flat and complete."""
+        self.source.load(plan, nested=fill is not None, fill=fill or refuse)
+        self.source.recalled = iter(earlier.memories if earlier else ())
+        self.runner.remarks.clear()
+        args, failure = None, None
+        try:
+            args = self._draw()
+        except Rejected:
+            raise
+        except Skip:
+            raise Rejected(patience=8) from None
+        except BaseException as error:
+            failure = self.runner.failure(error, None)
+        return Run(self.source.trace(), failure, args, self.source.memories)
+
+    async def run(
+        self, plan: Plan, fill: Fill | None = None, wanted: Callable[[Trace], bool] = lambda _: True
+    ) -> Run | None:
+        """Draw and run a case, or return `None` for one that is not wanted.
+
+        Raises `Rejected` if the choices do not fit, and `Skip` if the predicate declines them.
+        """
+        drawn = self.draw(plan, fill)
+        is_whole = not self.runner.subject.draws_while_running
+        if is_whole and not wanted(drawn.trace):
+            return None
+        if drawn.args is None:
+            return drawn
+        failure = await self.runner.run(drawn.args)
+        ran = drawn._replace(
+            failure=failure, trace=drawn.trace if is_whole else self.source.trace()
+        )
+        return ran if is_whole or wanted(ran.trace) else None
+
+    async def replay(self, token: Token) -> Run | None:
+        """Run a token's case, or return `None` if its generators have changed."""
+        if not self.runner.subject.draws_while_running:
+            return await self.run(token.choices, None, token.describes)
+
+        # Once its bug is fixed, such a case goes on past the step where its choices end.
+        def is_prefix(trace: Trace) -> bool:
+            count = len(token.choices)
+            return token.describes(Trace(trace.choices[:count], trace.domains[:count], []))
+
+        try:
+            return await self.run(token.choices, None, is_prefix)
+        except Rejected:
+            return (
+                Run(self.source.trace(), None, None, []) if is_prefix(self.source.trace()) else None
+            )
+
+    def sample(self, choices: list[Choice], run: Run) -> Args | None:
+        """The inputs as they were before `run` could change them."""
+        args = run.args
+        if args is not None and not self.runner.subject.draws_while_running:
+            try:
+                args = self.draw(choices, earlier=run).args or args
+            except Rejected:
+                pass  # the generator is not a function of its choices, so this is all there is
+        return None if args is None else self.runner.subject.sample(args)

@@ -1,0 +1,187 @@
+"""Shrink passes that remove items."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+from typing import TypeAlias
+
+from propcheck.engine._bisection import Descent, stretch
+from propcheck.engine._domains import Ints, Lengths
+from propcheck.engine._shrinker import Shrinker
+from propcheck.engine._source import Span
+from propcheck.engine._trace import Edits, Part, Plan, Trace
+
+# The ways to delete the items of a row at some positions.
+Ways: TypeAlias = Callable[[Trace, Part, range], Iterator[Edits]]
+
+
+def items(row: Part) -> list[Part]:
+    return row.children[1:] if row.kind is Span.LIST else row.children
+
+
+def lists(trace: Trace) -> list[Part]:
+    return [span for span in trace.spans if span.kind is Span.LIST and span.children]
+
+
+def listing(plans: list[Plan]) -> list[Plan]:
+    """What replaces a list, to give it these items."""
+    return [[len(plans), *plans]]
+
+
+def without(row: Part, positions: range | tuple[int, ...]) -> dict[Part, list[Plan]]:
+    members = items(row)
+    edits: dict[Part, list[Plan]] = {members[at]: [] for at in positions}
+    if row.kind is Span.LIST:
+        edits[row.children[0]] = [len(members) - len(positions)]
+    return edits
+
+
+def _counters(trace: Trace, before: int, count: int) -> list[Part]:
+    """Earlier integers that may have set the length of a row, the likeliest first."""
+    earlier = [
+        leaf
+        for leaf in trace.leaves
+        if leaf.start < before and type(leaf.domain) is Ints and leaf.plan > leaf.domain.low
+    ]
+    return sorted(reversed(earlier), key=lambda leaf: abs(leaf.plan - count))[:2]
+
+
+def _simply(trace: Trace, row: Part, run: range) -> Iterator[Edits]:
+    length = row.children[0]
+    count = len(row.children) - 1
+    if count - len(run) >= length.domain.low:
+        yield without(row, run)
+    elif length.domain.low == length.domain.high or count == len(run) + length.domain.low - 1:
+        yield from _with_counter(trace, row, run)
+
+
+def _with_counter(trace: Trace, row: Part, run: range) -> Iterator[Edits]:
+    """Lower what set the length too, and drop the same items from lists that share it."""
+    count = len(items(row))
+    edits = without(row, run)
+    twins = [
+        other for other in lists(trace) if other is not row and len(other.children) == count + 1
+    ]
+    column = {part: plans for twin in twins for part, plans in without(twin, run).items()}
+    for counter in _counters(trace, items(row)[run.start].start, count):
+        if counter.parent is not row or row.kind is Span.SCRIPT:
+            if column:
+                yield {**column, **edits, counter: [counter.plan - len(run)]}
+            yield {**edits, counter: [counter.plan - len(run)]}
+    if column:
+        yield column | edits
+
+
+def _renumbered(trace: Trace, row: Part, run: range) -> Iterator[Edits]:
+    """Lower the indices and counts that pointed past the deleted items."""
+    edits, count = without(row, run), len(items(row))
+    pointers = [
+        leaf for leaf in trace.leaves if type(leaf.domain) is Ints and 0 < leaf.plan <= count + 1
+    ]
+    past = {leaf: [leaf.plan - len(run)] for leaf in pointers if leaf.plan >= run.stop}
+    inside = {leaf: plans for leaf, plans in past.items() if row.start <= leaf.start < row.end}
+    if inside:
+        yield inside | edits
+        # An item may refer to what only some of the earlier ones made, such as handles.
+        end = items(row)[run.stop - 1].end
+        yield {leaf: [leaf.plan - 1] for leaf in pointers if end <= leaf.start < row.end} | edits
+    for leaf in [leaf for leaf in past if leaf not in inside][:3]:
+        yield {leaf: past[leaf], **edits}
+    if past:
+        yield past | edits
+    twins = [
+        other for other in lists(trace) if other is not row and len(other.children) == count + 1
+    ]
+    if twins:
+        yield {part: plans for twin in twins for part, plans in without(twin, run).items()} | edits
+
+
+async def _sweep(shrinker: Shrinker, select: Callable[[Trace], list[Part]], ways: Ways) -> None:
+    for number, row in enumerate(shrinker.each(select)):
+        start = 0
+        while start < len(items(row)):
+            trace = shrinker.best
+
+            async def delete(
+                count: int, trace: Trace = trace, row: Part = row, at: int = start
+            ) -> bool:
+                return await shrinker.first(ways(trace, row, range(at, at + count)))
+
+            await stretch(delete, len(items(row)) - start)
+            if trace is not shrinker.best:
+                if number >= len(rows := select(shrinker.best)):
+                    return
+                row = rows[number]
+            start += 1
+
+
+async def truncate(shrinker: Shrinker) -> None:
+    """Keep only the start of each list. A long random one rarely needs its end."""
+    for row in shrinker.each(lists):
+        length, plans = row.children[0], row.plan[1:]
+        low = length.domain.low
+
+        def keeping(
+            count: int, row: Part = row, plans: list[Plan] = plans, low: int = low
+        ) -> Edits:
+            return {row: listing(plans[: low + count])}
+
+        # A case that fails while it is still drawing leaves its length too high.
+        if length.plan > len(plans):
+            await shrinker.attempt({row: listing(plans)})
+        descent = Descent(shrinker, keeping, len(plans) - low)
+        if not await descent.probe(0) and descent.top > 6 and await descent.step_down():
+            await descent.bisect(0)
+
+
+async def delete_items(shrinker: Shrinker) -> None:
+    await _sweep(shrinker, lists, _simply)
+
+
+async def delete_and_renumber(shrinker: Shrinker) -> None:
+    if shrinker.is_small or len(lists(shrinker.best)) < 4:
+        await _sweep(shrinker, lists, _renumbered)
+
+
+async def delete_draws(shrinker: Shrinker) -> None:
+    """Remove the rounds of a loop in the user's own code, which no list marks out."""
+
+    def loops(trace: Trace) -> list[Part]:
+        return [
+            span
+            for span in trace.spans
+            if (span.kind is Span.SCRIPT and len(span.children) > 2)
+            or (span.kind is Span.FIELDS and span.parent and span.parent.kind is Span.SCRIPT)
+        ]
+
+    def rounds(width: int) -> Ways:
+        def ways(trace: Trace, row: Part, run: range) -> Iterator[Edits]:
+            wide = range(run.start, run.start + width * len(run))
+            if wide.stop <= len(row.children):
+                count = len(row.children) // width
+                for counter in _counters(trace, row.children[run.start].start, count):
+                    if abs(counter.plan - count) <= (3 if row.kind is Span.SCRIPT else 0):
+                        yield {counter: [counter.plan - len(run)], **without(row, wide)}
+                if row.kind is Span.SCRIPT:
+                    yield without(row, wide)
+
+        return ways
+
+    for width in (1, 2, 3, 4, 6) if shrinker.is_small else (1, 2):
+        await _sweep(shrinker, loops, rounds(width))
+
+
+async def delete_pairs(shrinker: Shrinker) -> None:
+    """Some items cancel out, like a push and its pop, and can only go together."""
+    for row in shrinker.each(lists):
+        length: Lengths = row.children[0].domain
+        count = len(row.children) - 1
+        if count - 2 >= max(length.low, 1):
+            reach = count if count <= 12 else 2 if count <= 100 else 0
+            pairs = (
+                pair
+                for pair in combinations(range(min(count, 100)), 2)
+                if pair[1] - pair[0] <= reach
+            )
+            await shrinker.first(without(row, pair) for pair in pairs)

@@ -1,0 +1,98 @@
+"""The source that walks every list of choices, simplest first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from heapq import heappop, heappush
+from typing import TypeVar
+
+from propcheck.engine._domains import Choice, Domain
+from propcheck.engine._replay import ReplaySource
+from propcheck.engine._source import Draw, GenerationError, Rejected, Seen, Site, Skip, Span
+
+T = TypeVar("T")
+_LONGEST = 100_000
+
+
+def _settled(draw: Draw[T]) -> Draw[T] | None:
+    try:
+        value = draw()
+    except Rejected:
+        return None
+    except (Exception, Skip) as raised:
+        error = raised
+
+        def fail() -> T:
+            raise error
+
+        return fail
+    return lambda: value
+
+
+class EnumeratingSource(ReplaySource):
+    """Each list of choices is a shorter one with a last choice raised, filled up with simplest ones."""
+
+    def __init__(self, size: int | None) -> None:
+        super().__init__(size)
+        self.endless = False  # whether some choice had more values than can ever be offered
+
+    def _simplest(self, domain: Domain) -> Choice:
+        if len(self.choices) > _LONGEST:
+            raise GenerationError(f"One input needs more than {_LONGEST:,} choices.")
+        return domain.simplest
+
+    def every(self, draw: Draw[T]) -> Iterator[Draw[T] | None]:
+        """For each list, a draw that repeats what `draw` did, or `None` if a filter cut it short."""
+        # An entry's length is a lower bound until it has been drawn. Endless choices come in by
+        # magnitude, so that one of them cannot keep the others at their simplest for ever.
+        queue: list[tuple[int, int, list[int], list[Choice]]] = [(0, 0, [], [])]
+        while queue:
+            magnitude, length, _, prefix = heappop(queue)
+            self.load(prefix, nested=False, fill=self._simplest)
+            value = _settled(draw)
+            trace = self.trace()
+            place = (magnitude, len(trace.choices), trace.ranks, prefix)
+            if value is not None and length < len(trace.choices) and queue and queue[0] < place:
+                heappush(queue, place)
+                continue
+            for at in range(max(len(prefix) - 1, 0), len(trace.choices)):
+                domain = trace.domains[at]
+                self.endless |= domain.endless
+                if (following := domain.after(trace.choices[at])) is not None:
+                    ranks = [*trace.ranks[:at], domain.rank(following)]
+                    entry = (
+                        magnitude + domain.endless,
+                        at + 1,
+                        ranks,
+                        [*trace.choices[:at], following],
+                    )
+                    heappush(queue, entry)
+            yield value
+
+    def distinct(
+        self,
+        item: Draw[T],
+        low: int,
+        high: int,
+        key: Callable[[T], object],
+        site: Site,
+        *,
+        ordered: bool,
+    ) -> Draw[list[T]]:
+        if ordered:
+            return super().distinct(item, low, high, key, site, ordered=True)
+        length = self.length(low, high)
+
+        def ascending() -> list[T]:
+            items, seen, previous = [], Seen(), list[int]()
+            for _ in range(length()):
+                start = len(self.choices)
+                items.append(item())
+                drawn = zip(self._domains[start:], self.choices[start:], strict=True)
+                ranks = [domain.rank(value) for domain, value in drawn]
+                if ranks < previous or not seen.admit(key(items[-1])):
+                    raise Rejected
+                previous = ranks
+            return items
+
+        return self.span(Span.LIST, ascending)

@@ -1,0 +1,254 @@
+"""Shrink passes that simplify values, one at a time or all equal ones together."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+
+from propcheck.engine._alphabet import ASCII_CLASSES, Alphabet
+from propcheck.engine._bisection import Descent, Ladder
+from propcheck.engine._domains import Choice, Domain, Ints
+from propcheck.engine._floats import FORMATS, Floats, places, rounded
+from propcheck.engine._shrinker import Shrinker
+from propcheck.engine._trace import Edits, Part, Trace
+
+# The first character to have each property that code tends to treat specially.
+_LANDMARKS = (
+    "abA0 !\n\0\x80\x85\xa0\xa1\xaa\xb2\xb5\xbc\xc0\xdf\xe0\u0100\u0130\u0131\u0149\u01c5\u0300\u0660"
+    "\u0800\u2028\u4e00\U00010000"
+)
+
+
+def values(trace: Trace) -> list[Part]:
+    """The leaves that stand for a value, as opposed to a length or a branch."""
+    return [leaf for leaf in trace.leaves if type(leaf.domain) in (Ints, Floats, Alphabet)]
+
+
+def unsettled(trace: Trace) -> list[Part]:
+    return [leaf for leaf in values(trace) if trace.ranks[leaf.start]]
+
+
+def equal_values(trace: Trace) -> list[list[Part]]:
+    groups: dict[object, list[Part]] = {}
+    for leaf in unsettled(trace):
+        value = leaf.plan.hex() if type(leaf.plan) is float else leaf.plan
+        groups.setdefault(value, []).append(leaf)
+    return list(groups.values())
+
+
+def setting(leaves: list[Part], value: Choice) -> Edits:
+    return {leaf: [value] for leaf in leaves}
+
+
+def ladder(leaves: list[Part]) -> tuple[Ladder, int]:
+    """The simpler values on the same side as the present one, and how many there are."""
+    domain, value = leaves[0].domain, leaves[0].plan
+    if type(domain) is Alphabet:
+        return lambda step: setting(leaves, domain.at(step)), domain.rank(value)
+    if type(domain) is Ints:
+        sign = 1 if value > domain.simplest else -1
+        return lambda step: setting(leaves, domain.simplest + sign * step), abs(
+            value - domain.simplest
+        )
+    if not math.isfinite(value):
+        return lambda step: {}, 0
+    top, bottom = abs(value).as_integer_ratio()
+    if bottom > 1:
+        return lambda step: setting(leaves, math.copysign((2 * step + 1) / bottom, value)), top // 2
+    # Past its precision a float skips whole numbers, so count only those that it can hold.
+    bits = FORMATS[domain.width][1] - 1
+
+    def whole(step: int) -> Edits:
+        shift = max(0, (step >> bits) - 1)
+        return setting(leaves, math.copysign((step - (shift << bits)) << shift, value))
+
+    shift = max(0, top.bit_length() - bits - 1)
+    return whole, (shift << bits) + (top >> shift)
+
+
+def _leaps(domain: Domain, value: Choice) -> Iterator[Choice]:
+    """Simpler values that are not on the ladder, or that bisecting it would miss."""
+    yield domain.simplest
+    if isinstance(domain, Alphabet):
+        yield from (char for char in _LANDMARKS if char in domain)
+    elif isinstance(domain, Floats):
+        largest = FORMATS[domain.width][2]
+        yield from (1.0, -1.0, abs(value))
+        if not math.isfinite(value):
+            yield from (largest, -largest, math.inf, -math.inf)
+        elif not value.is_integer():
+            yield from (*rounded(value, 0), 2.0, 0.5)
+    elif isinstance(domain, Ints):
+        origin, offset = domain.simplest, value - domain.simplest
+        yield from (origin + 1, origin - 1) if offset < 0 or offset == 2 else (origin + 1,)
+        yield origin - offset
+
+
+async def _leap(shrinker: Shrinker, leaves: list[Part]) -> Choice | None:
+    domain, value = leaves[0].domain, leaves[0].plan
+    for leap in _leaps(domain, value):
+        if (
+            domain.fit(leap) == leap
+            and domain.rank(leap) < domain.rank(value)
+            and await shrinker.attempt(setting(leaves, leap))
+        ):
+            return leap
+    return None
+
+
+async def _round_off(shrinker: Shrinker, leaves: list[Part]) -> bool:
+    """Drop as many of a float's binary places as possible."""
+    value = leaves[0].plan
+    low, high = 0, places(value)
+    while high - low > 1:
+        digits = min((low + high) // 2, 2 * low + 1)
+        if await shrinker.first([setting(leaves, near) for near in rounded(value, digits)]):
+            high = digits
+        else:
+            low = digits
+    return high < places(value)
+
+
+async def _lower_once(shrinker: Shrinker, leaves: list[Part]) -> bool:
+    """Returns whether the value jumped to where a new search is needed."""
+    value = leaves[0].plan
+    if await _leap(shrinker, leaves) is not None:
+        return True
+    if type(value) is float and math.isfinite(value) and await _round_off(shrinker, leaves):
+        return True
+    steps, top = ladder(leaves)
+    descent = Descent(shrinker, steps, top)
+    if await descent.probe(0):
+        return False
+    if await descent.step_down():
+        await descent.bisect(0)
+        shrinker.thresholds.add(steps(descent.top)[leaves[0]][0])
+    elif top > 16 and await descent.probe(top // 2):
+        await descent.bisect(0)
+    return False
+
+
+async def lower(shrinker: Shrinker, leaves: list[Part]) -> None:
+    starts = {leaf.start for leaf in leaves}
+    count = len(shrinker.best.choices)
+    while await _lower_once(shrinker, leaves) and len(shrinker.best.choices) == count:
+        leaves = [leaf for leaf in unsettled(shrinker.best) if leaf.start in starts]
+        if not leaves:
+            return
+
+
+async def lower_each(shrinker: Shrinker) -> None:
+    misses = 0
+    for leaf in shrinker.each(values):
+        before = shrinker.best
+        if before.ranks[leaf.start]:
+            # In a long case that has stopped yielding, look only now and then for a change.
+            if misses < 50 or misses % 16 == 0:
+                await lower(shrinker, [leaf])
+            misses = misses + 1 if before is shrinker.best else 0
+
+
+async def lower_equal(shrinker: Shrinker) -> None:
+    """Lower equal values together, since their being equal is often what matters."""
+    for starts in [{leaf.start for leaf in g} for g in equal_values(shrinker.best) if len(g) > 1][
+        :50
+    ]:
+        if leaves := [leaf for leaf in unsettled(shrinker.best) if leaf.start in starts]:
+            if len({type(leaf.domain) for leaf in leaves}) == 1:
+                await lower(shrinker, leaves)
+
+
+def simplest_first(domain: Domain) -> Iterator[Choice]:
+    value = domain.simplest
+    while value is not None:
+        yield value
+        value = domain.after(value)
+
+
+async def relabel(shrinker: Shrinker) -> None:
+    """Swap all the values of a kind for the simplest ones that differ, or compare, as they do."""
+
+    def kinds(trace: Trace) -> list[list[Part]]:
+        groups: dict[str, list[Part]] = {}
+        for leaf in values(trace):
+            groups.setdefault(leaf.domain.signature, []).append(leaf)
+        return list(groups.values())
+
+    for leaves in shrinker.each(kinds):
+        domain = leaves[0].domain
+        old = list({domain.rank(leaf.plan): leaf.plan for leaf in leaves}.values())
+        new = list(islice(simplest_first(domain), len(old)))
+        if len(old) > 1 and len(new) == len(old):
+            pairings = [(old, new), (sorted(old), sorted(new))]
+            if type(domain) is Ints:
+                upwards = [domain.simplest + step for step in range(len(old))]
+                pairings.append((sorted(old), upwards))
+            labels = [dict(zip(map(domain.rank, a), b, strict=True)) for a, b in pairings]
+            await shrinker.first(
+                {leaf: [label[domain.rank(leaf.plan)]] for leaf in leaves} for label in labels
+            )
+
+
+def _suspects(trace: Trace) -> list[list[Part]]:
+    groups = equal_values(trace)
+    singles = [[leaf] for group in groups if 1 < len(group) <= 3 for leaf in group]
+    return groups + singles if len(groups) <= 12 else []
+
+
+def _is_isolated(shrinker: Shrinker, leaf: Part) -> bool:
+    """Whether a number fails while its neighbours seem not to, as with a remainder or a hash."""
+    if type(leaf.domain) is not Ints or leaf.plan in (leaf.domain.low, leaf.domain.high):
+        return False
+    return leaf.plan not in shrinker.thresholds
+
+
+async def scan_from_bottom(shrinker: Shrinker) -> None:
+    """Failure need not be monotonic, so try the simplest values one by one."""
+    for leaves in shrinker.each(_suspects):
+        domain, value = leaves[0].domain, leaves[0].plan
+        candidates: Iterator[Choice] | str = islice(simplest_first(domain), 24)
+        if type(domain) is Alphabet:
+            candidates = next((chars for chars in ASCII_CLASSES if value in chars), "")
+        elif _is_isolated(shrinker, leaves[0]) and shrinker.scans_left > 0:
+            candidates = islice(simplest_first(domain), 100)
+            shrinker.scans_left -= min(100, domain.rank(value))
+        simpler = [
+            c for c in candidates if domain.fit(c) == c and domain.rank(c) < domain.rank(value)
+        ]
+        if type(domain) is Ints:
+            # The step just below a positive number is on the other side of the origin.
+            simpler.append(2 * domain.simplest - value + 1)
+        await shrinker.first([setting(leaves, candidate) for candidate in simpler])
+
+
+async def lower_in_strides(shrinker: Shrinker) -> None:
+    """Where only every so many values fail, find the stride and go down by it."""
+    for leaves in shrinker.each(_suspects):
+        steps, top = ladder(leaves)
+        strides = [2, 10, 100, 256, 1000] if type(leaves[0].plan) is int else [2]
+        if _is_isolated(shrinker, leaves[0]) and top > 50:
+            reach = 128 if shrinker.scans_left > 0 else 16
+            shrinker.scans_left -= reach
+            strides = [*range(2, reach + 1), 256, 1000, 1024, 3600]
+        for stride in strides:
+            if stride <= top and await shrinker.attempt(steps(top - stride)):
+                await _descend_by(shrinker, steps, top - stride, stride)
+                break
+
+
+async def _descend_by(shrinker: Shrinker, steps: Ladder, top: int, stride: int) -> None:
+    base = top % stride
+    descent = Descent(shrinker, lambda step: steps(base + step * stride), top // stride)
+    if await descent.run():
+        return
+    # The stride was a fluke, as between primes. Bisect anyway, with a few strides for each probe.
+    low, high, width = 0, top, min(3 * stride + 8, 100)
+    while high - low > width:
+        middle = min((low + high) // 2, 2 * low + width) if low < 1000 else math.isqrt(low * high)
+        for step in range(middle, min(middle + width, high)):
+            if await shrinker.attempt(steps(step)):
+                high = middle
+                break
+        else:
+            low = middle + width

@@ -1,0 +1,144 @@
+"""The source that rebuilds a value from given choices, and records how it went."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias, TypeVar
+
+from propcheck.engine._alphabet import Alphabet
+from propcheck.engine._domains import Bound, Choice, Domain, Extras, Ints, Lengths, Options, Paths
+from propcheck.engine._floats import Floats
+from propcheck.engine._source import Draw, Rejected, Seen, Site, Source, Span
+from propcheck.engine._trace import Plan, Trace
+
+T = TypeVar("T")
+# Supplies a choice that the plan lacks, or raises `Rejected`.
+Fill: TypeAlias = Callable[[Domain], Choice]
+
+_NOTHING: Iterator[Plan] = iter(())
+# A filter on one choice is often sparse, and stepping through it is cheap. With a filter on several,
+# the way through is rarely along one of them.
+_SPARSE, _BRIEF = 4096, 6
+
+
+def refuse(domain: Domain) -> Choice:
+    raise Rejected
+
+
+class ReplaySource(Source):
+    """Follows a plan, forcing each choice into the bounds that are asked for.
+
+    A flat plan is a plain list of choices. In a nested one each span reads only from its own list,
+    so an edit inside a span does not shift what comes after it.
+    """
+
+    def __init__(self, size: int | None) -> None:
+        super().__init__(size)
+        self.load([], nested=False)
+
+    def load(self, plan: list[Plan], *, nested: bool, fill: Fill = refuse) -> None:
+        self.choices = []
+        if len(self.bound) > 1000:
+            self.bound.clear()
+        self.memories: list[dict[Any, Any]] = []
+        self.recalled: Iterator[dict[Any, Any]] = iter(())
+        self._domains: list[Domain] = []
+        self._marks: list[tuple[int, Span | None]] = []
+        self._feed = iter(plan)
+        self._outer_feeds: list[Iterator[Plan]] = []
+        self._nested, self._fill = nested, fill
+
+    def trace(self) -> Trace:
+        """What has been drawn since `load`."""
+        return Trace(self.choices[:], self._domains[:], self._marks[:])
+
+    def _chooser(self, domain: Domain) -> Draw[Any]:
+        fit = domain.fit
+
+        def choose() -> Choice:
+            planned = next(self._feed, None)
+            value = self._fill(domain) if planned is None else fit(planned)
+            self.choices.append(value)
+            self._domains.append(domain)
+            return value
+
+        return choose
+
+    def integer(self, low: Bound, high: Bound, origin: int = 0) -> Draw[int]:
+        return self._chooser(Ints(low, high, origin))
+
+    def real(self, domain: Floats) -> Draw[float]:
+        return self._chooser(domain)
+
+    def char(self, alphabet: Alphabet) -> Draw[str]:
+        return self._chooser(alphabet)
+
+    def length(self, low: int, high: int) -> Draw[int]:
+        return self._chooser(Lengths(low, high))
+
+    def branch(self, weights: tuple[float, ...]) -> Draw[int]:
+        return self._chooser(Options(weights))
+
+    def extra(self, count: int) -> Draw[int]:
+        return self._chooser(Extras((1,) * (count + 1)))
+
+    def path(self) -> Draw[tuple[int, ...]]:
+        return self._chooser(Paths())
+
+    def memory(self) -> dict[Any, Any]:
+        self.memories.append(next(self.recalled, {}))
+        return self.memories[-1]
+
+    def open(self, kind: Span) -> None:
+        self._marks.append((len(self.choices), kind))
+        if self._nested:
+            planned = next(self._feed, None)
+            self._outer_feeds.append(self._feed)
+            self._feed = iter(planned) if type(planned) is list else _NOTHING
+
+    def close(self) -> None:
+        self._marks.append((len(self.choices), None))
+        if self._nested:
+            self._feed = self._outer_feeds.pop()
+
+    def span(self, kind: Span, draw: Draw[T]) -> Draw[T]:
+        def spanned() -> T:
+            self.open(kind)
+            try:
+                return draw()
+            finally:
+                self.close()
+
+        return spanned
+
+    def filtered(self, draw: Draw[T], accept: Callable[[T], object], site: Site) -> Draw[T]:
+        def checked() -> T:
+            start = len(self.choices)
+            value = draw()
+            if not accept(value):
+                raise Rejected(_SPARSE if len(self.choices) == start + 1 else _BRIEF)
+            return value
+
+        return checked
+
+    def distinct(
+        self,
+        item: Draw[T],
+        low: int,
+        high: int,
+        key: Callable[[T], object],
+        site: Site,
+        *,
+        ordered: bool,
+    ) -> Draw[list[T]]:
+        length = self.length(low, high)
+
+        def draw() -> list[T]:
+            items, seen = [], Seen()
+            for _ in range(length()):
+                items.append(item())
+                if not seen.admit(key(items[-1])):
+                    raise Rejected(_BRIEF)
+            return items
+
+        return self.span(Span.LIST, draw)

@@ -1,0 +1,71 @@
+"""The order of the shrink passes."""
+
+from __future__ import annotations
+
+from itertools import count
+
+from propcheck.engine import _deleting as deleting
+from propcheck.engine import _lowering as lowering
+from propcheck.engine import _restructuring as restructuring
+from propcheck.engine import _trading as trading
+from propcheck.engine._shrinker import Shrinker
+from propcheck.engine._trace import Trace
+
+# Tiers, from passes that usually help and cost little to long shots.
+TIERS = (
+    (
+        restructuring.hoist,
+        restructuring.blank_lists,
+        deleting.truncate,
+        deleting.delete_items,
+        lowering.relabel,
+        restructuring.blank_runs,
+        restructuring.switch_branch,
+        lowering.lower_equal,
+        trading.lower_close,
+        lowering.lower_each,
+        restructuring.sort_siblings,
+    ),
+    (
+        restructuring.move_items,
+        deleting.delete_and_renumber,
+        deleting.delete_draws,
+        trading.transfer,
+        trading.lower_together,
+    ),
+    (
+        restructuring.hoist_deeper,
+        restructuring.swap_siblings,
+        deleting.delete_pairs,
+        trading.concentrate,
+        trading.borrow,
+        restructuring.redraw_branch,
+        lowering.scan_from_bottom,
+        lowering.lower_in_strides,
+    ),
+    (restructuring.follow_paths,),
+)
+
+
+async def shrink(shrinker: Shrinker) -> None:
+    """Run the passes until none of them improves `shrinker.best`."""
+    settled: dict[int, Trace] = {}  # the case on which each tier last made no progress
+    for turn in count(1):
+        waiting = [tier for tier in range(len(TIERS)) if settled.get(tier) is not shrinker.best]
+        if not waiting:
+            return
+        # Cheap passes that keep making progress may be crawling, so the others get a turn.
+        tier = (
+            1
+            if turn % 4 == 0 and 1 in waiting
+            else 2
+            if turn % 15 == 0 and 2 in waiting
+            else waiting[0]
+        )
+        before = shrinker.best
+        for shrink_pass in TIERS[tier]:
+            await shrink_pass(shrinker)
+            if tier and shrinker.best is not before:
+                break
+        if shrinker.best is before:
+            settled[tier] = before

@@ -1,0 +1,199 @@
+"""What a generator may ask for. Each kind of source answers in its own way."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum, auto
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from propcheck.engine._alphabet import Alphabet
+from propcheck.engine._domains import Bound, Choice
+from propcheck.engine._floats import Floats
+
+T = TypeVar("T")
+Draw: TypeAlias = Callable[[], T]
+Uniform: TypeAlias = Callable[[], float]
+
+
+class Span(Enum):
+    """What a run of choices made, which tells the shrinker what is worth trying on it."""
+
+    FIELDS = auto()  # a fixed number of parts
+    LIST = auto()  # a length, then that many parts
+    BRANCH = auto()  # an option, then whatever that alternative draws
+    SCRIPT = auto()  # whatever some code chose to draw
+    NODE = auto()  # one level of a recursive value
+    FROZEN = auto()  # may be deleted whole, but not edited
+
+
+class Site(NamedTuple):
+    """A filter or unique collection, and the call that made it."""
+
+    what: str
+    file: str
+    line: int
+    instruction: int
+
+    def place(self) -> str:
+        return f"{self.file.removeprefix(os.getcwd() + os.sep)}:{self.line}"
+
+
+# These are not `Exception`s, so that a user's `except Exception` around a draw lets them pass.
+class Rejected(BaseException):
+    """The choices make no value. `patience` is how many neighbours of them are worth a try."""
+
+    def __init__(self, patience: int = 0) -> None:
+        self.patience = patience
+
+
+class Skip(BaseException):
+    """The user's code declined this case."""
+
+    def __str__(self) -> str:
+        return "assume() was given a false condition, and no check was running to skip the case"
+
+
+class GaveUp(BaseException):
+    """Redrawing found nothing acceptable in this case."""
+
+    def __init__(self, site: Site, seconds: float) -> None:
+        self.site, self.seconds = site, seconds
+
+
+class GenerationError(Exception):
+    """A generator could not make a value."""
+
+
+class Seen:
+    """The keys in a unique collection so far, hashable or not."""
+
+    def __init__(self) -> None:
+        self._hashable: set[object] = set()
+        self._others: list[object] = []
+
+    def admit(self, key: object) -> bool:
+        """Remember `key`, and say whether it was new."""
+        before = len(self._hashable)
+        try:
+            self._hashable.add(key)
+        except TypeError:
+            if key in self._others:
+                return False
+            self._others.append(key)
+            return True
+        return len(self._hashable) > before
+
+
+class Source(ABC):
+    """Supplies choices. Most methods are called once, at binding, and return a closure.
+
+    A generator draws exactly one part: either one choice, or one span that holds more parts. That
+    keeps the parts around an edited one in step while shrinking.
+    """
+
+    def __init__(self, size: int | None) -> None:
+        self.size = size
+        self.size_was_used = False
+        self.choices: list[Choice] = []
+        self.bound: dict[object, Any] = {}  # recursive generators that are already bound
+
+    def need_size(self) -> int:
+        if self.size is None:
+            raise GenerationError(
+                "A generator here depends on the size, and prove() was given none.\n"
+                "Hint: call prove(size=3), say, or give every collection a max_size."
+            )
+        self.size_was_used = True
+        return self.size
+
+    @abstractmethod
+    def integer(self, low: Bound, high: Bound, origin: int = 0) -> Draw[int]:
+        """A quantity, simplest at `origin`."""
+
+    @abstractmethod
+    def real(self, domain: Floats) -> Draw[float]: ...
+
+    @abstractmethod
+    def char(self, alphabet: Alphabet) -> Draw[str]: ...
+
+    @abstractmethod
+    def length(self, low: int, high: int) -> Draw[int]:
+        """The first choice of a `Span.LIST`."""
+
+    @abstractmethod
+    def branch(self, weights: tuple[float, ...]) -> Draw[int]:
+        """An index, with odds in proportion to `weights`. Starts a `Span.BRANCH`.
+
+        Pass the same tuple object wherever the decision is the same, so that it can be repeated.
+        """
+
+    @abstractmethod
+    def extra(self, count: int) -> Draw[int]:
+        """0 for an ordinary value, or the number of one of `count` given ones."""
+
+    @abstractmethod
+    def path(self) -> Draw[tuple[int, ...]]:
+        """The candidates to follow in a user's shrinker: none, until shrinking extends it."""
+
+    def pick(self, count: int) -> Draw[int]:
+        """A position among `count` things."""
+        return self.integer(0, count - 1)
+
+    def even(self, count: int) -> Draw[int]:
+        """Like `pick`, with no bias of any kind."""
+        return self.integer(0, count - 1)
+
+    def favour(self, draw: Draw[T], propose: Callable[[Uniform], Iterable[int]]) -> Draw[T]:
+        """`draw`, whose `integer` choices a random source often takes from `propose`."""
+        return draw
+
+    def memory(self) -> dict[Any, Any]:
+        """Somewhere for a drawn value to record how the predicate used it."""
+        return {}
+
+    def open(self, kind: Span) -> None:  # noqa: B027
+        """Start a span, where a closure will not do. Spans left open end with the case."""
+
+    def close(self) -> None:  # noqa: B027
+        """End the innermost span."""
+
+    def span(self, kind: Span, draw: Draw[T]) -> Draw[T]:
+        return draw
+
+    def either(self, weights: tuple[float, ...], draws: Sequence[Draw[T]]) -> Draw[T]:
+        option = self.branch(weights)
+        return self.span(Span.BRANCH, lambda: draws[option()]())
+
+    def sequence(self, item: Draw[T], low: int, high: int) -> Draw[list[T]]:
+        length = self.length(low, high)
+        return self.span(Span.LIST, lambda: [item() for _ in range(length())])
+
+    def text(self, alphabet: Alphabet, low: int, high: int) -> Draw[str]:
+        chars = self.sequence(self.char(alphabet), low, high)
+        return lambda: "".join(chars())
+
+    def binary(self, low: int, high: int) -> Draw[bytes]:
+        values = self.sequence(self.integer(0, 255), low, high)
+        return lambda: bytes(values())
+
+    def node(self, key: object, draw: Draw[T]) -> Draw[T]:
+        """`draw`, which may lead back to a node with the same `key`."""
+        return self.span(Span.NODE, draw)
+
+    @abstractmethod
+    def filtered(self, draw: Draw[T], accept: Callable[[T], object], site: Site) -> Draw[T]: ...
+
+    @abstractmethod
+    def distinct(
+        self,
+        item: Draw[T],
+        low: int,
+        high: int,
+        key: Callable[[T], object],
+        site: Site,
+        *,
+        ordered: bool,
+    ) -> Draw[list[T]]:
+        """A `sequence` whose items' keys all differ. `ordered` says whether order matters."""

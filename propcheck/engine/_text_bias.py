@@ -1,0 +1,163 @@
+"""Which text and bytes the random source favours. Any of this may change between releases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import repeat
+from math import floor
+from typing import TypeVar
+
+from propcheck.engine._alphabet import CONTROLS, DIGITS, LOWER, PUNCTUATION, Alphabet
+from propcheck.engine._source import Uniform
+
+T = TypeVar("T")
+
+_SEPARATORS = "  \n\n\t\r\0,,\"\"''\\\\//..--_:;=&%+#<>{}[]()*?$|@"
+_SPACES = " \t\n\r\x0b\x0c\x1c\x1f\x85\xa0\u1680\u2003\u2028\u2029\u3000"
+# Case mappings that change length, do not round-trip, or depend on what is next to them.
+_ODD_CASES = (
+    "\xb5\xdf\xdf\u0130\u0130\u0131\u0149\u017f\u01c5\u01f0\u03a3\u03c2\u1e9e\u2126\u212a\ufb01"
+)
+_ODD_DIGITS = "\xb2\xb2\xb9\xbd\u0660\u0663\u0967\u2167\u2460\u4e09\uff11\U0001d7d8"
+_MARKS = "\u0300\u0301\u0301\u0308\u0323\u0345\u200b\u200d\u202e\ufe0f\ufeff\xad"
+_FOREIGN = "\xe9\xe9\xc5\xf1\xaa\xa8\u03b1\u0416\u05d0\u20ac\u2019\u212b\u4e2d\uac00\uff21\uff0f"
+# The ends of the ranges that encodings treat differently, and the astral planes.
+_LIMITS = (
+    "\x7f\x80\xff\u0100\u07ff\u0800\ud7ff\ue000\ufffd\uffff\U00010000\U0001f600\U00010400\U0010ffff"
+)
+UNUSUAL = _SPACES[4:] + _ODD_CASES + _ODD_DIGITS + _MARKS + _FOREIGN + _LIMITS
+_ASCII = LOWER * 2 + LOWER.upper() + DIGITS * 2 + PUNCTUATION + _SEPARATORS
+
+_TEXT_PALETTES = (
+    _ASCII * 2 + CONTROLS + UNUSUAL,
+    _ASCII,
+    _SEPARATORS + "aab01",
+    PUNCTUATION + "aaaAb00 ",
+    DIGITS + "000011--+..e_ ",
+    DIGITS + _ODD_DIGITS,
+    _SPACES + "    \n\n\r\raaaab",
+    "aaabeAAB  '_" + _ODD_CASES,
+    "aAbBcCzZ _-1",
+    "aeoAE" + _MARKS + _FOREIGN,
+    UNUSUAL,
+    CONTROLS + "aaaa ",
+)
+_TEXT_FRAGMENTS = (
+    *("\r\n", "\r\n", "\n\n", "  ", ", ", '""', "''", "\\\\", "\\n", '\\"', "\\u0041", "\x1b[0m"),
+    *("..", "../", "./", "//", "://", "--", "__", "/*", "*/", "<!--", "]]>", "</a>", "<a>", "~"),
+    *(
+        "%s",
+        "%d",
+        "%%",
+        "%20",
+        "%41",
+        "%2F",
+        "{}",
+        "{0}",
+        "{{",
+        "}}",
+        "${a}",
+        "&amp;",
+        "&lt;",
+        "&#65;",
+    ),
+    *("0", "00", "01", "-0", "-1", "+1", "1.0", "1.", ".5", "1e5", "1_0", "0x1f", "1,000"),
+    *("nan", "inf", "null", "None", "true", "False", "if", "class", "a=b", "a.b", "a@b.c"),
+    *("e\u0301", "a\u03a3", "\u1100\u1161", "\U0001f1ec\U0001f1e7"),
+)
+_ALL_BYTES = "".join(map(chr, range(256)))
+_BYTE_PALETTES = (
+    _ALL_BYTES + "\0\0\0\0\0\0\xff\xff\xff\x01\x7f\x80\n\r " * 3,
+    _ALL_BYTES,
+    _ASCII,
+    "\0\0\0\x01\x7f\x80\xfe\xff\xff",
+    _SEPARATORS + "\r\na0",
+)
+_BYTE_FRAGMENTS = (
+    *("\0\0", "\xff\xff", "\r\n", "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff", "\xc3\xa9", "\xc0\x80"),
+    *("\xe2\x82\xac", "\xed\xa0\x80", "\xf0\x9f\x98\x80", "\0\xd8", "==", "0", "%41"),
+)
+BYTES = Alphabet([(0, 255)])
+# Most of Unicode is unassigned, so the lower planes and blocks get more than their share.
+_REACHES = (0x180, 0x600, 0x3000, 0x10000, 0x20000, 0x110000)
+
+
+class TextBias:
+    """Makes whole strings, since what breaks code is often how characters stand together."""
+
+    def __init__(
+        self, alphabet: Alphabet, palettes: Iterable[str], fragments: Iterable[str]
+    ) -> None:
+        self.alphabet = alphabet
+        usable = ["".join(filter(alphabet.__contains__, palette)) for palette in palettes]
+        # A small alphabet is used whole. So is a stretch of one that the palettes barely touch.
+        if alphabet.count <= 128 or len(usable[0]) < 32:
+            step = 1 + alphabet.count // 257
+            usable[0] = "".join(map(alphabet.at, range(0, alphabet.count, step)))
+        self.usual = usable[0]
+        self.palettes = [palette for palette in usable if len(set(palette)) > 2] or [self.usual]
+        self.fragments = [text for text in fragments if all(c in alphabet for c in text)]
+
+    def any_char(self, random: Uniform) -> str:
+        count = self.alphabet.count
+        if random() < 0.1:
+            return chr(_one(_one(self.alphabet.ranges, random), random))
+        return self.alphabet.at(floor(random() * min(count, _one(_REACHES, random))))
+
+    def odd_char(self, random: Uniform) -> str:
+        if random() < 0.35:
+            return self.any_char(random)
+        return _one(_one(self.palettes, random), random)
+
+    def string(self, length: int, low: int, high: int, random: Uniform) -> str:
+        """A string of about `length` characters, and certainly of `low` to `high`."""
+        roll = random()
+        palette: Sequence[str] = self.usual
+        if roll < 0.32:
+            pass
+        elif roll < 0.62:
+            palette = _one(self.palettes, random)
+        elif roll < 0.78:
+            wider = _one(self.palettes, random)
+            palette = [_one(wider, random) for _ in range(1 + floor(random() * 4))]
+        elif roll < 0.84:
+            return "".join([self.any_char(random) for _ in range(length)])
+        elif self.fragments and length:
+            return self._from_fragments(length, low, high, random)
+        count = len(palette)
+        return "".join([palette[floor(random() * count)] for _ in repeat(None, length)])
+
+    def _from_fragments(self, length: int, low: int, high: int, random: Uniform) -> str:
+        text = ""
+        if random() < 0.3:
+            length = max(low, 1)
+        while len(text) < length:
+            text += _one(self.fragments if random() < 0.7 else self.usual, random)
+        return text[:high]
+
+    def variant(self, text: str, random: Uniform) -> str:
+        """Something that code might confuse with `text`, or look for in it."""
+        cut, other = floor(random() * (len(text) + 1)), _one(self.usual, random)
+        swapped = text.swapcase()
+        variants = (
+            text[:cut],
+            text[cut:],
+            text[cut : cut + 2],
+            text + other,
+            text[:cut] + other + text[cut + 1 :],
+            text[::-1],
+            swapped if all(c in self.alphabet for c in swapped) else text,
+        )
+        return _one(variants, random)
+
+
+def _one(items: Sequence[T], random: Uniform) -> T:
+    return items[floor(random() * len(items))]
+
+
+@lru_cache(maxsize=256)
+def text_bias(alphabet: Alphabet) -> TextBias:
+    if alphabet is BYTES:
+        return TextBias(alphabet, _BYTE_PALETTES, _BYTE_FRAGMENTS)
+    return TextBias(alphabet, _TEXT_PALETTES, _TEXT_FRAGMENTS)

@@ -1,0 +1,206 @@
+"""Generators made from other generators."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
+from numbers import Real
+from typing import Any, NoReturn, TypeVar
+
+from propcheck.engine._source import Draw, GenerationError, Rejected, Source, Span
+from propcheck.generators._base import Bind, Generator, need_generator, site_of
+from propcheck.reporting._values import show
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+def mapped(inner: Bind[T], f: Callable[[T], U]) -> Bind[U]:
+    def bind(source: Source) -> Draw[U]:
+        draw = inner(source)
+        return lambda: f(draw())
+
+    return bind
+
+
+def piped(inner: Bind[Any], functions: Sequence[Callable[[Any], Any]]) -> Bind[Any]:
+    """Several maps as one loop, so that a long chain of them needs no deep stack."""
+
+    def apply(value: Any) -> Any:
+        for f in functions:
+            value = f(value)
+        return value
+
+    return mapped(inner, apply)
+
+
+def flat_mapped(inner: Bind[T], f: Callable[[T], Generator[U]]) -> Bind[U]:
+    def bind(source: Source) -> Draw[U]:
+        first = inner(source)
+
+        def draw() -> U:
+            second = f(first())
+            if not isinstance(second, Generator):
+                raise TypeError(
+                    f"flat_map needs a function that returns a generator, but it returned {show(second)}.\n"
+                    "Hint: use map for a function that returns a plain value."
+                )
+            return second._bind(source)()
+
+        return source.span(Span.SCRIPT, draw)
+
+    return bind
+
+
+def filtered(inner: Bind[T], accept: Callable[[T], object], what: str) -> Bind[T]:
+    site = site_of(what)
+    return lambda source: source.filtered(inner(source), accept, site)
+
+
+def none_of(values: Sequence[object]) -> Callable[[object], bool]:
+    # NaN is equal to nothing, itself included, but excluding it must still work.
+    if any(isinstance(value, float) and math.isnan(value) for value in values):
+        return lambda value: value == value and value not in values
+    return lambda value: value not in values
+
+
+def resized(inner: Bind[T], size: int) -> Bind[T]:
+    def bind(source: Source) -> Draw[T]:
+        # Drawing needs the size too, because `flat_map` and `lazy` bind as they draw.
+        def at_size(action: Callable[[], U]) -> U:
+            outer, was_used, source.size = source.size, source.size_was_used, size
+            try:
+                return action()
+            finally:
+                source.size, source.size_was_used = outer, was_used
+
+        draw = at_size(lambda: inner(source))
+        return lambda: at_size(draw)
+
+    return bind
+
+
+def sized(f: Callable[[int], Generator[T]]) -> Bind[T]:
+    role = "a function that returns a generator"
+    return lambda source: need_generator("Arbitrary.sized", f(source.need_size()), role)(source)
+
+
+def frozen(inner: Bind[T]) -> Bind[T]:
+    return lambda source: source.span(Span.FROZEN, inner(source))
+
+
+def shrunk_by(inner: Bind[T], candidates: Callable[[T], Iterable[T]]) -> Bind[T]:
+    def bind(source: Source) -> Draw[T]:
+        original, path = frozen(inner)(source), source.path()
+
+        def draw() -> T:
+            value = original()
+            for number in path():
+                found = list(islice(candidates(value), number, number + 1))
+                if not found:
+                    raise Rejected
+                if (found[0] == value) is True and repr(found[0]) == repr(value):
+                    raise Rejected(patience=1)
+                value = found[0]
+            return value
+
+        return source.span(Span.FIELDS, draw)
+
+    return bind
+
+
+def weighted(weights: tuple[float, ...], binds: Sequence[Bind[T]]) -> Bind[T]:
+    return lambda source: source.either(weights, [bind(source) for bind in binds])
+
+
+def equally(call: str, generators: Sequence[object]) -> Bind[Any]:
+    if not generators:
+        raise ValueError(f"{call} needs at least one generator, but got none.\nHint: pass some.")
+    return weighted((1,) * len(generators), [need_generator(call, g) for g in generators])
+
+
+def in_proportion(call: str, pairs: Sequence[Any]) -> Bind[Any]:
+    for pair in pairs:
+        is_pair = isinstance(pair, tuple | list) and len(pair) == 2
+        if not is_pair or isinstance(pair[0], bool) or not isinstance(pair[0], Real):
+            raise TypeError(
+                f"{call} needs (weight, generator) pairs, but got {show(pair)}.\n"
+                f"Hint: write {call}((3, common), (1, rare))."
+            )
+        need_generator(call, pair[1])
+    weights = [weight for weight, _ in pairs]
+    if not all(0 <= weight < math.inf for weight in weights):
+        raise ValueError(
+            f"{call} needs weights that are finite and not negative, but got {show(weights)}.\n"
+            "Hint: use 0 to turn a generator off."
+        )
+    if not any(weights):
+        raise ValueError(
+            f"{call} needs a weight above 0, but got {show(weights)}.\n"
+            "Hint: a generator of weight 0 is never drawn, so raise at least one."
+        )
+    kept = [(weight / max(weights), generator._bind) for weight, generator in pairs if weight]
+    return weighted(tuple(weight for weight, _ in kept), [bind for _, bind in kept])
+
+
+def together(binds: Sequence[Bind[Any]], source: Source) -> Draw[tuple[Any, ...]]:
+    """One value of each. The common lengths are spelt out, which is twice as quick as a loop."""
+    draws = [bind(source) for bind in binds]
+    if len(draws) == 1:
+        [a] = draws
+        return lambda: (a(),)
+    if len(draws) == 2:
+        a, b = draws
+        return lambda: (a(), b())
+    if len(draws) == 3:
+        a, b, c = draws
+        return lambda: (a(), b(), c())
+    return lambda: tuple([draw() for draw in draws])
+
+
+def tuples(call: str, generators: Iterable[object]) -> Bind[tuple[Any, ...]]:
+    binds = [need_generator(call, generator) for generator in generators]
+    return lambda source: source.span(Span.FIELDS, together(binds, source))
+
+
+def built(
+    call: str, f: Callable[..., T], args: Sequence[object], named: Mapping[str, object]
+) -> Bind[T]:
+    parts, count, names = tuples(call, [*args, *named.values()]), len(args), list(named)
+    if not names:
+        return mapped(parts, lambda values: f(*values))
+    return mapped(
+        parts, lambda values: f(*values[:count], **dict(zip(names, values[count:], strict=False)))
+    )
+
+
+def composed(f: Callable[[Any], T]) -> Bind[T]:
+    def bind(source: Source) -> Draw[T]:
+        def script() -> T:
+            is_running = True
+
+            def draw(generator: Generator[U]) -> U:
+                if not is_running:
+                    raise GenerationError(
+                        "draw was called after the function given to compose had returned.\n"
+                        "Hint: draw everything first, in a list and not a generator expression."
+                    )
+                value: U = need_generator("draw", generator)(source)()
+                return value
+
+            try:
+                return f(draw)
+            finally:
+                is_running = False
+
+        return source.span(Span.SCRIPT, script)
+
+    return bind
+
+
+def failing(message: str) -> Bind[Any]:
+    def draw() -> NoReturn:
+        raise GenerationError(message)
+
+    return lambda source: draw

@@ -1,0 +1,154 @@
+"""Generators over values that the user supplied."""
+
+from __future__ import annotations
+
+import copy
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice, pairwise
+from math import floor
+from typing import Any, TypeVar
+
+from propcheck.engine._source import Draw, Source, Span, Uniform
+from propcheck.generators._base import Bind, Generator
+from propcheck.reporting._values import show
+
+T = TypeVar("T")
+_MUTABLE = {list, dict, set, bytearray, deque, defaultdict, OrderedDict, Counter}
+_PLAIN = {int, str, bool, float, bytes, type(None)}
+_MOST_ITEMS = 1_000_000
+
+
+def copier(value: T) -> Callable[[], T] | None:
+    """Makes copies of the built-in containers in `value`, which share everything else in them.
+
+    `None` if there is nothing mutable to copy.
+    """
+    shared: dict[int, Any] = {}
+    containers: dict[int, type] = {}
+    pending: list[Any] = [value]
+    while pending:
+        part = pending.pop()
+        if type(part) not in _MUTABLE and not isinstance(part, tuple):
+            shared[id(part)] = part
+        elif id(part) not in containers:
+            containers[id(part)] = type(part)
+            pending += [*part, *part.values()] if isinstance(part, dict) else part
+    if _MUTABLE.isdisjoint(containers.values()):
+        return None
+    kept: Any = copy.deepcopy(value, dict(shared))
+    return kept.copy if len(containers) == 1 else lambda: copy.deepcopy(kept, dict(shared))  # type: ignore[no-any-return]
+
+
+def fresh(value: T) -> T:
+    make = copier(value)
+    return make() if make else value
+
+
+def reader(values: Sequence[T]) -> Callable[[int], T]:
+    """Looks values up by position, so that what one case does to a container the next never sees."""
+    if isinstance(values, range | str | bytes) or _PLAIN.issuperset(map(type, values)):
+        return values.__getitem__
+    makers = [copier(value) for value in values]
+    return lambda at: make() if (make := makers[at]) else values[at]
+
+
+def ordered(call: str, values: Iterable[T]) -> Sequence[T]:
+    """The values in an order that is the same in every process."""
+    if isinstance(values, range | str | bytes):
+        return values  # type: ignore[return-value]
+    if isinstance(values, set | frozenset):
+        return _sorted(call, values)
+    if not isinstance(values, Iterable):
+        hint = "one_of picks among generators." if isinstance(values, Generator) else "pass a list."
+        raise TypeError(f"{call} needs some values, but got {show(values)}.\nHint: {hint}")
+    items = tuple(values if isinstance(values, Sequence) else islice(values, _MOST_ITEMS + 1))
+    if len(items) > _MOST_ITEMS and not isinstance(values, Sequence):
+        raise ValueError(
+            f"{call} read {_MOST_ITEMS:,} values from {show(values)}, and there were more.\n"
+            "Hint: pass a list or a range, or map an integer to the value."
+        )
+    return items
+
+
+def _sorted(call: str, values: Iterable[Any]) -> list[Any]:
+    try:
+        items = sorted(values)
+        if all(a < b for a, b in pairwise(items)):
+            return items
+    except TypeError:
+        pass
+    raise TypeError(
+        f"{call} cannot sort the set {show(values)}, and a set's own order differs between runs.\n"
+        "Hint: pass a list, such as sorted(values, key=repr)."
+    )
+
+
+def one_value(call: str, values: Sequence[T]) -> Bind[T]:
+    if not values:
+        raise ValueError(
+            f"{call} needs at least one value, but got {show(values)}.\n"
+            "Hint: to allow for nothing, use optional(generator)."
+        )
+    # `len` overflows on a very long range.
+    count = values.index(values[-1]) + 1 if isinstance(values, range) else len(values)
+    value_at = reader(values)
+
+    def bind(source: Source) -> Draw[T]:
+        position = source.pick(count)
+        return lambda: value_at(position())
+
+    return bind
+
+
+def with_extras(inner: Bind[T], values: Sequence[T]) -> Bind[T]:
+    value_at = reader(values)
+
+    def bind(source: Source) -> Draw[T]:
+        extra, ordinary = source.extra(len(values)), inner(source)
+        return source.span(Span.BRANCH, lambda: value_at(at - 1) if (at := extra()) else ordinary())
+
+    return bind if values else inner
+
+
+def permutations(values: Sequence[T]) -> Bind[list[T]]:
+    value_at = reader(values)
+
+    def bind(source: Source) -> Draw[list[T]]:
+        # Each choice is a position among the items that are left, so all zeros keep the order.
+        picks = [source.pick(left) for left in range(len(values), 0, -1)]
+
+        def draw() -> list[T]:
+            left = list(range(len(values)))
+            return [value_at(left.pop(pick())) for pick in picks]
+
+        return source.span(Span.FIELDS, draw)
+
+    return bind
+
+
+def subsets(values: Sequence[T]) -> Bind[list[T]]:
+    value_at, total = reader(values), len(values)
+
+    def bind(source: Source) -> Draw[list[T]]:
+        length = source.length(0, total)
+
+        def draw() -> list[T]:
+            count = length()
+
+            # Ascending positions, each leaving room for the rest, give every subset one spelling.
+            def positions() -> list[int]:
+                chosen = [-1]
+                for left in range(count, 0, -1):
+                    chosen.append(source.integer(chosen[-1] + 1, total - left)())
+                return chosen[1:]
+
+            def scattered(random: Uniform) -> list[int]:
+                left = list(range(total))
+                return sorted(left.pop(floor(random() * len(left))) for _ in range(count))
+
+            return [value_at(at) for at in source.favour(positions, scattered)()]
+
+        return source.span(Span.LIST, draw)
+
+    return bind

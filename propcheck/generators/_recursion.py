@@ -1,0 +1,75 @@
+"""Generators that contain themselves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from propcheck.engine._source import Draw, Source
+from propcheck.generators._base import Bind, Generator, need_generator, site_of
+from propcheck.generators._combinators import weighted
+
+T = TypeVar("T")
+
+
+class _TooLarge(BaseException):
+    pass
+
+
+def _deferred(kind: object, target: Callable[[], Bind[T]]) -> Bind[T]:
+    """Binds the target when it is first drawn from, once for each source and size."""
+
+    def bind(source: Source) -> Draw[T]:
+        def draw() -> T:
+            key = (target, source.size)
+            if key not in source.bound:
+                source.bound[key] = target()(source)
+            value: T = source.bound[key]()
+            return value
+
+        return source.node(kind, draw)
+
+    return bind
+
+
+def lazy(f: Callable[[], Generator[T]]) -> Bind[T]:
+    # A function that calls itself makes a new lambda at each level, but from the same code.
+    return _deferred(
+        getattr(f, "__code__", f),
+        lambda: need_generator("Arbitrary.lazy", f(), "a function that returns a generator"),
+    )
+
+
+def recursive(leaf: Bind[Any], extend: Callable[[Bind[Any]], Bind[Any]]) -> Bind[Any]:
+    site = site_of("recursive generator")
+    allowance = object()  # the key, in a source, of how many more nodes the tree may have
+
+    def counted(source: Source) -> Draw[Any]:
+        draw = choice(source)
+
+        def node() -> Any:
+            source.bound[allowance] -= 1
+            if source.bound[allowance] < 0:
+                raise _TooLarge
+            return draw()
+
+        return node
+
+    subtree = _deferred(allowance, lambda: counted)
+    choice = weighted((1, 3), [leaf, extend(subtree)])
+
+    def bind(source: Source) -> Draw[Any]:
+        root, size = subtree(source), max(1, source.need_size())
+
+        def tree() -> Any:
+            outer, source.bound[allowance] = source.bound.get(allowance), size
+            try:
+                return root()
+            except _TooLarge:
+                return _TooLarge
+            finally:
+                source.bound[allowance] = outer
+
+        return source.filtered(tree, lambda value: value is not _TooLarge, site)
+
+    return bind

@@ -1,0 +1,67 @@
+"""Drawing values outside a check."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from itertools import count
+from random import Random
+from typing import TypeVar
+
+from propcheck.engine._random import BLOCK, RandomSource
+from propcheck.engine._source import GaveUp, GenerationError, Site, Skip
+from propcheck.generators._base import Bind, need_integer
+
+T = TypeVar("T")
+
+
+def seed_from(call: str, seed: int | Random | None) -> int:
+    if seed is None:
+        return int.from_bytes(os.urandom(4))
+    return seed.getrandbits(32) if isinstance(seed, Random) else need_integer(call, "seed", seed)
+
+
+def is_hopeless(failures: int, seconds: float) -> bool:
+    """Whether a filter that has never held has been given enough cases, or enough time."""
+    return failures >= 100 or (failures >= 3 and seconds >= 1)
+
+
+def impossible(site: Site) -> GenerationError:
+    where = site.place()
+    if "min_size" in site.what:
+        return GenerationError(
+            f"The {site.what} made at {where} could not find enough distinct items.\n"
+            "Hint: lower min_size, or draw the items from a generator that has more values."
+        )
+    return GenerationError(
+        f"The {site.what} made at {where} rejected every value that it was offered.\n"
+        "Hint: build valid values directly, with bounds or .map(), and filter out only a few."
+    )
+
+
+def values(bind: Bind[T], source: RandomSource, seed: int) -> Iterator[T]:
+    """Endless values as a long check sees them, past the simplest-first cases that it opens with."""
+    draw = bind(source)
+    failures, seconds, skips = Counter[Site](), 0.0, 0
+    for case in count(BLOCK):
+        if case % BLOCK == 0:
+            source.reseed(seed, case // BLOCK)
+        source.begin(case)
+        try:
+            value = draw()
+        except GaveUp as failure:
+            failures[failure.site] += 1
+            seconds += failure.seconds
+            if is_hopeless(failures[failure.site], seconds):
+                raise impossible(failure.site) from None
+        except Skip:
+            if (skips := skips + 1) > 10_000:
+                raise GenerationError(
+                    "assume() in a generator skipped 10,000 values in a row.\n"
+                    "Hint: build valid values directly."
+                ) from None
+        else:
+            failures.clear()
+            seconds = skips = 0
+            yield value
