@@ -12,7 +12,7 @@ from propcheck.hints._containers import CONTAINERS, container
 from propcheck.hints._forms import qualified_name, split
 from propcheck.hints._numbers import edges
 from propcheck.hints._records import record
-from propcheck.hints._rules import LENGTHS, UNIVERSAL, Rules
+from propcheck.hints._rules import LENGTHS, UNIVERSAL, Rules, keep
 from propcheck.hints._scalars import SCALARS
 from propcheck.hints._site import Resolve, Site
 
@@ -40,7 +40,7 @@ def built_in(hint: Any, rules: Rules, site: Site, resolve: Resolve) -> Arbitrary
 def constrain(generator: Arbitrary[Any], hint: Any, rules: Rules, site: Site) -> Arbitrary[Any]:
     """Filter by the rules that `generator` does not meet by itself, and add `Extra()`'s values."""
     if rules.unmet:
-        generator = generator.filter(rules.copy())
+        generator = keep(generator, rules.copy(), repr(rules.copy()))
     if any(rule.kind == "edges" for rule in rules.all):
         with site.evaluating(hint):
             values = edges(split(site.read(hint))[0], rules)
@@ -85,10 +85,10 @@ def _choice(origin: Any, args: tuple[Any, ...], rules: Rules) -> Arbitrary[Any]:
     if not args and issubclass(origin, enum.Flag):
         subsets = Gen.subset(list(dict.fromkeys(origin.__members__.values())))
         flags = subsets.map(lambda chosen: reduce(operator.or_, chosen, origin(0)))
-        return flags.filter(rules) if rules.unmet else flags
+        return keep(flags, rules, repr(rules)) if rules.unmet else flags
     if allowed := list(filter(rules, args or origin)):
         return Gen.of(*allowed)
-    raise ValueError("it has no members")
+    raise ValueError("no member is left" if rules.unmet else "it has no members")
 
 
 def _composite(hint: Any, rules: Rules, site: Site, resolve: Resolve) -> Arbitrary[Any]:

@@ -3,11 +3,13 @@
 import math
 import sys
 from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._gen import Gen
-from propcheck.hints._rules import Rule, Rules, exact, require_room
+from propcheck.hints._rules import BOUNDS, Rule, Rules, exact, require_room
 
 _INT_LIMITS = [n for bits in (31, 63) for n in (-(2**bits), 2**bits - 1)]
 _FLOAT_LIMITS = [
@@ -51,20 +53,20 @@ def decimals(cls: Any, rules: Rules) -> Arbitrary[Any]:
     steps = rules.take("multiple_of")
     places = min(rules.take("decimal_places"), default=None)
     digits = min(rules.take("max_digits"), default=None)
-    if places is None and digits is None and not steps:
-        return Gen.decimal(*take_bounds(rules, lambda bound: cls(str(bound))))
     if places is None and digits is None:
-        places = max(0, *(-cls(str(step)).as_tuple().exponent for step in steps))
+        if not steps:
+            return Gen.decimal(*take_bounds(rules, _decimal))
+        places = max(len(f"{_decimal(step):f}".partition(".")[2]) for step in steps)
     # With only a limit on digits, the point may stand anywhere among them.
     layouts = range((digits or 0) + 1) if places is None else [places]
     options = []
     for each in layouts:
         try:
-            options.append(_fixed_point(cls, rules.copy(), steps, each, digits))
+            options.append(_fixed_point(rules.copy(), steps, each, digits))
         except ValueError:
             if each == layouts[-1] and not options:
                 raise
-    for kind in ("ge", "gt", "le", "lt"):
+    for kind in BOUNDS:
         rules.take(kind)
     return Arbitrary.one_of(*options)
 
@@ -88,30 +90,28 @@ def edges(cls: Any, rules: Rules) -> list[Any]:
     elif cls is float:
         values = [*_take_float_bounds(pending), *_FLOAT_LIMITS, math.nan]
     else:
-        is_number = hasattr(cls, "as_integer_ratio")
-        values = [*take_bounds(pending, lambda bound: cls(str(bound)) if is_number else bound)]
+        converters: dict[Any, Callable[[Any], Any]] = {Decimal: _decimal, Fraction: exact}
+        values = [*take_bounds(pending, converters.get(cls, lambda bound: bound))]
     distinct = {repr(value): value for value in values if value is not None}
     return list(filter(rules, distinct.values()))
 
 
-def _fixed_point(
-    cls: Any, rules: Rules, steps: list[Any], places: int, digits: int | None
-) -> Arbitrary[Any]:
-    unit = exact(10) ** -places
+def _fixed_point(rules: Rules, steps: list[Any], places: int, digits: int | None) -> Arbitrary[Any]:
+    unit = Fraction(10) ** -places
     step = _common_multiple([unit, *steps])
     if digits is not None:
         limit = 10**digits * unit
         rules.unmet += [Rule("gt", -limit, None), Rule("lt", limit, None)]
     units = int(step / unit)
     # Text is the one way to make a Decimal that the current context does not round.
-    return Gen.integer(*_take_counts(rules, step)).map(lambda n: cls(f"{n * units}e{-places}"))
+    return Gen.integer(*_take_counts(rules, step)).map(lambda n: Decimal(f"{n * units}e{-places}"))
 
 
-def _common_multiple(steps: list[Any]) -> Any:
+def _common_multiple(steps: list[Any]) -> Fraction:
     if 0 in steps:
         raise ValueError("nothing but zero is a multiple of zero")
     numerators, denominators = zip(*(exact(step).as_integer_ratio() for step in steps), strict=True)
-    return exact(math.lcm(*numerators)) / math.gcd(*denominators)
+    return Fraction(math.lcm(*numerators), math.gcd(*denominators))
 
 
 def _take_counts(rules: Rules, step: Any) -> tuple[int | None, int | None]:
@@ -143,6 +143,10 @@ def _take_float_bounds(rules: Rules) -> tuple[float | None, float | None]:
     high = min(nearest(("le", "lt"), -math.inf), default=None)
     require_room(low, high)
     return low, high
+
+
+def _decimal(bound: Any) -> Decimal:
+    return Decimal(str(_number(bound)))
 
 
 def _number(bound: Any) -> Any:

@@ -12,7 +12,7 @@ import typing_extensions as te
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._gen import Gen
 from propcheck.hints._forms import QUALIFIERS, Bindings, bind, split, substitute
-from propcheck.hints._rules import Rule
+from propcheck.hints._rules import Rule, keep
 from propcheck.hints._scope import annotations_of, signature_of
 from propcheck.hints._site import Resolve, Site
 
@@ -170,7 +170,9 @@ def _pydantic_model(
     values = {}
     for name, field in fields.items():
         if field.init is not False:
-            hint = Annotated[field.annotation, field] if field.metadata else field.annotation
+            hint = (
+                Annotated[field.annotation, *field.metadata] if field.metadata else field.annotation
+            )
             values[name] = resolve(site.read(hint), site.at(f".{name}"))
 
     def by_field_name(**drawn: Any) -> Any:
@@ -194,8 +196,5 @@ def _validated(
         except ValueError:
             return _REJECTED
 
-    def is_valid(instance: Any) -> bool:
-        return instance is not _REJECTED
-
-    is_valid.__name__ = is_valid.__qualname__ = f"the validators of {cls.__name__}"
-    return Arbitrary.build(attempt, *by_position, **by_name).filter(is_valid)
+    attempts = Arbitrary.build(attempt, *by_position, **by_name)
+    return keep(attempts, lambda made: made is not _REJECTED, f"the validators of {cls.__name__}")

@@ -75,7 +75,7 @@ def _key(hint: Any) -> Hashable:
         return tuple(map(_key, hint))
     origin, args = split(hint)
     if args and origin in (Annotated, Literal):
-        return origin, _key(args[0]), repr(args[1:]), type(args[0])
+        return repr(hint), _key(args[0])
     if origin is Union:
         return frozenset(map(_key, args))
     return origin, *map(_key, args)

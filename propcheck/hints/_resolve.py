@@ -81,7 +81,9 @@ def _resolve(hint: Any, site: Site, rules: tuple[Rule, ...] = ()) -> Arbitrary[A
         return site.once(key, hint, lambda here: _resolve(here.read(hint), here, rules))
     if isinstance(hint, InitVar):
         return _resolve(site.read(hint.type), site, rules)
-    if not (is_type_form(hint) or hint in (None, typing.Self)):
+    if _is_owner(hint, site):
+        return _resolve(site.owner, site, rules)
+    if not (is_type_form(hint) or hint is None):
         raise site.error(
             hint,
             "it is not a type with values",
@@ -102,13 +104,18 @@ def _resolve(hint: Any, site: Site, rules: tuple[Rule, ...] = ()) -> Arbitrary[A
         return _resolve(hint.__supertype__, site, rules)
     if isinstance(hint, TypeVar):
         return _type_variable(hint, site, rules)
-    if hint is typing.Self and site.owner:
-        return _resolve(site.owner, site, rules)
     if hint is typing.LiteralString:
         return _resolve(str, site, rules)
     if (name := qualified_name(hint)) in _ZONE_MARKED:
         return _resolve(dt.datetime, site, (*rules, Rule("tz", _ZONE_MARKED[name], hint)))
     return built_in(hint, Rules(rules), site, _resolve)
+
+
+def _is_owner(hint: Any, site: Site) -> bool:
+    """Whether `hint` is `Self`, or pydantic's stand-in for a generic model inside itself."""
+    if qualified_name(type(hint)) == "pydantic.PydanticRecursiveRef":
+        return f":{id(split(site.owner)[0])}[" in hint.type_ref
+    return hint is typing.Self and site.owner is not None
 
 
 def _supplied(hint: Any, site: Site, rules: tuple[Rule, ...]) -> Arbitrary[Any] | None:

@@ -5,8 +5,11 @@ import math
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
 from typing import Any, NamedTuple
 
+from propcheck.generators._arbitrary import Arbitrary
+from propcheck.generators._combinators import filtered
 from propcheck.hints._forms import qualified_name
 from propcheck.hints._markers import Extra, Range
 
@@ -73,6 +76,13 @@ class Rules:
         return {"min_size": low, "max_size": high}
 
 
+def keep(generator: Arbitrary[Any], accept: Callable[[Any], object], what: str) -> Arbitrary[Any]:
+    """`generator.filter(accept)`, for a filter that the user did not write and must be told of."""
+    return generator._same(
+        filtered(generator._bind, accept, f"filter for {what}"), "filter", accept
+    )
+
+
 def require_room(low: Any, high: Any) -> None:
     if low is not None and high is not None and low > high:
         raise ValueError("no value meets them all")
@@ -107,7 +117,7 @@ def _is_constraint(cls: type, validated: bool) -> bool:
 def _settings(marker: Any) -> dict[str, Any]:
     name = qualified_name(type(marker))
     if name.endswith("._PydanticGeneralMetadata"):
-        return vars(marker)
+        return dict(vars(marker))
     # A subclass or a validator may mean something else by a familiar field name.
     if name.startswith("annotated_types.") or name in (
         "pydantic.AllowInfNan",
@@ -117,22 +127,20 @@ def _settings(marker: Any) -> dict[str, Any]:
     return {name: marker}
 
 
-def exact(number: Any) -> Any:
+def exact(number: Any) -> Fraction:
     """`number` as a fraction. A float counts as it was written, so that 0.1 is a tenth."""
-    from fractions import Fraction
-
     return Fraction(repr(number) if isinstance(number, float) else number)
 
 
 def _is_multiple(value: Any, step: Any) -> bool:
     if isinstance(value, float):
         return (value / float(step)).is_integer()
-    return bool(exact(value) % exact(step) == 0)
+    return exact(value) % exact(step) == 0
 
 
 def _fits_digits(value: Any, digits: int) -> bool:
     return any(
-        _is_multiple(value, exact(10) ** -places) and abs(exact(value)) < 10 ** (digits - places)
+        _is_multiple(value, Fraction(10) ** -places) and abs(exact(value)) < 10 ** (digits - places)
         for places in range(digits + 1)
     )
 
@@ -150,7 +158,7 @@ _TESTS: dict[str, Callable[[Any, Any], object]] = {
     "lt": operator.lt,
     "multiple_of": _is_multiple,
     "allow_inf_nan": lambda value, allowed: allowed or math.isfinite(value),
-    "decimal_places": lambda value, places: _is_multiple(value, exact(10) ** -places),
+    "decimal_places": lambda value, places: _is_multiple(value, Fraction(10) ** -places),
     "max_digits": _fits_digits,
     "min_length": lambda value, length: len(value) >= length,
     "max_length": lambda value, length: len(value) <= length,

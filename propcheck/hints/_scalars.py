@@ -2,7 +2,9 @@
 
 import datetime as dt
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._gen import Gen
@@ -68,8 +70,6 @@ def _clock_readings(cls: Any, rules: Rules) -> Arbitrary[Any]:
     if zone is ... and bound_zones:
         zone = bound_zones[0]
     if isinstance(zone, str):
-        from zoneinfo import ZoneInfo
-
         zone = ZoneInfo(zone)
     if bounds and not bound_zones:
         raise TypeError("a value with a time zone needs bounds with one")
@@ -99,12 +99,6 @@ def _paths(cls: Any) -> Arbitrary[Any]:
     characters = Gen.choose("abcxyzABC019._- é")
     names = Arbitrary.string(characters, min_size=1, max_size=12).filter(lambda s: s.strip(". "))
     return Arbitrary.list(names, min_size=1, max_size=4).map(lambda parts: cls(*parts))
-
-
-def _path_likes(cls: Any) -> Arbitrary[Any]:
-    from pathlib import Path
-
-    return _paths(Path)
 
 
 def _networks(version: Any, bits: int) -> Scalar:
@@ -164,7 +158,7 @@ SCALARS: dict[str, Scalar] = {
     "random.Random": _plain(lambda cls: Gen.integer(0, 2**64 - 1).map(cls)),
     "_io.BytesIO": _plain(lambda cls: Arbitrary.bytes().map(cls)),
     "_io.StringIO": _plain(lambda cls: Arbitrary.string().map(cls)),
-    "os.PathLike": _plain(_path_likes),
+    "os.PathLike": _plain(lambda cls: _paths(Path)),
     **{f"pathlib.{name}": _plain(_paths) for name in _PATHS},
     "pydantic.EmailStr": _plain(lambda cls: Gen.regex(rf"[a-z][a-z0-9]{{0,9}}@{_HOST}")),
     **{f"pydantic.{name}": _URLS for name in ("AnyUrl", "AnyHttpUrl", "HttpUrl")},

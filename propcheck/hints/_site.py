@@ -79,7 +79,9 @@ class Site:
                     hint = evaluate(hint, self.names)
         return substitute(hint, self.bindings)
 
-    def once(self, key: object, hint: Any, build: Callable[[Site], Any]) -> Arbitrary[Any]:
+    def once(
+        self, key: object, hint: Any, build: Callable[[Site], Arbitrary[Any]]
+    ) -> Arbitrary[Any]:
         """`build`'s generator, built once for each key, so that a type may refer to itself."""
         known = next((known for known in self.definitions if known.key == key), None)
         if known is None:

@@ -1,0 +1,162 @@
+from __future__ import annotations
+
+import datetime as dt
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Generic, Literal, TypeVar
+
+import attrs
+import pydantic
+import pytest
+from attrs import validators as v
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+
+from propcheck import Gen, Property, Range
+from tests.hints.support import Opaque, kinds, refusal, smallest, values
+
+T = TypeVar("T")
+
+
+@attrs.frozen(kw_only=True)
+class Job:
+    _secret: bool
+    priority: int = attrs.field(validator=[v.instance_of(int), v.ge(1000), v.lt(1002)])
+    state: str | None = attrs.field(validator=v.optional(v.in_({"new", "done"})))
+    code: str = attrs.field(validator=v.matches_re("[A-C]{2}"))
+    tags: list[int] = attrs.field(validator=[v.min_len(1), v.max_len(2)])
+    owners: tuple[int, ...] = attrs.field(converter=tuple)
+    even: int = attrs.field()
+    cache: Opaque = attrs.field(init=False, default=None)
+
+    @even.validator
+    def _is_even(self, attribute, value):
+        if value % 2:
+            raise ValueError("odd")
+
+
+def test_an_attrs_class_meets_its_validators():
+    drawn = values(Job)
+    assert {job.priority for job in drawn} == {1000, 1001}
+    assert {job.state for job in drawn} == {None, "new", "done"}
+    assert {len(job.tags) for job in drawn} == {1, 2}
+    assert {job._secret for job in drawn} == {False, True}
+
+
+def test_a_converter_gets_the_type_that_it_takes():
+    def count(items: list[bool]) -> int:
+        return len(items)
+
+    @attrs.define
+    class Tally:
+        total: int = attrs.field(converter=count)
+
+    assert smallest(Tally, lambda tally: tally.total > 1).total == 2
+
+
+class Item(BaseModel):
+    item_id: pydantic.UUID4 = Field(alias="itemId")
+    quantity: int | None = Field(gt=0, le=20, multiple_of=10)
+    price: Decimal = Field(max_digits=4, decimal_places=2, ge=0)
+    weight: pydantic.FiniteFloat
+    sku: str = Field(pattern=r"^[A-Z]{3}-\d+$", max_length=8)
+    name: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
+    rank: Annotated[pydantic.StrictInt, Range(1, 2), AfterValidator(lambda n: n * 10)]
+    made: pydantic.AwareDatetime
+    link: pydantic.HttpUrl
+    token: pydantic.SecretStr
+
+
+def test_a_model_meets_its_constraints():
+    drawn = values(Item, 200)
+    assert {item.quantity for item in drawn} == {None, 10, 20}
+    assert {item.rank for item in drawn} == {10, 20}
+    assert max(item.price for item in drawn) == Decimal("99.99")
+
+
+@pytest.mark.parametrize(
+    "hint",
+    [
+        pydantic.UUID1,
+        pydantic.NaiveDatetime,
+        pydantic.FiniteFloat,
+        pydantic.conlist(pydantic.PositiveInt, min_length=1),
+        pydantic.constr(to_upper=True, max_length=3),
+        Annotated[str, StringConstraints(ascii_only=True, strip_whitespace=True)],
+        Annotated[Decimal, Field(max_digits=3)],
+        Annotated[Decimal, Field(max_digits=3, gt=0, lt=0.01)],
+        Annotated[Decimal, Field(max_digits=3, ge=100)],
+        Annotated[Decimal, Field(decimal_places=1, multiple_of=0.25, le=10**9, ge=0)],
+        Annotated[Decimal, Gen.of(Decimal("1.5"), Decimal("1.25")), Field(decimal_places=1)],
+        Annotated[Decimal, Gen.of(Decimal("1.5"), Decimal("125")), Field(max_digits=2)],
+        Annotated[float, Field(multiple_of=0.01, ge=1, le=100)],
+    ],
+)
+def test_pydantic_accepts_each_value_unchanged(hint):
+    adapter = pydantic.TypeAdapter(hint)
+    assert all(adapter.validate_python(value) == value for value in values(hint))
+
+
+class Span(BaseModel):
+    start: dt.date
+    end: dt.date
+
+    @pydantic.model_validator(mode="after")
+    def _is_ordered(self):
+        if self.start >= self.end:
+            raise ValueError("reversed")
+        return self
+
+
+def test_what_a_validator_rejects_is_drawn_again():
+    assert all(span.start < span.end for span in values(Span))
+
+
+def test_a_validator_that_rejects_everything_is_named():
+    class Never(BaseModel):
+        n: Annotated[int, AfterValidator(lambda n: int("x"))]
+
+    result = Property.def_("never").for_all(Never).such_that(lambda _: True).check(seed=1)
+    assert "the validators of Never" in str(result.assert_erroneous())
+
+
+class Page(BaseModel, Generic[T]):
+    items: list[T]
+    next: Page[T] | None = None
+
+
+class Cat(BaseModel):
+    kind: Literal["cat"]
+    friend: Cat | Dog = Field(discriminator="kind")
+
+
+class Dog(BaseModel):
+    kind: Literal["dog"]
+
+
+def test_generic_recursive_and_root_models():
+    page = smallest(Page[bool], lambda page: page.next and page.next.items)
+    assert page.model_dump() == {"items": [], "next": {"items": [False], "next": None}}
+    assert kinds(cat.friend for cat in values(Cat)) == {Cat, Dog}
+    assert smallest(pydantic.RootModel[list[int]], lambda model: model.root).root == [0]
+
+
+def test_a_pydantic_dataclass():
+    @pydantic.dataclasses.dataclass
+    class Size:
+        width: int = Field(ge=1, le=2, alias="w")
+        area: int = Field(default=0, init=False)
+
+    assert {(size.width, size.area) for size in values(Size)} == {(1, 0), (2, 0)}
+
+
+def test_an_unknown_constraint_names_the_field_and_yields_to_a_generator():
+    class Config(BaseModel):
+        source: pydantic.FilePath
+
+    class Given(BaseModel):
+        source: Annotated[pydantic.FilePath, Gen.of(Path(__file__))]
+
+    assert "at Config.source: the constraint PathType(path_type='file')" in refusal(Config)
+    assert {given.source for given in values(Given, 5)} == {Path(__file__)}
+    assert "AfterValidator" in refusal(Annotated[int, AfterValidator(abs)])
+    assert "no value meets" in refusal(Annotated[Decimal, Field(max_digits=2, ge=100)])
