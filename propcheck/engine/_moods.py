@@ -2,27 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from enum import IntEnum
+from collections.abc import Callable, Hashable, Sequence
 from math import floor
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from propcheck.engine._domains import Choice
+from propcheck.engine._number_bias import EDGE_SLOTS, SMALL_SLOTS
 from propcheck.engine._source import Uniform
 
+T = TypeVar("T")
 
-class Taste(IntEnum):
-    """What a number is when it is not drawn plainly."""
+# Beside the slots of notable values, a number may be an earlier choice, or of any magnitude.
+EARLIER, SPREAD = -1, -2
+SLOTS = 512
 
-    MIXED = 0  # an earlier choice, an edge or a small value
-    SMALL = 1
-    EDGES = 2
-    SIMPLEST = 3
+
+def _slots(*shares: tuple[int, Sequence[int]]) -> list[int]:
+    """`SLOTS` of them, taken from each sequence in proportion to its share of eight."""
+    return [
+        slots[step * len(slots) // (share * 64)]
+        for share, slots in shares
+        for step in range(share * 64)
+    ]
+
+
+_ANY = _slots((3, [EARLIER]), (1, [SPREAD]), (1, SMALL_SLOTS), (3, EDGE_SLOTS))
 
 
 class Mood(NamedTuple):
     plain: float  # the share of choices that are drawn evenly from their range
-    taste: Taste = Taste.MIXED
+    slots: Sequence[int] = _ANY  # what the other numbers are
     echo: float = 0.0  # how readily a choice repeats an earlier one of its kind
     drift: int = 0  # if not 0, an integer steps this way from the last one of its kind
     longest: int = 1 << 62  # how far a length may exceed its minimum
@@ -30,60 +38,78 @@ class Mood(NamedTuple):
 
 PLAIN = Mood(1.0)
 _MIXED = Mood(0.7)
-_SMALL = Mood(0.0, Taste.SMALL)
-_EDGES = Mood(0.15, Taste.EDGES)
-_COPIES = Mood(0.0, echo=0.45)
-_FEW = Mood(0.0, echo=0.8)
-_RISING = Mood(0.0, echo=0.3, drift=1)
-_FALLING = Mood(0.0, echo=0.3, drift=-1)
+_SMALL = Mood(0.001, _slots((8, SMALL_SLOTS)))
+_EDGES = Mood(0.15, _slots((8, EDGE_SLOTS)))
+_COPIES = Mood(0.75, echo=0.45)
+_FEW = Mood(0.75, echo=0.8)
+_RISING = Mood(0.75, echo=0.3, drift=1)
+_FALLING = Mood(0.75, echo=0.3, drift=-1)
 
-# Moods find most of what they can find soon, and cost time, so a long run settles into plainer ones.
-EARLY = (
-    *[PLAIN] * 3, *[_MIXED] * 9, *[_SMALL] * 5, *[_EDGES] * 6,
-    *[_COPIES] * 4, *[_FEW] * 3, _RISING, _FALLING,
-)  # fmt: skip
-LATER = (
-    *[PLAIN] * 22, *[_MIXED] * 22, *[_SMALL] * 5, *[_EDGES] * 7,
-    *[_COPIES] * 4, *[_FEW] * 2, _RISING, _FALLING,
-)  # fmt: skip
-EARLY_CASES = 256
-# Simplest first: small failures are the cheapest to shrink.
-OPENING = (
-    Mood(0.0, Taste.SIMPLEST, longest=0),
+# Moods find most of what they can find soon, and cost time, so a long run settles into plainer
+# ones. Both lists have 64 entries.
+EARLY_CASES = 128
+EARLY = [
+    *[PLAIN] * 6, *[_MIXED] * 18, *[_SMALL] * 10, *[_EDGES] * 12,
+    *[_COPIES] * 8, *[_FEW] * 6, *[_RISING, _FALLING] * 2,
+]  # fmt: skip
+LATER = [
+    *[PLAIN] * 22, *[_MIXED] * 20, *[_SMALL] * 7, *[_EDGES] * 9,
+    *[_COPIES] * 2, *[_FEW] * 2, _RISING, _FALLING,
+]  # fmt: skip
+
+# Simplest first: small failures are the cheapest to shrink. No mood rules any value out, or a
+# loop that waits for a different one would never end.
+SIMPLEST = Mood(0.001, _slots((8, SMALL_SLOTS[:1])), longest=0)
+OPENING = [
+    SIMPLEST,
     *(
         mood._replace(longest=2 + case // 2)
-        for case, mood in enumerate(
-            [_SMALL, _SMALL, _MIXED, _EDGES, _COPIES, _SMALL, _MIXED, _FEW, _EDGES]
-        )
+        for case, mood in enumerate([_SMALL, _SMALL, _MIXED, _EDGES, _COPIES, _SMALL, _FEW, _EDGES])
     ),
-)
+]
 
 
 class Echo:
-    """Repeats earlier choices of a case. Once started it tends to go on, which copies whole parts."""
+    """Repeats earlier choices of a case. Once started it tends to go on, and copies whole parts."""
 
-    def __init__(self, random: Uniform) -> None:
-        self._random = random
-        self._log: list[tuple[Hashable, Choice]] = []
+    __slots__ = ("_kinds", "_next", "_places", "_random", "_readiness", "_values")
+
+    def __init__(self, random: Uniform, readiness: float) -> None:
+        self._random, self._readiness = random, readiness
+        self._kinds: list[Hashable] = [None]
+        self._values: list[object] = [None]
         self._places: dict[Hashable, list[int]] = {}
-        self._next = -1
+        self._next = 0  # the place to copy from, or 0 for none
 
-    def recall(self, kind: Hashable, readiness: float) -> Choice | None:
+    def repeat(self, kind: Hashable, value: T, vary: Callable[[T], T] | None = None) -> T:
+        """An earlier choice of this kind, perhaps varied, or else `value`."""
         at, roll = self._next, self._random()
-        if at < 0 or roll < 0.1 or self._log[at][0] != kind:
-            places = self._places.get(kind)
-            if not places or (roll := self._random()) >= readiness:
-                self._next = -1
-                return None
+        places = self._places.setdefault(kind, [])
+        if roll < 0.1 or self._kinds[at] != kind:
+            roll = self._random() / self._readiness
             # Parts begin at the first choice of a kind more often than at any other.
-            at = places[max(0, floor((roll / readiness * 1.25 - 0.25) * len(places)))]
-        self._next = at + 1
-        return self._log[at][1]
+            at = (
+                places[int((roll * 1.25 - 0.25) * len(places) * (roll > 0.2))]
+                if places and roll < 1
+                else 0
+            )
+        if at:
+            value = self._values[at]  # type: ignore[assignment]
+            if vary and self._random() < 0.22:
+                value = vary(value)
+        self._next = at and at + 1
+        places.append(len(self._values))
+        self._kinds.append(kind)
+        self._values.append(value)
+        return value
 
-    def latest(self, kind: Hashable) -> Choice | None:
-        places = self._places.get(kind)
-        return self._log[places[-1]][1] if places else None
-
-    def record(self, kind: Hashable, value: Choice) -> None:
-        self._places.setdefault(kind, []).append(len(self._log))
-        self._log.append((kind, value))
+    def step(self, kind: Hashable, value: int, direction: int, fits: Callable[[int], bool]) -> int:
+        """A little past the last integer of this kind, which makes sorted runs, or else `value`."""
+        places = self._places.setdefault((kind, direction), [])
+        roll = self._random()
+        if places and fits(
+            following := places[-1] + direction * (floor(roll * 16) % 8 if roll > 0.5 else 1)
+        ):
+            value = following
+        places.append(value)
+        return value

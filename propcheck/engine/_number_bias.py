@@ -5,20 +5,21 @@ from __future__ import annotations
 import math
 import sys
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import floor, ldexp
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
-from propcheck.engine._domains import Bound, Choice
+from propcheck.engine._domains import Bound
 from propcheck.engine._floats import FORMATS, Floats
 from propcheck.engine._source import Uniform
 
+T = TypeVar("T")
 Bits: TypeAlias = Callable[[int], int]
 
 # `floor(random() * n)` reaches every value evenly only while `n` is far below 2**53.
 NARROW = 1 << 32
 
-_WIDTHS = (
+_USUAL_WIDTHS = (
     2,
     3,
     3,
@@ -46,15 +47,22 @@ _WIDTHS = (
     64,
     66,
 )
-_WIDTHS = _WIDTHS * 4 + (80, 100, 128, 128, 200, 640)
+_WIDTHS = [*_USUAL_WIDTHS * 4, 80, 100, 128, 128, 200, 640]
 _ROUND = sorted(
     [1 << power for power in (*range(1, 17), 20, 24, 30, 53, 62, 127, 128)]
     + [1 << power for power in (7, 8, 15, 16, 31, 31, 31, 32, 32, 53, 63, 63, 63, 64, 64)]
     + [10**power for power in (1, 2, 2, 3, 3, 4, 5, 6, 6, 9, 12, 15, 18)]
     + [12, 24, 60, 360, 1024, 3600, 86400]
 )
-_NUDGES = (0, 0, 0, -1, -1, 1)
+_NUDGES = (0, -1, 0, 1, 0, -1, 0)
 _SMALL = (0, 0, 0, 1, 1, 1, -1, -1, 2, 2, -2, 3, 3, -3, 4, -4, 5, -5, 6, 7, 8, 9, 10, -7, -10)
+# Notable values are numbered, so that a generator can remember them once it has worked them out.
+SMALL_SLOTS = range(len(_SMALL))
+EDGE_SLOTS = range(32, 32 + 512)
+
+
+def one(items: Sequence[T], random: Uniform) -> T:
+    return items[floor(random() * len(items))]
 
 
 def below(count: int, getrandbits: Bits) -> int:
@@ -66,10 +74,11 @@ def below(count: int, getrandbits: Bits) -> int:
 
 def spread(low: Bound, high: Bound, origin: int, random: Uniform, getrandbits: Bits) -> int:
     """Any integer of a wide or unbounded range, with every magnitude well represented."""
+    origin = low if origin < low else high if origin > high else origin
     if type(low) is int and type(high) is int:
-        if random() < 0.5:
+        if high - low >= NARROW and random() < 0.5:
             return low + below(high - low + 1, getrandbits)
-        offset = getrandbits(1 + floor(random() * (high - low).bit_length()))
+        offset = getrandbits(1 + floor(random() * (high - low or 1).bit_length()))
     else:
         offset = getrandbits(_WIDTHS[floor(random() * len(_WIDTHS))])
     if random() < 0.45:
@@ -81,32 +90,28 @@ def spread(low: Bound, high: Bound, origin: int, random: Uniform, getrandbits: B
     return int(low + below(high - low + 1, getrandbits))
 
 
-def small(low: Bound, high: Bound, origin: int, random: Uniform) -> int:
-    offset = _SMALL[floor(random() * 25)]
+def notable(low: Bound, high: Bound, origin: int, slot: int) -> int:
+    """A small value, a bound, a round number or a neighbour of one. The same for the same slot."""
+    origin = low if origin < low else high if origin > high else origin
+    if slot in EDGE_SLOTS:
+        slot -= EDGE_SLOTS.start
+        ends = (low, high, high, origin, low, high, low + 1, high - 1)
+        if slot % 5 < 2 and type(value := ends[slot % 8]) is int and low <= value <= high:
+            return value
+        fitting = bisect_right(_ROUND, (high if high > -low else -low) + 1)
+        value = _ROUND[slot * fitting // len(EDGE_SLOTS)] + _NUDGES[slot % 7]
+        for candidate in (-value, value) if slot % 3 == 0 else (value, -value):
+            if low <= candidate <= high:
+                return int(candidate)
+    offset = _SMALL[slot % len(_SMALL)]
     if low <= origin + offset <= high:
         return origin + offset
     return origin - offset if low <= origin - offset <= high else origin
 
 
-def edge(low: Bound, high: Bound, origin: int, random: Uniform) -> int:
-    """A bound, the origin, or a round number, or a neighbour of one of these."""
-    roll = random()
-    value: Bound
-    if roll < 0.45:
-        value = (low, high, low, high, high, low + 1, high - 1, origin, origin)[floor(roll * 20)]
-        if type(value) is int and low <= value <= high:
-            return value
-    fitting = bisect_right(_ROUND, (high if high > -low else -low) + 1)
-    value = _ROUND[floor(random() * fitting)] + _NUDGES[floor(roll * 600) % 6]
-    if value > high or (-value >= low and random() < 0.35):
-        value = -value
-    return int(value) if low <= value <= high else small(low, high, origin, random)
-
-
 def near(earlier: int, random: Uniform) -> int:
-    return (earlier + 1, earlier - 1, earlier + 1, earlier - 1, -earlier, earlier + 2, earlier - 3)[
-        floor(random() * 7)
-    ]
+    step = (1, -1, 1, -1, 2, -3, 0)[floor(random() * 7)]
+    return earlier + step if step else -earlier
 
 
 _TINIEST, _LARGEST = 5e-324, sys.float_info.max
@@ -138,16 +143,14 @@ def any_float(domain: Floats, random: Uniform) -> float:
     return _placed(value, domain, random)
 
 
-def small_float(domain: Floats, random: Uniform) -> float:
-    return _placed(floor(random() * 11) / (1, 1, 2, 10)[floor(random() * 4)], domain, random)
-
-
-def float_edge(domain: Floats, random: Uniform) -> float:
-    roll = random()
-    if roll < (0.12 if domain.high - domain.low == math.inf else 0.5):
-        low, high = domain.low, domain.high
+def notable_float(domain: Floats, slot: int, random: Uniform) -> float:
+    if slot in SMALL_SLOTS:
+        value = _placed(abs(_SMALL[slot]) / (1, 1, 2, 10)[floor(random() * 4)], domain, random)
+        return value if slot else float(domain.simplest)
+    low, high = domain.low, domain.high
+    if random() < (0.12 if high - low == math.inf else 0.5):
         ends = (low, high, low, high, math.nextafter(low, high), math.nextafter(high, low))
-        return domain.fit(ends[floor(random() * 6)])
+        return domain.fit(ends[slot % 6])
     return _placed(_FLOAT_EDGES[floor(random() * len(_FLOAT_EDGES))], domain, random)
 
 
@@ -157,7 +160,7 @@ def near_float(earlier: float, domain: Floats, random: Uniform) -> float:
     return domain.fit(nearby[floor(random() * 6)])
 
 
-def _placed(magnitude: float, domain: Floats, random: Uniform) -> Choice:
+def _placed(magnitude: float, domain: Floats, random: Uniform) -> float:
     """Give `magnitude` a sign and a place in the domain, without piling up on the bounds."""
     low, high = domain.low, domain.high
     value = -magnitude if random() < 0.4 else magnitude

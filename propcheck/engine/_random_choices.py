@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
-from math import floor, inf
+from math import floor
 from random import Random
 from typing import TypeVar
 
@@ -13,14 +13,25 @@ from propcheck.engine import _number_bias as bias
 from propcheck.engine._alphabet import Alphabet
 from propcheck.engine._domains import Bound, Choice
 from propcheck.engine._floats import Floats
-from propcheck.engine._moods import EARLY, EARLY_CASES, LATER, OPENING, PLAIN, Echo, Mood, Taste
-from propcheck.engine._number_bias import NARROW, edge, near, small, spread
+from propcheck.engine._moods import (
+    EARLIER,
+    EARLY,
+    EARLY_CASES,
+    LATER,
+    OPENING,
+    PLAIN,
+    SIMPLEST,
+    SLOTS,
+    Echo,
+    Mood,
+)
+from propcheck.engine._number_bias import EDGE_SLOTS, NARROW, near, notable, one, spread
 from propcheck.engine._source import Draw, Source, Uniform
 from propcheck.engine._text_bias import BYTES, text_bias
 
 T = TypeVar("T")
-_MIXED, _SMALL, _EDGES, _SIMPLEST = Taste
 _SHORT = (0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 8)
+_PROPOSING = Mood(0.0, [EARLIER] * SLOTS)
 
 
 class RandomChoices(Source):
@@ -33,12 +44,10 @@ class RandomChoices(Source):
         super().__init__(size)
         self._generator = Random(0)
         self.random, self.getrandbits = self._generator.random, self._generator.getrandbits
-        self.append = self.choices.append
         self.case = 0
         self.crowd = 1  # the product of the lengths of the collections being drawn
-        self._roomy = 4 * max(size, 50)  # how many items the collections of one level share
+        self._budget = 4 * max(size, 50)  # how many items the collections of one level share
         self._proposed: Iterator[int] | None = None
-        self._echo = Echo(self.random)
         self.feel(PLAIN)
 
     def reseed(self, seed: int, block: int) -> None:
@@ -47,141 +56,113 @@ class RandomChoices(Source):
 
     def begin(self, case: int) -> None:
         self.choices.clear()
-        self.case, self.crowd = case, 1
+        self.case = case
+        self.crowd = 1
         if case >= EARLY_CASES:
-            mood = LATER[floor(self.random() * 64)]
+            self.feel(LATER[self.getrandbits(6)])
         else:
-            mood = OPENING[case] if case < len(OPENING) else EARLY[floor(self.random() * 32)]
-        self.feel(mood)
+            self.feel(OPENING[case] if case < len(OPENING) else EARLY[self.getrandbits(6)])
 
     def feel(self, mood: Mood) -> None:
         self.mood = mood
         self.plain = mood.plain
-        self.echo = mood.echo
-        if mood.echo:
-            self._echo = Echo(self.random)
-
-    def _echoed(self, kind: Hashable, fresh: Draw[T], vary: Callable[[T], T] | None = None) -> T:
-        value: T | None = self._echo.recall(kind, self.echo)
-        if value is None:
-            value = fresh()
-        elif vary and self.random() < 0.3:
-            value = vary(value)
-        self._echo.record(kind, value)
-        return value
+        self.echo = Echo(self.random, mood.echo) if mood.echo else None
 
     def _earlier(self) -> Choice:
         choices = self.choices
         return choices[floor(self.random() * len(choices))] if choices else None
 
     def integer(self, low: Bound, high: Bound, origin: int = 0) -> Draw[int]:
-        count = inf if type(low) is float or type(high) is float else high - low + 1
+        # 0 stands for a range too wide to scale a float to, or with no bound.
+        count = high - low + 1.0 if -NARROW <= low and high <= NARROW else 0.0
+        known: dict[int, int] = {}
+        random, choices = self.random, self.choices
 
         def draw() -> int:
-            random = self.random
-            if random() >= self.plain:
-                value = self._odd_integer(low, high, origin, count)
-            elif count < 5000:
-                value = low + floor(random() * count)
-            else:
-                start = low if origin < low else high if origin > high else origin
-                value = spread(low, high, start, random, self.getrandbits)
-            self.append(value)
+            value: int | None
+            if random() < self.plain:
+                if count:
+                    value = low + floor(random() * count)
+                else:
+                    value = spread(low, high, origin, random, self.getrandbits)
+            elif (slot := self.mood.slots[self.getrandbits(9)]) < 0:
+                value = self._related_integer(low, high, origin, slot)
+            elif (value := known.get(slot)) is None:
+                value = known[slot] = notable(low, high, origin, slot)
+            if self.echo:
+                value = self._echoed_integer(self.echo, low, high, value)
+            choices.append(value)
             return value
 
         return draw
 
-    def _odd_integer(self, low: Bound, high: Bound, origin: int, count: Bound) -> int:
+    def _related_integer(self, low: Bound, high: Bound, origin: int, slot: int) -> int:
         if self._proposed:
             return int(min(max(next(self._proposed), low), high))
-        random, taste = self.random, self.mood.taste
-        origin = low if origin < low else high if origin > high else origin
-        if self.echo:
-            return self._echoed_integer(low, high, origin, count)
-        if taste is _MIXED:
-            roll = random()
-            if roll < 0.4 and type(value := self._earlier()) is int:
-                value = near(value, random) if roll < 0.18 else value
-                if low <= value <= high:
-                    return value
-            return (
-                edge(low, high, origin, random) if roll < 0.8 else small(low, high, origin, random)
-            )
-        if taste is _EDGES:
-            return edge(low, high, origin, random)
-        # A mood wears off, or a loop that waits for some other value would never end.
-        if len(self.choices) > (500 if taste is _SMALL else 20):
-            self.feel(PLAIN)
-        return small(low, high, origin, random) if taste is _SMALL else origin
+        if slot == EARLIER and type(value := self._earlier()) is int:
+            value = near(value, self.random) if self.random() < 0.45 else value
+            if low <= value <= high:
+                return value
+        return spread(low, high, origin, self.random, self.getrandbits)
 
-    def _echoed_integer(self, low: Bound, high: Bound, origin: int, count: Bound) -> int:
-        random, echo, kind = self.random, self._echo, (low, high)
-        roll = random()
-        value: int | None
-        if self.mood.drift and (value := echo.latest(kind)) is not None:
-            value += self.mood.drift * (1 if roll < 0.6 else floor(random() * 8))
-        elif (value := echo.recall(kind, self.echo)) is not None and roll < 0.2:
-            value = near(value, random)
-        if value is None or not low <= value <= high:
-            if random() < 0.2:
-                value = edge(low, high, origin, random)
-            elif count < 5000:
-                value = low + floor(random() * count)
-            else:
-                value = spread(low, high, origin, random, self.getrandbits)
-        echo.record(kind, value)
-        return value
+    def _echoed_integer(self, echo: Echo, low: Bound, high: Bound, fresh: int) -> int:
+        if self.mood.drift:
+            return echo.step(
+                (low, high), fresh, self.mood.drift, lambda value: low <= value <= high
+            )
+
+        def vary(earlier: int) -> int:
+            return value if low <= (value := near(earlier, self.random)) <= high else earlier
+
+        return echo.repeat((low, high), fresh, vary)
 
     def favour(self, draw: Draw[T], propose: Callable[[Uniform], Iterable[int]]) -> Draw[T]:
         def favoured() -> T:
-            plain = self.plain
-            if self.mood.taste is _SIMPLEST or self.random() < (0.75 if self.echo else 0.4):
+            mood, echo = self.mood, self.echo
+            if mood is SIMPLEST or self.random() < (0.75 if echo else 0.4):
                 return draw()
-            self.plain, self._proposed = 0.0, iter(propose(self.random))
+            self.feel(_PROPOSING)
+            self._proposed = iter(propose(self.random))
             try:
                 return draw()
             finally:
-                self.plain, self._proposed = plain, None
+                self.mood, self.plain, self.echo, self._proposed = mood, mood.plain, echo, None
 
         return favoured
 
     def even(self, count: int) -> Draw[int]:
         def draw() -> int:
             value = bias.below(count, self.getrandbits)
-            self.append(value)
+            self.choices.append(value)
             return value
 
         return draw
 
     def pick(self, count: int) -> Draw[int]:
-        if count >= NARROW:
+        if count > 1000:
             return self.integer(0, count - 1)
+        scale = float(count)
 
         def draw() -> int:
-            value = floor(self.random() * count)
+            value = floor(self.random() * scale)
             if self.echo:
-                value = self._repeated(count, value)
-            self.append(value)
+                value = self.echo.repeat(count, value)
+            self.choices.append(value)
             return value
 
         return draw
 
-    def _repeated(self, kind: Hashable, fresh: int) -> int:
-        earlier: int | None = self._echo.recall(kind, self.echo)
-        value = fresh if earlier is None else earlier
-        self._echo.record(kind, value)
-        return value
-
     def branch(self, weights: tuple[float, ...]) -> Draw[int]:
-        sums = list(accumulate(weights))
+        sums = list(map(float, accumulate(weights)))
         total = sums[-1]
 
         def draw() -> int:
             option = bisect_right(sums, self.random() * total)
             if self.echo:
-                # Only the very same decision is repeated, which leaves its odds as they are.
-                option = self._repeated(_Same(weights), option)
-            self.append(option)
+                # Only the very same decision is repeated, which leaves its odds as they are. The
+                # kind holds the weights, so that no other tuple can take over their id.
+                option = self.echo.repeat((id(weights), weights), option)
+            self.choices.append(option)
             return option
 
         return draw
@@ -193,66 +174,59 @@ class RandomChoices(Source):
                 option = self.case
             else:
                 option = 1 + floor(roll * 4 * count) if roll < 0.25 else 0
-            self.append(option)
+            self.choices.append(option)
             return option
 
         return draw
 
     def path(self) -> Draw[tuple[int, ...]]:
         def draw() -> tuple[int, ...]:
-            self.append(())
+            self.choices.append(())
             return ()
 
         return draw
 
     def real(self, domain: Floats) -> Draw[float]:
-        random, low, extent = self.random, domain.low, domain.high - domain.low
-        evenly = 0 < extent < 1e16 and domain.width == 64
-
-        def plain() -> float:
-            if evenly and low < (value := low + random() * extent) < domain.high:
-                return value
-            return bias.any_float(domain, random)
-
-        def odd() -> float:
-            taste, roll = self.mood.taste, random()
-            if self.echo:
-                fresh = plain if roll < 0.7 else lambda: bias.float_edge(domain, random)
-                return domain.fit(self._echoed(float, fresh, vary))
-            if taste is _SIMPLEST and len(self.choices) < 20:
-                return float(domain.simplest)
-            if taste is _SMALL:
-                return bias.small_float(domain, random)
-            if taste is _MIXED and roll < 0.3 and type(earlier := self._earlier()) is float:
-                return vary(earlier)
-            return (
-                bias.float_edge(domain, random) if roll < 0.85 else bias.any_float(domain, random)
-            )
+        random, low, high = self.random, domain.low, domain.high
+        extent = high - low if domain.width == 64 and high - low < 1e16 else 0.0
 
         def vary(earlier: float) -> float:
             return bias.near_float(earlier, domain, random)
 
+        def odd() -> float:
+            slot = self.mood.slots[self.getrandbits(9)]
+            if slot >= 0:
+                return bias.notable_float(domain, slot, random)
+            if slot == EARLIER and type(earlier := self._earlier()) is float:
+                return vary(earlier)
+            return bias.any_float(domain, random)
+
         def draw() -> float:
-            value = plain() if random() < self.plain else odd()
-            self.append(value)
+            if random() >= self.plain:
+                value = odd()
+            elif not (extent and low < (value := low + random() * extent) < high):
+                value = bias.any_float(domain, random)
+            if self.echo:
+                value = domain.fit(self.echo.repeat(float, value, vary))
+            self.choices.append(value)
             return value
 
         return draw
 
     def char(self, alphabet: Alphabet) -> Draw[str]:
         random, favoured = self.random, text_bias(alphabet)
-        usual, count = favoured.usual, len(favoured.usual)
+        usual, count = favoured.usual, float(len(favoured.usual))
 
         def draw() -> str:
             if random() < self.plain:
                 value = usual[floor(random() * count)]
-            elif self.echo:
-                value = self._echoed(alphabet, lambda: usual[floor(random() * count)])
+            elif random() < 0.4 and type(earlier := self._earlier()) is str and earlier in alphabet:
+                value = earlier
             else:
-                value = self._earlier() if random() < 0.4 else None  # type: ignore[assignment]
-                if type(value) is not str or value not in alphabet:
-                    value = favoured.odd_char(random)
-            self.append(value)
+                value = favoured.odd_char(random)
+            if self.echo:
+                value = self.echo.repeat(alphabet, value)
+            self.choices.append(value)
             return value
 
         return draw
@@ -261,75 +235,43 @@ class RandomChoices(Source):
         """On a log scale, within what the enclosing collections leave of the budget."""
         room = min(high - low, self.mood.longest)
         if self.crowd > 1:
-            room = min(room, 2 + share * max(self._roomy, 4 * high) // self.crowd)
+            room = min(room, 2 + share * max(self._budget, 4 * high) // self.crowd)
         roll = self.random()
-        if roll < 0.42 and (length := _SHORT[floor(roll / 0.42 * 17)]) <= room:
+        if roll < 0.42 and (length := _SHORT[floor(roll / 0.42 * len(_SHORT))]) <= room:
             return low + length
         if roll < 0.9:
             return low + min(room, floor((room + 2) ** (0.15 + 0.85 * self.random())) - 1)
-        return low + room if roll < 0.94 else edge(low, low + room, low, self.random)
+        if roll < 0.93:
+            return low + room
+        return notable(low, low + room, low, one(EDGE_SLOTS, self.random))
 
     def length(self, low: int, high: int) -> Draw[int]:
         def draw() -> int:
-            length = low
-            if low < high:
-                length = self.some_length(low, high)
+            length = low if low == high else self.some_length(low, high)
             if self.echo:
-                length = self._repeated((low, high, "length"), length)
-            self.append(length)
+                length = self.echo.repeat((low, high, len), length)
+            self.choices.append(length)
             return length
 
         return draw
 
-    def _string(self, alphabet: Alphabet, low: int, high: int) -> Draw[str]:
+    def text(self, alphabet: Alphabet, low: int, high: int) -> Draw[str]:
         random, favoured = self.random, text_bias(alphabet)
 
-        def fresh() -> str:
+        def vary(earlier: str) -> str:
+            return favoured.variant(earlier, random)
+
+        def draw() -> str:
             length = low if low == high else self.some_length(low, high, share=4)
-            return favoured.string(length, low, high, random)
-
-        def draw() -> str:
-            if self.echo:
-                text = self._echoed((alphabet,), fresh, lambda text: favoured.variant(text, random))
-                if low <= len(text) <= high:
-                    return text
-            return fresh()
-
-        return draw
-
-    def text(self, alphabet: Alphabet, low: int, high: int) -> Draw[str]:
-        string = self._string(alphabet, low, high)
-
-        def draw() -> str:
-            text = string()
-            self.append(len(text))
-            self.choices += text
+            text = favoured.string(length, low, high, random, self.getrandbits)
+            if self.echo and low <= len(again := self.echo.repeat((alphabet,), text, vary)) <= high:
+                text = again
+            self.choices.append(len(text))
+            self.choices += text.encode("latin-1") if alphabet is BYTES else text
             return text
 
         return draw
 
     def binary(self, low: int, high: int) -> Draw[bytes]:
-        string = self._string(BYTES, low, high)
-
-        def draw() -> bytes:
-            data = string().encode("latin-1")
-            self.append(len(data))
-            self.choices += data
-            return data
-
-        return draw
-
-
-class _Same:
-    """Compares by the identity of what it holds."""
-
-    __slots__ = ("held",)
-
-    def __init__(self, held: object) -> None:
-        self.held = held
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is _Same and other.held is self.held
-
-    def __hash__(self) -> int:
-        return id(self.held)
+        string = self.text(BYTES, low, high)
+        return lambda: string().encode("latin-1")

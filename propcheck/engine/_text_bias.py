@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import repeat
 from math import floor
-from typing import TypeVar
 
 from propcheck.engine._alphabet import CONTROLS, DIGITS, LOWER, PUNCTUATION, Alphabet
+from propcheck.engine._number_bias import Bits, one
 from propcheck.engine._source import Uniform
-
-T = TypeVar("T")
 
 _SEPARATORS = "  \n\n\t\r\0,,\"\"''\\\\//..--_:;=&%+#<>{}[]()*?$|@"
 _SPACES = " \t\n\r\x0b\x0c\x1c\x1f\x85\xa0\u1680\u2003\u2028\u2029\u3000"
@@ -83,6 +80,12 @@ BYTES = Alphabet([(0, 255)])
 _REACHES = (0x180, 0x600, 0x3000, 0x10000, 0x20000, 0x110000)
 
 
+def _tables(palette: str) -> list[str]:
+    """Translations from a random byte to a character, which between them use the whole palette."""
+    count = 1 + (len(palette) - 1) // 256
+    return [(palette[start::count] * 256)[:256] for start in range(count)]
+
+
 class TextBias:
     """Makes whole strings, since what breaks code is often how characters stand together."""
 
@@ -93,52 +96,50 @@ class TextBias:
         usable = ["".join(filter(alphabet.__contains__, palette)) for palette in palettes]
         # A small alphabet is used whole. So is a stretch of one that the palettes barely touch.
         if alphabet.count <= 128 or len(usable[0]) < 32:
-            step = 1 + alphabet.count // 257
-            usable[0] = "".join(map(alphabet.at, range(0, alphabet.count, step)))
+            usable[0] = "".join(
+                map(alphabet.at, range(0, alphabet.count, 1 + alphabet.count // 257))
+            )
         self.usual = usable[0]
-        self.palettes = [palette for palette in usable if len(set(palette)) > 2] or [self.usual]
-        self.fragments = [text for text in fragments if all(c in alphabet for c in text)]
+        self._usual_tables = _tables(self.usual)
+        self._tables = [_tables(p)[0] for p in usable if len(set(p)) > 2] or self._usual_tables
+        self._fragments = [text for text in fragments if all(c in alphabet for c in text)]
 
     def any_char(self, random: Uniform) -> str:
-        count = self.alphabet.count
         if random() < 0.1:
-            return chr(_one(_one(self.alphabet.ranges, random), random))
-        return self.alphabet.at(floor(random() * min(count, _one(_REACHES, random))))
+            return chr(one(one(self.alphabet.ranges, random), random))
+        return self.alphabet.at(floor(random() * min(self.alphabet.count, one(_REACHES, random))))
 
     def odd_char(self, random: Uniform) -> str:
-        if random() < 0.35:
-            return self.any_char(random)
-        return _one(_one(self.palettes, random), random)
+        return self.any_char(random) if random() < 0.35 else one(one(self._tables, random), random)
 
-    def string(self, length: int, low: int, high: int, random: Uniform) -> str:
+    def string(self, length: int, low: int, high: int, random: Uniform, bits: Bits) -> str:
         """A string of about `length` characters, and certainly of `low` to `high`."""
         roll = random()
-        palette: Sequence[str] = self.usual
-        if roll < 0.32:
-            pass
-        elif roll < 0.62:
-            palette = _one(self.palettes, random)
-        elif roll < 0.78:
-            wider = _one(self.palettes, random)
-            palette = [_one(wider, random) for _ in range(1 + floor(random() * 4))]
-        elif roll < 0.84:
+        if roll > 0.86 and self._fragments and length:
+            return self._from_fragments(length, low, high, random, bits)
+        if 0.8 < roll <= 0.86 and self.alphabet.count > 256:
             return "".join([self.any_char(random) for _ in range(length)])
-        elif self.fragments and length:
-            return self._from_fragments(length, low, high, random)
-        count = len(palette)
-        return "".join([palette[floor(random() * count)] for _ in repeat(None, length)])
+        tables = self._usual_tables if roll < 0.32 else self._tables
+        table = tables[floor(random() * len(tables))]
+        if 0.62 < roll <= 0.8:
+            few = bits(32).to_bytes(4).decode("latin-1").translate(table)
+            table = few[: 1 + floor(random() * 4)] * 256
+        return bits(8 * length).to_bytes(length).decode("latin-1").translate(table)
 
-    def _from_fragments(self, length: int, low: int, high: int, random: Uniform) -> str:
+    def _from_fragments(self, length: int, low: int, high: int, random: Uniform, bits: Bits) -> str:
         text = ""
         if random() < 0.3:
             length = max(low, 1)
         while len(text) < length:
-            text += _one(self.fragments if random() < 0.7 else self.usual, random)
+            if random() < 0.7:
+                text += one(self._fragments, random)
+            else:
+                text += self.string(1 + (length - len(text)) // 4, 0, high, random, bits)
         return text[:high]
 
     def variant(self, text: str, random: Uniform) -> str:
         """Something that code might confuse with `text`, or look for in it."""
-        cut, other = floor(random() * (len(text) + 1)), _one(self.usual, random)
+        cut, other = floor(random() * (len(text) + 1)), one(self.usual, random)
         swapped = text.swapcase()
         variants = (
             text[:cut],
@@ -149,11 +150,7 @@ class TextBias:
             text[::-1],
             swapped if all(c in self.alphabet for c in swapped) else text,
         )
-        return _one(variants, random)
-
-
-def _one(items: Sequence[T], random: Uniform) -> T:
-    return items[floor(random() * len(items))]
+        return one(variants, random)
 
 
 @lru_cache(maxsize=256)
