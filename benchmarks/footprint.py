@@ -1,5 +1,6 @@
 """What importing each library costs, and whether propcheck's memory grows with `tries`."""
 
+import os
 import subprocess
 import sys
 from statistics import median
@@ -50,7 +51,9 @@ IMPORTS = [
 
 def printed_by(program: str) -> float:
     """The number that a program prints in a fresh interpreter."""
-    return float(subprocess.check_output([sys.executable, "-c", program]))
+    # Installed packages come with bytecode, so a checkout must be free to cache its own.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    return float(subprocess.check_output([sys.executable, "-c", program], env=environment))
 
 
 def time_import(name: str, case: Import, seed: int) -> Run:
