@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import unicodedata
 from collections.abc import Sequence
 from itertools import islice
 
@@ -28,8 +29,14 @@ def comparison_lines(left: object, right: object, *, diff: bool) -> list[Phrase]
         return lines + _diff(pretty(left, 0, _DIFF_LIMIT), pretty(right, 0, _DIFF_LIMIT))
     if one == other:
         lines.append(Text("They print alike, but are not equal.", "muted"))
-    elif longest >= _OBVIOUS and (alike := _alike(one, other)):
-        lines.append(Text(" " * columns(f"right: {one[:alike]}") + "^", "bad"))
+        return lines
+    at = _alike(one, other)
+    if at and longest >= _OBVIOUS:
+        lines.append(Text(" " * columns(f"right: {one[:at]}") + "^", "bad"))
+    if not (pair := one[at : at + 1] + other[at : at + 1]).isascii():
+        # Different characters can look the same, as the micro sign and the Greek mu do.
+        names = (f"U+{ord(char):04X} {unicodedata.name(char, '')}".strip() for char in pair)
+        lines.append(Text(f"They first differ at {' and '.join(names)}.", "muted"))
     return lines
 
 

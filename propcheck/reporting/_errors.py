@@ -30,6 +30,14 @@ def error_blocks(error: BaseException, compared: Sequence[Phrase] = ()) -> list[
     ]
 
 
+def error_summary(error: BaseException) -> str:
+    """The error and where it was raised, in one line."""
+    summary = cut_lines(_text(error))[0]
+    for entry in user_frames(error)[-1:]:
+        summary += f" at {_place(entry.tb_frame.f_code.co_filename, entry.tb_lineno)}"
+    return summary
+
+
 def user_frames(error: BaseException) -> list[TracebackType]:
     """The traceback without propcheck's frames, or those that test frameworks hide."""
     entries = []
@@ -46,9 +54,9 @@ def user_frames(error: BaseException) -> list[TracebackType]:
 def source_lines(path: str, first: int, last: int, function: str) -> list[Phrase]:
     """Where some code is, and the code itself if its file can be read."""
     source = "".join(linecache.getlines(path)[first - 1 : last]).expandtabs(4)
-    code = [Text(f"  {line}", "code") for line in _cut(textwrap.dedent(source))]
+    code = [Text(f"  {line}", "code") for line in cut_lines(textwrap.dedent(source))]
     return [
-        Text(f"{path.removeprefix(os.getcwd() + os.sep)}:{first}, in {function}", "muted"),
+        Text(f"{_place(path, first)}, in {function}", "muted"),
         *code,
     ]
 
@@ -83,14 +91,24 @@ def _frame(entry: TracebackType) -> list[Phrase]:
     return source_lines(code.co_filename, first, last or first, code.co_name)
 
 
+def _place(path: str, line: int) -> str:
+    return f"{path.removeprefix(os.getcwd() + os.sep)}:{line}"
+
+
+def _text(error: BaseException) -> str:
+    text, module = "".join(traceback.format_exception_only(error)), type(error).__module__
+    return text.removeprefix(f"{module}.") if module.startswith("propcheck.") else text
+
+
 def _message(error: BaseException) -> list[Phrase]:
-    text = "".join(traceback.TracebackException(type(error), error, None).format_exception_only())
+    text = _text(error)
     if text == "AssertionError\n" and user_frames(error):
         return []  # The assert statement above says as much.
-    return [Text(line, "bad") for line in _cut(text)]
+    return [Text(line, "bad") for line in cut_lines(text)]
 
 
-def _cut(text: str) -> list[str]:
+def cut_lines(text: str) -> list[str]:
+    """The lines of the text, with a word on what is left out if they are too long or too many."""
     lines = [
         f"{line[:_MAX_COLUMNS]}... ({extra:,} more characters)"
         if (extra := len(line) - _MAX_COLUMNS) > 0
@@ -98,5 +116,5 @@ def _cut(text: str) -> list[str]:
         for line in (text.rstrip("\n").split("\n") if text else [])
     ]
     if (extra := len(lines) - _MAX_LINES) > 1:
-        lines[_MAX_LINES:] = [f"... ({extra:,} more lines)"]
+        lines[_MAX_LINES // 2 : -_MAX_LINES // 2] = [f"... ({extra:,} more lines)"]
     return lines

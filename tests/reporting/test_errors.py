@@ -98,4 +98,4 @@ def test_huge_and_broken_messages_still_print(load):
     """)
     assert printed(module.mute)[-1] == "user.Mute: <exception str() failed>"
     assert printed(module.wide)[-1].endswith("xx... (99,012 more characters)")
-    assert printed(module.tall)[-1] == "... (940 more lines)"
+    assert printed(module.tall)[32] == "... (940 more lines)"

@@ -1,0 +1,162 @@
+"""A check's result as a document: the verdict, the inputs, what went wrong, a line to paste."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from propcheck.reporting._document import (
+    Bars,
+    Block,
+    Document,
+    Lines,
+    Listing,
+    Phrase,
+    Text,
+    Tree,
+    Values,
+    counted,
+    share,
+)
+from propcheck.reporting._errors import cut_lines, error_blocks, error_summary
+from propcheck.reporting._values import show
+
+if TYPE_CHECKING:
+    from propcheck.checking._result import CheckResult, Story
+    from propcheck.checking._subject import Args
+
+_MOST_LABELS = 20
+_ORIGINS = {
+    "example": "on a given example",
+    "replay": "on the replayed case",
+    "store": "on a case that failed in an earlier run",
+}
+
+
+def document(result: CheckResult) -> Document:
+    verdict, summary, blocks = _composed(result) if result.parts else _single(result)
+    if result.seed is not None and not result.replay and not result.is_proved:
+        blocks = [*blocks, Lines([Text(f"Seed {result.seed}.", "muted")])]
+    return Document(verdict, summary, blocks)
+
+
+def _composed(result: CheckResult) -> Document:
+    decider = "" if result else f'"{result.property_name}", in '
+    summary = f'{decider}a check joined by "{result._story.operator}"'
+    parts = Tree([*map(_single, result.parts)], f"{counted(len(result.parts), 'part')} checked")
+    return Document(_verdict(result), summary, [parts])
+
+
+def _single(result: CheckResult) -> Document:
+    has_case = not result.is_satisfied and not result._story.problem
+    summary = _failure_summary(result) if has_case else _run_summary(result)
+    blocks = [*(_failure(result) if has_case else _statistics(result)), Lines([*_closing(result)])]
+    return Document(_verdict(result), f'"{result.property_name}" {summary}', blocks)
+
+
+def _verdict(result: CheckResult) -> Text:
+    if result.is_proved and result._story.proved_size is None:
+        return Text("Proved", "good")
+    return Text(
+        type(result).__name__, "good" if result else "warn" if result.is_exhausted else "bad"
+    )
+
+
+def _run_summary(result: CheckResult) -> str:
+    story, tries = result._story, counted(result.count, "try", "tries")
+    if result.is_erroneous:
+        return f"after {tries}" if result.count else "was not checked"
+    if result.is_exhausted:
+        return f"tested nothing in {tries}"
+    tested = result.count - result.skipped
+    if not result.is_proved:
+        summary = f"passed {tested:,} of {tries}" if result.skipped else f"passed {tries}"
+    elif story.proved_size is None:
+        summary = f"holds for every input, {tested:,} in all"
+    else:
+        summary = f"proved up to size {story.proved_size}, on {counted(tested, 'input')}"
+    if story.examples:
+        summary += f", and {counted(story.examples, 'example')}"
+    if result.skipped:
+        summary += f"; {result.skipped:,} skipped ({share(result.skipped, result.count)})"
+    return summary
+
+
+def _statistics(result: CheckResult) -> Iterator[Block]:
+    if result._story.problem:
+        yield Lines([result._story.problem])
+    elif result.is_exhausted:
+        yield Lines(
+            [
+                "Every input was skipped.",
+                "Hint: generate inputs that meet the precondition, with bounds or .map().",
+            ]
+            if result.count
+            else ["Hint: give it more tries, or more time."]
+        )
+    if labels := list(result.labels.items()):
+        # A property labels its cases. A machine counts its commands, many to a case.
+        cases, commands = result.count - result.skipped, sum(result.labels.values())
+        yield Bars(labels[:_MOST_LABELS], cases if result._story.parameters else commands)
+        if rest := labels[_MOST_LABELS:]:
+            yield Lines([Text(f"... and {counted(len(rest), 'rarer label')}", "muted")])
+
+
+def _failure_summary(result: CheckResult) -> str:
+    story = result._story
+    summary = _ORIGINS.get(story.origin, f"on try {result.count:,}")
+    if story.in_generator:
+        summary = f"could not draw its input {summary}"
+    elif result.skipped:
+        summary += f" ({result.skipped:,} skipped)"
+    if story.is_unfinished:
+        return f"{summary}, not fully shrunk"
+    return summary + (f", shrunk in {counted(result.shrinks, 'step')}" if result.shrinks else "")
+
+
+def _failure(result: CheckResult) -> Iterator[Block]:
+    story = result._story
+    if story.shown is not None:
+        yield from story.shown
+    elif result.sample is not None:
+        yield Values(list(zip(story.parameters, result.sample, strict=True)))
+    if result.error is not None:
+        yield from error_blocks(result.error, story.compared)
+    elif story.compared:
+        yield Listing(story.compared)
+    elif story.shown is None:
+        yield Lines(["The predicate returned False."])
+    notes = [f"Note: {note}" for note in result.notes]
+    yield Lines(cut_lines("\n".join(notes)))
+    yield Lines([*_caveats(result)])
+
+
+def _caveats(result: CheckResult) -> Iterator[Phrase]:
+    story = result._story
+    if result.is_flaky:
+        failed, replays = story.replays
+        yield Text(f"Flaky: this input failed {failed} of {counted(replays, 'replay')}.", "warn")
+        yield "Hint: look for state kept between cases, a clock, or unseeded randomness."
+    if story.is_unfinished:
+        yield "Shrinking ran out of time, so a smaller input may fail too. Raise shrink_time."
+    for sample, failure in story.others:
+        subject = "a generator" if sample is None else _inline(story, sample)
+        reason = "it returned False" if failure.error is None else error_summary(failure.error)
+        yield f"While shrinking, {subject} failed for another reason:\n  {reason}"
+
+
+def _closing(result: CheckResult) -> Iterator[Phrase]:
+    story = result._story
+    yield from story.remarks
+    if result.shrinks and result.original_sample is not None:
+        yield Text(f"Before shrinking: {_inline(story, result.original_sample)}", "muted")
+    if result.replay:
+        call = story.replay_call.format(token=f'"{result.replay}"')
+        yield f"Seed {result.seed}. Replay this case with {call}"
+
+
+def _inline(story: Story, sample: Args) -> str:
+    if not story.parameters:
+        return f"a run of {counted(len(sample), 'step')}"
+    named = zip(story.parameters, sample, strict=True)
+    return ", ".join(f"{name} = {show(value)}" for name, value in named)
