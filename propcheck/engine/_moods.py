@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from math import floor
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from propcheck.engine._number_bias import EDGE_SLOTS, SMALL_SLOTS
+from propcheck.engine._domains import Bound
+from propcheck.engine._number_bias import EDGE_SLOTS, SMALL_SLOTS, near
 from propcheck.engine._source import Uniform
 
 T = TypeVar("T")
 
-# Beside the slots of notable values, a number may be an earlier choice, or of any magnitude.
-EARLIER, SPREAD = -1, -2
+# Beside the slots of notable values, a number may be an earlier choice, near one, or any size.
+EARLIER, NEARBY, SPREAD = -1, -2, -3
 SLOTS = 512
 
 
@@ -25,7 +26,7 @@ def _slots(*shares: tuple[int, Sequence[int]]) -> list[int]:
     ]
 
 
-_ANY = _slots((3, [EARLIER]), (1, [SPREAD]), (1, SMALL_SLOTS), (3, EDGE_SLOTS))
+_ANY = _slots((3, [EARLIER, NEARBY]), (1, [SPREAD]), (1, SMALL_SLOTS), (3, EDGE_SLOTS))
 
 
 class Mood(NamedTuple):
@@ -37,11 +38,11 @@ class Mood(NamedTuple):
 
 
 PLAIN = Mood(1.0)
-_MIXED = Mood(0.7)
+_MIXED = Mood(0.55)
 _SMALL = Mood(0.001, _slots((8, SMALL_SLOTS)))
-_EDGES = Mood(0.15, _slots((8, EDGE_SLOTS)))
-_COPIES = Mood(0.75, echo=0.45)
-_FEW = Mood(0.75, echo=0.8)
+_EDGES = Mood(0.1, _slots((8, EDGE_SLOTS)))
+_COPIES = Mood(0.55, echo=0.5)
+_FEW = Mood(0.6, echo=0.8)
 _RISING = Mood(0.75, echo=0.3, drift=1)
 _FALLING = Mood(0.75, echo=0.3, drift=-1)
 
@@ -49,12 +50,12 @@ _FALLING = Mood(0.75, echo=0.3, drift=-1)
 # ones. Both lists have 64 entries.
 EARLY_CASES = 128
 EARLY = [
-    *[PLAIN] * 6, *[_MIXED] * 18, *[_SMALL] * 10, *[_EDGES] * 12,
-    *[_COPIES] * 8, *[_FEW] * 6, *[_RISING, _FALLING] * 2,
+    *[PLAIN] * 3, *[_MIXED] * 16, *[_SMALL] * 10, *[_EDGES] * 16,
+    *[_COPIES] * 9, *[_FEW] * 6, *[_RISING, _FALLING] * 2,
 ]  # fmt: skip
 LATER = [
-    *[PLAIN] * 22, *[_MIXED] * 20, *[_SMALL] * 7, *[_EDGES] * 9,
-    *[_COPIES] * 2, *[_FEW] * 2, _RISING, _FALLING,
+    *[PLAIN] * 37, *[_MIXED] * 7, *[_SMALL] * 7, *[_EDGES] * 9,
+    _COPIES, _FEW, _RISING, _FALLING,
 ]  # fmt: skip
 
 # Simplest first: small failures are the cheapest to shrink. No mood rules any value out, or a
@@ -72,29 +73,29 @@ OPENING = [
 class Echo:
     """Repeats earlier choices of a case. Once started it tends to go on, and copies whole parts."""
 
-    __slots__ = ("_kinds", "_next", "_places", "_random", "_readiness", "_values")
+    __slots__ = ("_kinds", "_latest", "_next", "_places", "_random", "_readiness", "_values")
 
     def __init__(self, random: Uniform, readiness: float) -> None:
         self._random, self._readiness = random, readiness
         self._kinds: list[Hashable] = [None]
-        self._values: list[object] = [None]
+        self._values: list[Any] = [None]
+        self._latest: dict[tuple[Bound, Bound], int] = {}
         self._places: dict[Hashable, list[int]] = {}
         self._next = 0  # the place to copy from, or 0 for none
 
     def repeat(self, kind: Hashable, value: T, vary: Callable[[T], T] | None = None) -> T:
         """An earlier choice of this kind, perhaps varied, or else `value`."""
         at, roll = self._next, self._random()
-        places = self._places.setdefault(kind, [])
-        if roll < 0.1 or self._kinds[at] != kind:
+        if (places := self._places.get(kind)) is None:
+            places = self._places[kind] = []
+            at = 0
+        elif roll < 0.1 or self._kinds[at] != kind:
             roll = self._random() / self._readiness
             # Parts begin at the first choice of a kind more often than at any other.
-            at = (
-                places[int((roll * 1.25 - 0.25) * len(places) * (roll > 0.2))]
-                if places and roll < 1
-                else 0
-            )
+            start = 0 if roll < 0.2 else floor((roll - 0.2) * 1.25 * len(places))
+            at = places[start] if start < len(places) else 0
         if at:
-            value = self._values[at]  # type: ignore[assignment]
+            value = self._values[at]
             if vary and self._random() < 0.22:
                 value = vary(value)
         self._next = at and at + 1
@@ -103,13 +104,17 @@ class Echo:
         self._values.append(value)
         return value
 
-    def step(self, kind: Hashable, value: int, direction: int, fits: Callable[[int], bool]) -> int:
-        """A little past the last integer of this kind, which makes sorted runs, or else `value`."""
-        places = self._places.setdefault((kind, direction), [])
+    def integer(self, low: Bound, high: Bound, fresh: int, drift: int) -> int:
+        """With a `drift`, step on from the last integer of this range, which makes sorted runs."""
         roll = self._random()
-        if places and fits(
-            following := places[-1] + direction * (floor(roll * 16) % 8 if roll > 0.5 else 1)
-        ):
-            value = following
-        places.append(value)
+        if drift:
+            step = 1 if roll < 0.5 else floor(roll * 16) % 8
+            latest = self._latest.get((low, high))
+            if latest is not None and low <= latest + drift * step <= high:
+                fresh = latest + drift * step
+            self._latest[low, high] = fresh
+            return fresh
+        value = self.repeat((low, high), fresh)
+        if roll < 0.22 and self._next and low <= (nearby := near(value, self._random)) <= high:
+            value = self._values[-1] = nearby
         return value

@@ -51,7 +51,7 @@ _WIDTHS = [*_USUAL_WIDTHS * 4, 80, 100, 128, 128, 200, 640]
 _ROUND = sorted(
     [1 << power for power in (*range(1, 17), 20, 24, 30, 53, 62, 127, 128)]
     + [1 << power for power in (7, 8, 15, 16, 31, 31, 31, 32, 32, 53, 63, 63, 63, 64, 64)]
-    + [10**power for power in (1, 2, 2, 3, 3, 4, 5, 6, 6, 9, 12, 15, 18)]
+    + [10**power for power in (1, 2, 2, 3, 3, 4, 5, 6, 6, 9, 12, 15, 16, 18, 20)]
     + [12, 24, 60, 360, 1024, 3600, 86400]
 )
 _NUDGES = (0, -1, 0, 1, 0, -1, 0)
@@ -116,7 +116,7 @@ def near(earlier: int, random: Uniform) -> int:
 
 _TINIEST, _LARGEST = 5e-324, sys.float_info.max
 _FLOAT_EDGES = (
-    *(0.0, 0.0, 0.0, 1.0, 1.0, 0.5, 1.5, 2.5, 0.1, 0.2, 0.3, 0.7, 1 / 3, 2.675, 1.005),
+    *(0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 0.5, 1.5, 2.5, 0.1, 0.2, 0.3, 0.7, 1 / 3, 2.675, 1.005),
     *(_TINIEST, _TINIEST, sys.float_info.min, 1e-310, 1e-200, sys.float_info.epsilon, 1e-7, 1e-5),
     *(1 - 2**-53, 1 + 2**-52, 0.5 - 2**-54, 2.0**24 + 1, 2.0**31, 2.0**52 + 1, 2.0**53, 2.0**63),
     *(1e16, 1e22, 1e23, 3.5e38, 1e155, 1e308, _LARGEST, _LARGEST),
@@ -156,14 +156,14 @@ def notable_float(domain: Floats, slot: int, random: Uniform) -> float:
 
 def near_float(earlier: float, domain: Floats, random: Uniform) -> float:
     step = math.nextafter(earlier, math.inf if random() < 0.5 else -math.inf)
-    nearby = (earlier, earlier, -earlier, step, earlier * (1 + 1e-9), earlier + 1)
+    nearby = (-earlier, -earlier, step, step, earlier * (1 + 1e-9), earlier + 1)
     return domain.fit(nearby[floor(random() * 6)])
 
 
 def _placed(magnitude: float, domain: Floats, random: Uniform) -> float:
     """Give `magnitude` a sign and a place in the domain, without piling up on the bounds."""
     low, high = domain.low, domain.high
-    value = -magnitude if random() < 0.4 else magnitude
+    value = -magnitude if random() < 0.42 else magnitude
     if low < value < high and domain.width == 64:
         return value
     largest = FORMATS[domain.width][2]

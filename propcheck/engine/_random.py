@@ -60,6 +60,7 @@ class RandomSource(RandomChoices):
                 if accept(value := draw()):
                     self.crowd = crowd
                     return value
+            self.crowd = crowd
             raise GaveUp(site, perf_counter() - started)
 
         def checked() -> T:
@@ -73,15 +74,24 @@ class RandomSource(RandomChoices):
         return checked
 
     def sequence(self, item: Draw[T], low: int, high: int) -> Draw[list[T]]:
-        length = self.length(low, high)
+        length, many, choices = self.length(low, high), self.in_bulk.get(item), self.choices
 
         def draw() -> list[T]:
             if self._depth:
                 return self._gather(length, item, low)
-            count, crowd = length(), self.crowd
+            if low < high or self.echo:
+                count = length()
+            else:
+                choices.append(count := low)
+            if many and not self.echo:
+                return many(count)
+            crowd, items = self.crowd, []
             self.crowd = crowd * count
-            items = [item() for _ in repeat(None, count)]
-            self.crowd = crowd
+            try:
+                for _ in repeat(None, count):
+                    items.append(item())
+            finally:
+                self.crowd = crowd
             return items
 
         return draw

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, repeat
 from math import floor
 from random import Random
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from propcheck.engine import _number_bias as bias
 from propcheck.engine._alphabet import Alphabet
@@ -22,6 +22,7 @@ from propcheck.engine._moods import (
     PLAIN,
     SIMPLEST,
     SLOTS,
+    SPREAD,
     Echo,
     Mood,
 )
@@ -31,7 +32,8 @@ from propcheck.engine._text_bias import BYTES, text_bias
 
 T = TypeVar("T")
 _SHORT = (0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 8)
-_PROPOSING = Mood(0.0, [EARLIER] * SLOTS)
+_FEW_ITEMS = 1000  # among more than these, the ends and earlier positions are favoured
+_PROPOSING = Mood(1e-300, [EARLIER] * SLOTS)
 
 
 class RandomChoices(Source):
@@ -48,73 +50,101 @@ class RandomChoices(Source):
         self.crowd = 1  # the product of the lengths of the collections being drawn
         self._budget = 4 * max(size, 50)  # how many items the collections of one level share
         self._proposed: Iterator[int] | None = None
+        # For some draws, a quicker way to make a list of them in a mood with no echo. It gives
+        # the same values, so whether a draw is in here makes no difference to a case.
+        self.in_bulk: dict[Draw[Any], Callable[[int], list[Any]]] = {}
+        self._integers: dict[tuple[Bound, Bound, int], Draw[int]] = {}
         self.feel(PLAIN)
 
     def reseed(self, seed: int, block: int) -> None:
         self._generator.seed((2 * abs(seed) + (seed < 0)) << 64 | block)
         self.bound.clear()
+        self.case, self.crowd = EARLY_CASES, 1
+        self.feel(LATER[self.getrandbits(6)])
 
     def begin(self, case: int) -> None:
         self.choices.clear()
-        self.case = case
-        self.crowd = 1
-        if case >= EARLY_CASES:
-            self.feel(LATER[self.getrandbits(6)])
-        else:
+        # Later on a mood lasts for four cases, as changing it costs as much as a small case does.
+        if case < EARLY_CASES:
+            self.case = case
             self.feel(OPENING[case] if case < len(OPENING) else EARLY[self.getrandbits(6)])
+        elif not case & 3:
+            self.feel(LATER[self.getrandbits(6)])
+        elif self.echo:
+            self.feel(self.mood)
 
     def feel(self, mood: Mood) -> None:
         self.mood = mood
-        self.plain = mood.plain
-        self.echo = Echo(self.random, mood.echo) if mood.echo else None
+        plain, self.slots, readiness, _, _ = mood
+        # Scaled by this, a roll below 1 means a plain choice, and is still evenly spread.
+        self.oddness = 1 / plain
+        self.echo = Echo(self.random, readiness) if readiness else None
 
     def _earlier(self) -> Choice:
         choices = self.choices
         return choices[floor(self.random() * len(choices))] if choices else None
 
     def integer(self, low: Bound, high: Bound, origin: int = 0) -> Draw[int]:
+        # `flat_map` binds on every draw, and mostly to bounds that it has had before.
+        return self._integers.get((low, high, origin)) or self._new_integer(low, high, origin)
+
+    def _new_integer(self, low: Bound, high: Bound, origin: int) -> Draw[int]:
         # 0 stands for a range too wide to scale a float to, or with no bound.
         count = high - low + 1.0 if -NARROW <= low and high <= NARROW else 0.0
         known: dict[int, int] = {}
-        random, choices = self.random, self.choices
+        remembers = len(self._integers) < 64
+
+        random, bits, choices = self.random, self.getrandbits, self.choices
+
+        def odd(slot: int) -> int:
+            if slot < 0:
+                return self._related_integer(low, high, origin, slot)
+            value = notable(low, high, origin, slot)
+            if remembers:
+                known[slot] = value
+            return value
 
         def draw() -> int:
-            value: int | None
-            if random() < self.plain:
-                if count:
-                    value = low + floor(random() * count)
-                else:
-                    value = spread(low, high, origin, random, self.getrandbits)
-            elif (slot := self.mood.slots[self.getrandbits(9)]) < 0:
-                value = self._related_integer(low, high, origin, slot)
-            elif (value := known.get(slot)) is None:
-                value = known[slot] = notable(low, high, origin, slot)
+            value: int
+            if (roll := random() * self.oddness) >= 1.0:
+                value = known[slot] if (slot := self.slots[bits(9)]) in known else odd(slot)
+            elif count:
+                value = low + floor(roll * count)
+            else:
+                value = spread(low, high, origin, random, bits)
             if self.echo:
-                value = self._echoed_integer(self.echo, low, high, value)
+                value = self.echo.integer(low, high, value, self.mood.drift)
             choices.append(value)
             return value
 
+        def many(length: int) -> list[int]:
+            start, oddness, slots = len(choices), self.oddness, self.slots
+            for _ in repeat(None, length):
+                if (roll := random() * oddness) < 1.0:
+                    choices.append(low + floor(roll * count))
+                else:
+                    choices.append(known[slot] if (slot := slots[bits(9)]) in known else odd(slot))
+            return choices[start:]
+
+        if len(self._integers) < 2048:
+            self._integers[low, high, origin] = draw
+            if count:
+                self.in_bulk[draw] = many
         return draw
 
     def _related_integer(self, low: Bound, high: Bound, origin: int, slot: int) -> int:
         if self._proposed:
             return int(min(max(next(self._proposed), low), high))
-        if slot == EARLIER and type(value := self._earlier()) is int:
-            value = near(value, self.random) if self.random() < 0.45 else value
+        random, choices = self.random, self.choices
+        if (
+            slot != SPREAD
+            and choices
+            and type(value := choices[floor(random() * len(choices))]) is int
+        ):
+            value = value if slot == EARLIER else near(value, random)
             if low <= value <= high:
                 return value
-        return spread(low, high, origin, self.random, self.getrandbits)
-
-    def _echoed_integer(self, echo: Echo, low: Bound, high: Bound, fresh: int) -> int:
-        if self.mood.drift:
-            return echo.step(
-                (low, high), fresh, self.mood.drift, lambda value: low <= value <= high
-            )
-
-        def vary(earlier: int) -> int:
-            return value if low <= (value := near(earlier, self.random)) <= high else earlier
-
-        return echo.repeat((low, high), fresh, vary)
+        return spread(low, high, origin, random, self.getrandbits)
 
     def favour(self, draw: Draw[T], propose: Callable[[Uniform], Iterable[int]]) -> Draw[T]:
         def favoured() -> T:
@@ -126,7 +156,8 @@ class RandomChoices(Source):
             try:
                 return draw()
             finally:
-                self.mood, self.plain, self.echo, self._proposed = mood, mood.plain, echo, None
+                self.feel(mood)
+                self.echo, self._proposed = echo, None
 
         return favoured
 
@@ -139,30 +170,33 @@ class RandomChoices(Source):
         return draw
 
     def pick(self, count: int) -> Draw[int]:
-        if count > 1000:
-            return self.integer(0, count - 1)
-        scale = float(count)
+        return self.item(range(count)) if count <= _FEW_ITEMS else self.integer(0, count - 1)
 
-        def draw() -> int:
-            value = floor(self.random() * scale)
+    def item(self, items: Sequence[T]) -> Draw[T]:
+        if len(items) > _FEW_ITEMS:
+            return super().item(items)
+        random, choices, count = self.random, self.choices, float(len(items))
+
+        def draw() -> T:
+            position = floor(random() * count)
             if self.echo:
-                value = self.echo.repeat(count, value)
-            self.choices.append(value)
-            return value
+                position = self.echo.repeat(count, position)
+            choices.append(position)
+            return items[position]
 
         return draw
 
     def branch(self, weights: tuple[float, ...]) -> Draw[int]:
         sums = list(map(float, accumulate(weights)))
-        total = sums[-1]
+        random, choices, total = self.random, self.choices, sums[-1]
 
         def draw() -> int:
-            option = bisect_right(sums, self.random() * total)
+            option = bisect_right(sums, random() * total)
             if self.echo:
                 # Only the very same decision is repeated, which leaves its odds as they are. The
                 # kind holds the weights, so that no other tuple can take over their id.
                 option = self.echo.repeat((id(weights), weights), option)
-            self.choices.append(option)
+            choices.append(option)
             return option
 
         return draw
@@ -170,7 +204,7 @@ class RandomChoices(Source):
     def extra(self, count: int) -> Draw[int]:
         def draw() -> int:
             roll = self.random()
-            if self.case <= count and len(self.choices) < 8:
+            if self.case <= min(count, EARLY_CASES - 2) and len(self.choices) < 8:
                 option = self.case
             else:
                 option = 1 + floor(roll * 4 * count) if roll < 0.25 else 0
@@ -194,17 +228,17 @@ class RandomChoices(Source):
             return bias.near_float(earlier, domain, random)
 
         def odd() -> float:
-            slot = self.mood.slots[self.getrandbits(9)]
+            slot = self.slots[self.getrandbits(9)]
             if slot >= 0:
                 return bias.notable_float(domain, slot, random)
-            if slot == EARLIER and type(earlier := self._earlier()) is float:
-                return vary(earlier)
+            if slot != SPREAD and type(earlier := self._earlier()) is float:
+                return domain.fit(earlier) if slot == EARLIER else vary(earlier)
             return bias.any_float(domain, random)
 
         def draw() -> float:
-            if random() >= self.plain:
+            if (roll := random() * self.oddness) >= 1.0:
                 value = odd()
-            elif not (extent and low < (value := low + random() * extent) < high):
+            elif not (extent and low < (value := low + roll * extent) < high):
                 value = bias.any_float(domain, random)
             if self.echo:
                 value = domain.fit(self.echo.repeat(float, value, vary))
@@ -218,8 +252,8 @@ class RandomChoices(Source):
         usual, count = favoured.usual, float(len(favoured.usual))
 
         def draw() -> str:
-            if random() < self.plain:
-                value = usual[floor(random() * count)]
+            if (roll := random() * self.oddness) < 1.0:
+                value = usual[floor(roll * count)]
             elif random() < 0.4 and type(earlier := self._earlier()) is str and earlier in alphabet:
                 value = earlier
             else:
@@ -256,18 +290,19 @@ class RandomChoices(Source):
         return draw
 
     def text(self, alphabet: Alphabet, low: int, high: int) -> Draw[str]:
-        random, favoured = self.random, text_bias(alphabet)
+        random, bits, favoured = self.random, self.getrandbits, text_bias(alphabet)
+        choices = self.choices
 
         def vary(earlier: str) -> str:
             return favoured.variant(earlier, random)
 
         def draw() -> str:
             length = low if low == high else self.some_length(low, high, share=4)
-            text = favoured.string(length, low, high, random, self.getrandbits)
+            text = favoured.string(length, low, high, random, bits)
             if self.echo and low <= len(again := self.echo.repeat((alphabet,), text, vary)) <= high:
                 text = again
-            self.choices.append(len(text))
-            self.choices += text.encode("latin-1") if alphabet is BYTES else text
+            choices.append(len(text))
+            choices.extend(text.encode("latin-1") if alphabet is BYTES else text)
             return text
 
         return draw

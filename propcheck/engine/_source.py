@@ -141,6 +141,11 @@ class Source(ABC):
         """A position among `count` things."""
         return self.integer(0, count - 1)
 
+    def item(self, items: Sequence[T]) -> Draw[T]:
+        """One of `items`, by its position."""
+        position = self.pick(len(items))
+        return lambda: items[position()]
+
     def even(self, count: int) -> Draw[int]:
         """Like `pick`, with no bias of any kind."""
         return self.integer(0, count - 1)

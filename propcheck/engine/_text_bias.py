@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from codecs import charmap_decode
 from collections.abc import Iterable
 from functools import lru_cache
 from math import floor
@@ -100,9 +101,11 @@ class TextBias:
                 map(alphabet.at, range(0, alphabet.count, 1 + alphabet.count // 257))
             )
         self.usual = usable[0]
+        self._is_untabled = "\ufffe" in self.usual  # which a decoding table takes for a gap
         self._usual_tables = _tables(self.usual)
         self._tables = [_tables(p)[0] for p in usable if len(set(p)) > 2] or self._usual_tables
         self._fragments = [text for text in fragments if all(c in alphabet for c in text)]
+        self._fragment_rolls = 1 - 0.14 * min(1, len(self._fragments) / 15) ** 2
 
     def any_char(self, random: Uniform) -> str:
         if random() < 0.1:
@@ -115,16 +118,16 @@ class TextBias:
     def string(self, length: int, low: int, high: int, random: Uniform, bits: Bits) -> str:
         """A string of about `length` characters, and certainly of `low` to `high`."""
         roll = random()
-        if roll > 0.86 and self._fragments and length:
+        if roll > self._fragment_rolls and length:
             return self._from_fragments(length, low, high, random, bits)
-        if 0.8 < roll <= 0.86 and self.alphabet.count > 256:
+        if self._is_untabled or (0.8 < roll < 0.86 and self.alphabet.count > 256):
             return "".join([self.any_char(random) for _ in range(length)])
         tables = self._usual_tables if roll < 0.32 else self._tables
         table = tables[floor(random() * len(tables))]
         if 0.62 < roll <= 0.8:
-            few = bits(32).to_bytes(4).decode("latin-1").translate(table)
+            few = charmap_decode(bits(32).to_bytes(4), None, table)[0]
             table = few[: 1 + floor(random() * 4)] * 256
-        return bits(8 * length).to_bytes(length).decode("latin-1").translate(table)
+        return charmap_decode(bits(8 * length).to_bytes(length), None, table)[0]
 
     def _from_fragments(self, length: int, low: int, high: int, random: Uniform, bits: Bits) -> str:
         text = ""
