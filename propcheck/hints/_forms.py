@@ -18,7 +18,7 @@ Bindings = dict[Any, tuple[Any, ...]]
 
 def is_type_form(value: object) -> bool:
     """Whether `value` spells a type, as `int`, `list[int]` and `int | None` do."""
-    return (
+    return value is not typing.Annotated and (
         isinstance(value, (type, NewType, TypeVar, *ALIASES))
         or get_origin(value) is not None
         or value is typing.LiteralString
@@ -78,4 +78,6 @@ def show(hint: Any) -> str:
         return hint.__name__
     if get_origin(hint) is typing.Annotated:
         return show(hint.__origin__)
+    if not is_type_form(hint):
+        return repr(hint).removeprefix("typing.")
     return re.sub(r"\b(?:[A-Za-z_]\w*\.(?:<locals>\.)?)+(?=[A-Za-z_])", "", repr(hint))

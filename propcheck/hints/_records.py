@@ -75,7 +75,7 @@ def _typed_dict(
         hint = here.read(written)
         required = _is_required(hint, key in cls.__required_keys__)
         entry = Arbitrary.tuple(Gen.of(key), resolve(hint, here if required else here.optional()))
-        entries.append(entry if required else Arbitrary.optional(entry))
+        entries.append(entry if required else Gen.of(None) | entry)
     return Arbitrary.build(lambda *drawn: dict(filter(None, drawn)), *entries)
 
 

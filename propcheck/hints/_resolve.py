@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import inspect
 import typing
 from collections import abc
 from dataclasses import InitVar
@@ -24,7 +25,7 @@ from propcheck.hints._forms import (
     split,
 )
 from propcheck.hints._forms import is_type_form as is_type_form
-from propcheck.hints._markers import Exclude, Extra, Filter, Range
+from propcheck.hints._markers import Exclude, Extra, Filter
 from propcheck.hints._registry import Entry, Registry
 from propcheck.hints._rules import Rule, Rules, rules_in
 from propcheck.hints._scope import Names, caller_names, signature_of
@@ -37,6 +38,8 @@ _ZONE_MARKED = {"pydantic.AwareDatetime": ..., "pydantic.NaiveDatetime": None}
 
 @overload
 def from_type(tp: type[T], *, registry: Registry | None = None) -> Arbitrary[T]: ...
+@overload
+def from_type(tp: te.TypeForm[T], *, registry: Registry | None = None) -> Arbitrary[T]: ...
 @overload
 def from_type(tp: object, *, registry: Registry | None = None) -> Arbitrary[Any]: ...
 def from_type(tp: object, *, registry: Registry | None = None) -> Arbitrary[Any]:
@@ -70,14 +73,8 @@ def generator_for(hint: Any, path: str, names: Names, registry: Registry | None)
 
 def _resolve(hint: Any, site: Site, rules: tuple[Rule, ...] = ()) -> Arbitrary[Any]:
     if isinstance(hint, str | ForwardRef):
-        key = (
-            show(hint),
-            site.names.get("__name__"),
-            site.owner,
-            site.bindings,
-            site.hashed,
-            rules,
-        )
+        scope = (site.names.get("__name__"), site.owner, site.bindings)
+        key = (show(hint), scope, site.hashed, rules)
         return site.once(key, hint, lambda here: _resolve(here.read(hint), here, rules))
     if isinstance(hint, InitVar):
         return _resolve(site.read(hint.type), site, rules)
@@ -158,9 +155,7 @@ def _annotated(
 ) -> Arbitrary[Any]:
     rules += tuple(rule for marker in metadata for rule in rules_in(marker, site.validated))
     for marker in metadata:
-        if any(marker is cls for cls in (Range, Extra, Exclude, Filter)):
-            name = marker.__name__
-            raise site.error(hint, f"{name} is not called", f"write {name}(...).")
+        _refuse_near_miss(marker, hint, site)
     generators = [marker for marker in metadata if isinstance(marker, Arbitrary)]
     if generators and site.validated:  # The model checks the constraints that we cannot.
         rules = tuple(rule for rule in rules if rule.is_understood)
@@ -183,6 +178,16 @@ def _annotated(
         elif isinstance(marker, Filter):
             generator = generator.filter(marker.predicate)
     return generator
+
+
+def _refuse_near_miss(marker: Any, hint: Any, site: Site) -> None:
+    """Unknown metadata is ignored, which would hide these slips."""
+    if isinstance(marker, range):
+        raise site.error(hint, f"{marker} is not a marker", "use Range, or Gen.choose(range(...)).")
+    if isinstance(marker, type) or inspect.isroutine(marker):
+        package, _, name = qualified_name(marker).partition(".")
+        if package == "propcheck":
+            raise site.error(hint, f"{name} is not called", f"write {name}(...).")
 
 
 def _union(members: tuple[Any, ...], site: Site, rules: tuple[Rule, ...]) -> Arbitrary[Any]:

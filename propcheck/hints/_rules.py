@@ -97,6 +97,8 @@ def rules_in(marker: Any, validated: bool) -> Iterator[Rule]:
         yield from (Rule(kind, at, marker) for kind, at in bounds.items() if at is not None)
     elif isinstance(marker, Extra) and not marker.values:
         yield Rule("edges", None, marker)
+    elif qualified_name(type(marker)) == "annotated_types.Not":
+        yield Rule("func", marker, marker)
     elif qualified_name(type(marker)) == "pydantic.FieldInfo":
         yield from (rule for item in marker.metadata for rule in rules_in(item, validated))
     elif hasattr(type(marker), "__is_annotated_types_grouped_metadata__"):

@@ -11,7 +11,7 @@ import pytest
 from attrs import validators as v
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
-from propcheck import Gen, Property, Range
+from propcheck import Exclude, Gen, Property, Range
 from tests.hints.support import Opaque, kinds, refusal, smallest, values
 
 T = TypeVar("T")
@@ -94,6 +94,13 @@ def test_a_model_meets_its_constraints():
 def test_pydantic_accepts_each_value_unchanged(hint):
     adapter = pydantic.TypeAdapter(hint)
     assert all(adapter.validate_python(value) == value for value in values(hint))
+
+
+def test_markers_work_on_a_models_fields():
+    class Roll(BaseModel):
+        face: Annotated[int, Gen.choose(1, 4), Exclude(2)] = Field(lt=4)
+
+    assert {roll.face for roll in values(Roll)} == {1, 3}
 
 
 class Span(BaseModel):

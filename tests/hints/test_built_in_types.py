@@ -34,7 +34,7 @@ Pair = TypeAliasType("Pair", tuple[T, T], type_params=(T,))
 class Colour(enum.Enum):
     RED = 1
     GREEN = 2
-    CRIMSON = 1
+    CRIMSON = RED
 
 
 class Access(enum.Flag):
@@ -183,6 +183,8 @@ def test_type_forms_are_told_from_mistakes():
     ("hint", "message"),
     [
         ([1, 2], "Cannot generate [1, 2]: it is not a type with values."),
+        (Gen.integer(), "Cannot generate Gen.integer(): it is not a type with values."),
+        (typing.Annotated, "it is not a type with values"),
         (typing.Never, "Cannot generate Never: it is not a type with values."),
         (typing.ClassVar[int], "propcheck has no rule for this kind of type"),
         (enum.Enum("Empty", []), "Cannot generate Empty: it has no members."),

@@ -70,12 +70,13 @@ def test_a_range_is_not_a_filter():
         (Annotated[float, at.MultipleOf(0.25), at.Gt(0), at.Le(0.75)], {0.25, 0.5, 0.75}),
         (Annotated[float, at.Gt(0), at.Lt(1e-323)], {5e-324}),
         (Annotated[float, Range(2**53 + 1, 2**53 + 3)], {2.0**53 + 2}),
-        (Annotated[Decimal, at.MultipleOf(0.05), Range(0.01, 0.1)], {Decimal(1) / 20, Decimal(".1")}),
-        (Annotated[Fraction, at.MultipleOf(Fraction(1, 3)), at.Gt(0), at.Lt(0.5)], {Fraction(1, 3)}),
+        (Annotated[Decimal, at.MultipleOf(0.05), Range(0.01, 0.09)], {Decimal("0.05")}),
+        (Annotated[Fraction, at.MultipleOf(0.1), at.Gt(0), at.Lt(0.2)], {Fraction(1, 10)}),
+        (Annotated[bool, at.Not(bool)], {False}),
         (Annotated[dt.date, at.Gt(NOON.date() - DAY), at.Le(NOON.date())], {NOON.date()}),
         (at.IsInfinite[float], {math.inf, -math.inf}),
     ],
-)  # fmt: skip
+)
 def test_the_exact_values(hint, expected):
     assert set(values(hint)) == expected
 
@@ -153,6 +154,8 @@ class Prime(at.BaseMetadata):
         (Annotated[int, Range("1", "2")], "'1' is not a number"),
         (Annotated[dt.date, Range(NOON, None)], "is not a date"),
         (Annotated[dt.datetime, at.Timezone(...), at.Gt(NOON)], "needs bounds with one"),
+        (Annotated[int, range(3)], "range(0, 3) is not a marker"),
+        (Annotated[int, Gen.integer], "Gen.integer is not called"),
         (Annotated[int, Extra], "Extra is not called.\nHint: write Extra(...)."),
     ],
 )
