@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import linecache
 import os
+import sys
 import textwrap
 import traceback
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from types import TracebackType
 
@@ -92,6 +94,9 @@ def _frame(entry: TracebackType) -> list[Phrase]:
 
 
 def _place(path: str, line: int) -> str:
+    with suppress(KeyError, AttributeError, TypeError):
+        # In a notebook, the path of a cell is a temporary one that means nothing to the user.
+        path = " ".join(sys.modules["IPython"].get_ipython().compile.format_code_name(path))
     return f"{path.removeprefix(os.getcwd() + os.sep)}:{line}"
 
 
