@@ -13,7 +13,6 @@ from collections import defaultdict
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any, Self, TypeVar
 
-from propcheck.reporting._diff import comparison_lines
 from propcheck.reporting._document import Phrase, Text, as_lines
 from propcheck.reporting._errors import source_lines, user_frames
 from propcheck.reporting._rewrite import OBSERVER, Condition, nested, rewrite
@@ -42,8 +41,8 @@ class Watch:
         if self._error is None and self._predicate:
             self._observe(self._predicate.__code__, None, [])
         elif isinstance(self._error, AssertionError) and (entries := user_frames(self._error)):
-            callers = [entry.tb_frame.f_code for entry in entries]
-            self._observe(callers[-1], entries[-1].tb_lineno, callers)
+            frames = [entry.tb_frame for entry in entries]
+            self._observe(frames[-1].f_code, entries[-1].tb_lineno, frames)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -63,23 +62,28 @@ class Watch:
                 self._lines = self._explain(self._conditions[number], operands)
         return outcome
 
-    def _observe(self, code: CodeType, line: int | None, callers: list[CodeType]) -> None:
+    def _observe(self, code: CodeType, line: int | None, frames: list[FrameType]) -> None:
         if not (rewritten := rewrite(code, code.co_filename, line)):
             return
         observed, self._conditions = rewritten
         observed = _replaced(observed, OBSERVER, self)
-        for function in self._holders(code, callers):
+        for function in self._holders(code, frames):
             self._originals[function] = function.__code__
             function.__code__ = _replaced(function.__code__, code, observed)
 
-    def _holders(self, code: CodeType, callers: list[CodeType]) -> list[FunctionType]:
+    def _holders(self, code: CodeType, frames: list[FrameType]) -> list[FunctionType]:
         """The functions that run `code`, or that define it anew on each call."""
-        if self._predicate and code in nested(self._predicate.__code__):
-            return [self._predicate]
+        named = (_function(frame.f_globals.get(frame.f_code.co_name)) for frame in frames)
+        for function in (self._predicate, *named):
+            if function and code in nested(function.__code__):
+                return [function]
         # A traceback holds code but not functions, and only the collector knows the way back.
-        return [holder for holder in gc.get_referrers(*callers) if type(holder) is FunctionType]
+        holders = gc.get_referrers(*(frame.f_code for frame in frames))
+        return [holder for holder in holders if type(holder) is FunctionType]
 
     def _explain(self, condition: Condition, operands: list[object]) -> list[Phrase]:
+        from propcheck.reporting._diff import comparison_lines  # Only a failure needs difflib.
+
         lines: list[Phrase] = []
         text = condition.text
         if condition.links and len(operands) - 2 in range(len(condition.links)):
