@@ -44,7 +44,7 @@ class Story(NamedTuple):
     parameters: Sequence[str] = ()
     shown: Sequence[Block] | None = None  # the sample, if not as values under `parameters`
     problem: str = ""  # why a result is erroneous, where no exception says so; may end in a hint
-    remarks: Sequence[str] = ()  # sentences for the end of any report
+    remarks: Sequence[Phrase] = ()  # sentences for the end of any report
     origin: str = ""  # "example", "replay" or "store", if the failing input was not just drawn
     examples: int = 0  # how many given examples passed
     in_generator: bool = False  # whether `error` came from a generator

@@ -289,6 +289,13 @@ class RandomChoices(Source):
 
         return draw
 
+    def full_length(self, high: int) -> Draw[int]:
+        def draw() -> int:
+            self.choices.append(high)
+            return high
+
+        return draw
+
     def text(self, alphabet: Alphabet, low: int, high: int) -> Draw[str]:
         random, bits, favoured = self.random, self.getrandbits, text_bias(alphabet)
         choices = self.choices

@@ -146,6 +146,10 @@ class Source(ABC):
         position = self.pick(len(items))
         return lambda: items[position()]
 
+    def full_length(self, high: int) -> Draw[int]:
+        """A `length` that a random source always makes `high`, so that only shrinking lowers it."""
+        return self.length(0, high)
+
     def even(self, count: int) -> Draw[int]:
         """Like `pick`, with no bias of any kind."""
         return self.integer(0, count - 1)
