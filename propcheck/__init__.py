@@ -31,12 +31,25 @@ _LAZY = {
     "Range": "hints._markers",
     "Registry": "hints._registry",
     "from_type": "hints._resolve",
+    "FaultOutcome": "stateful._fault_report",
+    "FaultReport": "stateful._fault_report",
+    "Machine": "stateful._machine",
+    "Spec": "stateful._spec",
+    "SpecReport": "stateful._spec_report",
+    "Step": "stateful._trace",
+    "Trace": "stateful._trace",
+    "Violation": "stateful._trace",
 }
 
 if TYPE_CHECKING:
     from propcheck.hints._markers import Exclude, Extra, Filter, Range
     from propcheck.hints._registry import Registry
     from propcheck.hints._resolve import from_type
+    from propcheck.stateful._fault_report import FaultOutcome, FaultReport
+    from propcheck.stateful._machine import Machine
+    from propcheck.stateful._spec import Spec
+    from propcheck.stateful._spec_report import SpecReport
+    from propcheck.stateful._trace import Step, Trace, Violation
 else:
 
     def __getattr__(name: str) -> object:
@@ -60,16 +73,24 @@ __all__ = [
     "Exhausted",
     "Extra",
     "Falsified",
+    "FaultOutcome",
+    "FaultReport",
     "Filter",
     "ForAll",
     "Gen",
     "GenerationError",
+    "Machine",
     "Property",
     "Range",
     "Registry",
     "Satisfied",
+    "Spec",
+    "SpecReport",
+    "Step",
     "StoreWarning",
+    "Trace",
     "VacuousCheckWarning",
+    "Violation",
     "WorkerCrashed",
     "assume",
     "from_type",

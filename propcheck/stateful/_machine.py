@@ -1,0 +1,157 @@
+"""`Machine`: the front for comparing a real object with a model."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any, Concatenate, Generic, TypeVar, overload
+
+from propcheck.checking._checkable import Checkable
+from propcheck.generators._arbitrary import Arbitrary
+from propcheck.generators._base import need_generator
+from propcheck.reporting._values import show
+from propcheck.stateful._arguments import given, require_functions, require_name, require_positive
+from propcheck.stateful._commands import Blueprint, Command, Commander
+
+A = TypeVar("A")
+M = TypeVar("M")
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class Machine(Checkable, Generic[A, M]):
+    """Runs generated sequences of commands on a real object and on a model of it.
+
+    Start with `Machine.def_`. A machine is immutable: each declaration returns a new one. A run
+    has up to `size` commands, and a result's `sample` is a tuple of `(name, args)`.
+    """
+
+    __slots__ = ("_blueprint",)
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        if not isinstance(blueprint, Blueprint):
+            raise TypeError("Machine cannot be called.\nHint: use Machine.def_(name, actual=...).")
+        self._blueprint = blueprint
+
+    @overload
+    @staticmethod
+    def def_(  # type: ignore[overload-overlap]
+        name: str, *, actual: Callable[[], Awaitable[T]], close: Callable[[T], object] | None = None
+    ) -> Machine[T, T]: ...
+
+    @overload
+    @staticmethod
+    def def_(
+        name: str, *, actual: Callable[[], T], close: Callable[[T], object] | None = None
+    ) -> Machine[T, T]: ...
+
+    @overload
+    @staticmethod
+    def def_(  # type: ignore[overload-overlap]
+        name: str,
+        *,
+        actual: Callable[[], Awaitable[T]],
+        model: Callable[[], U],
+        close: Callable[[T], object] | None = None,
+    ) -> Machine[T, U]: ...
+
+    @overload
+    @staticmethod
+    def def_(
+        name: str,
+        *,
+        actual: Callable[[], T],
+        model: Callable[[], U],
+        close: Callable[[T], object] | None = None,
+    ) -> Machine[T, U]: ...
+
+    @staticmethod
+    def def_(
+        name: str,
+        *,
+        actual: Callable[[], Any],
+        model: Callable[[], Any] | None = None,
+        close: Callable[[Any], object] | None = None,
+    ) -> Machine[Any, Any]:
+        """`actual()` and `model()` make fresh objects for each run, and `close(actual)` ends it.
+
+        Without a model, guards, argument functions and invariants see the real object.
+        """
+        require_name("Machine.def_", name, taken=())
+        require_functions("Machine.def_", "", actual=actual, **given(model=model))
+        require_functions("Machine.def_", "actual", **given(close=close))
+        return Machine(Blueprint(name, actual, model, close))
+
+    def command(
+        self,
+        name: str,
+        *args: Arbitrary[Any] | Callable[[M], Arbitrary[Any]],
+        actual: Callable[Concatenate[A, ...], object],
+        model: Callable[Concatenate[M, ...], object] | None = None,
+        when: Callable[[M], object] | None = None,
+        weight: float = 1,
+        raises: type[Exception] | tuple[type[Exception], ...] = (),
+    ) -> Machine[A, M]:
+        """Something to do to both sides, `when` its guard holds of the model.
+
+        Each argument is a generator, or a function from the model to one. `actual(object, *args)`
+        and `model(object, *args)` must return equal values, or raise the same type of exception,
+        which `raises` must cover.
+        """
+        commands, call = self._blueprint.commands, f"Machine.command({name!r})"
+        require_name("Machine.command", name, [command.name for command in commands])
+        if model is None and self._blueprint.model:
+            raise TypeError(
+                f"{call} needs model=, since the machine has a model.\n"
+                "Hint: if the model has nothing to do, give it a function that returns None."
+            )
+        if model and not self._blueprint.model:
+            raise TypeError(f"{call} has model=.\nHint: give Machine.def_ a model= too.")
+        for arg in args:
+            if callable(arg) and not isinstance(arg, type):
+                require_functions(call, "model", **{"an argument that is no generator": arg})
+            else:
+                need_generator(call, arg, "generators, or functions from the model to one")
+        parameters = ", ".join(["object", *(f"arg{number}" for number in range(len(args)))])
+        require_functions(call, parameters, actual=actual, **given(model=model))
+        require_functions(call, "model", **given(when=when))
+        require_positive(call, "weight", weight)
+        command = Command(name, args, actual, model, when, weight, _exception_types(call, raises))
+        return Machine(replace(self._blueprint, commands=(*commands, command)))
+
+    @overload
+    def invariant(self, name: str, holds: Callable[[A, M], object]) -> Machine[A, M]: ...
+
+    @overload
+    def invariant(self, name: str, holds: Callable[[A], object]) -> Machine[A, M]: ...
+
+    def invariant(self, name: str, holds: Callable[..., object]) -> Machine[A, M]:
+        """`holds(actual, model)` must be true at the start, and after every command.
+
+        Without a model it may take just `actual`.
+        """
+        invariants, call = self._blueprint.invariants, f"Machine.invariant({name!r})"
+        require_name("Machine.invariant", name, invariants)
+        try:
+            require_functions(call, "actual, model", holds=holds)
+        except TypeError:
+            if self._blueprint.model:
+                raise
+            require_functions(call, "actual", holds=holds)
+            return self.invariant(name, lambda actual, _: holds(actual))
+        return Machine(replace(self._blueprint, invariants={**invariants, name: holds}))
+
+    def __repr__(self) -> str:
+        return f"<Machine {show(self._blueprint.name)}>"
+
+    def _subject(self) -> Commander:
+        if not self._blueprint.commands:
+            raise ValueError(f"{self!r} has no commands.\nHint: add one with .command(name, ...).")
+        return Commander(self._blueprint)
+
+
+def _exception_types(call: str, raises: object) -> tuple[type[Exception], ...]:
+    types = tuple(raises) if isinstance(raises, tuple | list) else (raises,)
+    if not all(isinstance(each, type) and issubclass(each, Exception) for each in types):
+        raise TypeError(f"{call} needs exception classes for raises, but got {show(raises)}.")
+    return types

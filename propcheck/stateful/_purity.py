@@ -1,0 +1,72 @@
+"""What a spec assumes of the user's functions, and spot checks that they comply."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from types import CoroutineType, GeneratorType
+
+from propcheck.reporting._values import show
+from propcheck.stateful._declarations import State
+from propcheck.stateful._fields import portrait
+
+DETERMINISM_HINT = (
+    "Hint: use only the state and the argument. Model a choice or a clock as an action with over=."
+)
+
+
+class SpecError(TypeError):
+    """One of the spec's own functions is at fault, so nothing was learnt about the model."""
+
+
+def truth(answer: object) -> bool:
+    """A guard's or predicate's answer. Those that could only mislead are errors."""
+    if answer is True or answer is False:
+        return answer
+    if answer is None:
+        raise SpecError(
+            "A guard or predicate returned None, not True or False.\nHint: is a return missing?"
+        )
+    if isinstance(answer, CoroutineType | GeneratorType):
+        answer.close()
+        raise SpecError(
+            f"A guard or predicate returned a {type(answer).__name__}, which is always true.\n"
+            "Hint: this function cannot be async, and a generator needs all(...) or any(...)."
+        )
+    return bool(answer)
+
+
+def require_state(state: State) -> None:
+    if state is None:
+        raise SpecError("A step or key returned None.\nHint: is a return missing?")
+    try:
+        hash(state)
+    except TypeError:
+        raise SpecError(
+            f"A state must be hashable, but got {show(state)}.\n"
+            "Hint: use tuples, frozensets, NamedTuples or frozen dataclasses."
+        ) from None
+
+
+def run_twice(step: Callable[[State], State], before: State) -> State:
+    """The result of a step, once it has proved to leave its input alone and to repeat itself."""
+    untouched = hash(before), portrait(before)
+    after = step(before)
+    if (hash(before), portrait(before)) != untouched:
+        raise SpecError(
+            "The step mutated the state that it was given.\n"
+            "Hint: return a changed copy, as _replace and dataclasses.replace do."
+        )
+    require_state(after)
+    again = step(before)
+    # States that compare by identity are unequal however pure the step is.
+    if again != after and portrait(again) != portrait(after):
+        raise SpecError(
+            f"The step is not deterministic: it gave {show(after)}, and then {show(again)}.\n"
+            + DETERMINISM_HINT
+        )
+    return after
+
+
+def next_spot_check(occasion: int, dense: int) -> int:
+    """Pick each of the first `dense` occasions, and ever fewer later ones."""
+    return occasion + 1 + occasion // dense

@@ -1,0 +1,388 @@
+"""`Spec`: the front for declaring a state machine and checking it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
+from typing import Any, Generic, TypeVar, Unpack, overload
+
+from propcheck.checking._settings import Settings
+from propcheck.checking._settings import given as given_settings
+from propcheck.reporting._document import Block, Document, Lines, Text, counted
+from propcheck.reporting._errors import error_blocks
+from propcheck.stateful import _graph
+from propcheck.stateful._arguments import (
+    action_names,
+    finite_arguments,
+    given,
+    refuse_options,
+    require_complete,
+    require_count,
+    require_functions,
+    require_name,
+    require_positive,
+)
+from propcheck.stateful._conform import Implementation, conform_everywhere
+from propcheck.stateful._declarations import (
+    Action,
+    Definition,
+    Fault,
+    Goal,
+    Invariant,
+    Requirement,
+    Response,
+    Rule,
+    Scope,
+)
+from propcheck.stateful._fault_report import FaultReport
+from propcheck.stateful._faults import try_faults
+from propcheck.stateful._purity import require_state
+from propcheck.stateful._sampling import Walks
+from propcheck.stateful._search import Limits, Search
+from propcheck.stateful._spec_report import SpecReport
+from propcheck.stateful._trace import Step
+
+S = TypeVar("S")
+T = TypeVar("T")
+A = TypeVar("A")
+
+_STEP = "before, after"
+_MAX_STATES = 10_000_000
+_DRAWN_IN_A_NOTEBOOK = 40
+
+
+class Spec(Generic[S]):
+    """A state machine with its requirements. Start with `Spec.from_`.
+
+    A spec is immutable: each declaration returns a new one. Its states are immutable too, and
+    are told apart by `==` and `hash`.
+    """
+
+    __slots__ = ("_definition",)
+
+    def __init__(self, definition: Definition) -> None:
+        if not isinstance(definition, Definition):
+            raise TypeError("Spec cannot be called.\nHint: use Spec.from_(initial_state).")
+        self._definition = definition
+
+    @staticmethod
+    def from_(*initial: T) -> Spec[T]:
+        """A spec that starts in any of these states."""
+        if not initial or any(state is None for state in initial):
+            raise ValueError(f"Spec.from_ needs initial states other than None, but got {initial}.")
+        for state in initial:
+            require_state(state)
+        return Spec(Definition(tuple(dict.fromkeys(initial))))
+
+    @overload
+    def action(
+        self,
+        name: str,
+        step: Callable[[S], S],
+        *,
+        when: Callable[[S], object] | None = None,
+        weight: float = 1,
+    ) -> Spec[S]: ...
+
+    @overload
+    def action(
+        self,
+        name: str,
+        step: Callable[[S, A], S],
+        *,
+        over: Iterable[A],
+        when: Callable[[S, A], object] | None = None,
+        weight: float = 1,
+    ) -> Spec[S]: ...
+
+    def action(
+        self,
+        name: str,
+        step: Callable[..., S],
+        *,
+        over: Iterable[Any] | None = None,
+        when: Callable[..., object] | None = None,
+        weight: float = 1,
+    ) -> Spec[S]:
+        """Something that can happen `when` its guard holds: `step` returns the next state.
+
+        With `over`, a finite list of arguments, both take `(state, arg)`. `weight` is how
+        likely a random walk is to pick this action from those that are enabled.
+        """
+        actions, call = self._definition.actions, f"Spec.action({name!r})"
+        require_name("Spec.action", name, [action.name for action in actions])
+        arguments = None if over is None else finite_arguments(call, over)
+        require_functions(
+            call, "state, arg" if arguments else "state", step=step, **given(when=when)
+        )
+        require_positive(call, "weight", weight)
+        return self._with(actions=(*actions, Action(name, step, arguments, when, weight)))
+
+    def invariant(
+        self, id: str, holds: Callable[[S], object], *, text: str | None = None
+    ) -> Spec[S]:
+        """`holds` must be true in every state, the initial ones included."""
+        require_functions(f"Spec.invariant({id!r})", "state", holds=holds)
+        return self._require("invariant", Invariant(id, text, holds))
+
+    def reachable(
+        self, id: str, goal: Callable[[S], object], *, text: str | None = None
+    ) -> Spec[S]:
+        """`goal` must be true in some state."""
+        require_functions(f"Spec.reachable({id!r})", "state", goal=goal)
+        return self._require("reachable", Goal(id, text, goal))
+
+    def rule(
+        self,
+        id: str,
+        *,
+        then: Callable[[S, S], object],
+        when: Callable[[S, S], object] | None = None,
+        on: str | Iterable[str] | None = None,
+        arg: Callable[[Any], object] | None = None,
+        text: str | None = None,
+    ) -> Spec[S]:
+        """`then(before, after)` must be true on each step that matches `on`, `arg` and `when`."""
+        call = f"Spec.rule({id!r})"
+        require_functions(call, _STEP, then=then, **given(when=when))
+        return self._require("rule", Rule(id, text, then, True, when, _scope(call, on, arg)))
+
+    def never(
+        self,
+        id: str,
+        forbidden: Callable[[S, S], object],
+        *,
+        when: Callable[[S, S], object] | None = None,
+        on: str | Iterable[str] | None = None,
+        arg: Callable[[Any], object] | None = None,
+        text: str | None = None,
+    ) -> Spec[S]:
+        """`forbidden(before, after)` must be false on each matching step, as for `rule`."""
+        call = f"Spec.never({id!r})"
+        require_functions(call, _STEP, forbidden=forbidden, **given(when=when))
+        return self._require("never", Rule(id, text, forbidden, False, when, _scope(call, on, arg)))
+
+    def response(
+        self,
+        id: str,
+        *,
+        trigger: Callable[[S, S], object],
+        response: Callable[[S, S], object],
+        within: int,
+        per: str | Iterable[str] | None = None,
+        cancel: Callable[[S, S], object] | None = None,
+        text: str | None = None,
+    ) -> Spec[S]:
+        """After a `trigger`, a later step must be a `response` or a `cancel`.
+
+        It must come no later than step number `within` after the trigger, counting only steps of
+        the action `per` if that is given. A second trigger does not extend the deadline.
+        """
+        call = f"Spec.response({id!r})"
+        require_functions(call, _STEP, trigger=trigger, response=response, **given(cancel=cancel))
+        require_count(call, "within", within, least=1)
+        clock = action_names(call, "per", per)
+        return self._require(
+            "response", Response(id, text, trigger, response, cancel, within, clock)
+        )
+
+    def terminal(self, predicate: Callable[[S], object]) -> Spec[S]:
+        """Dead ends where `predicate` holds are intended. Any other is a deadlock."""
+        require_functions("Spec.terminal", "state", predicate=predicate)
+        return self._with(terminals=(*self._definition.terminals, predicate))
+
+    def boundary(self, predicate: Callable[[S], object]) -> Spec[S]:
+        """Go on only from states where `predicate` holds. The step that leaves is still checked."""
+        require_functions("Spec.boundary", "state", predicate=predicate)
+        return self._with(boundaries=(*self._definition.boundaries, predicate))
+
+    def symmetry(self, key: Callable[[S], Hashable]) -> Spec[S]:
+        """Count states with equal keys as one. A search spot-checks that they behave alike."""
+        require_functions("Spec.symmetry", "state", key=key)
+        if self._definition.symmetry:
+            raise ValueError("The spec already has a symmetry.\nHint: combine both in one key.")
+        return self._with(symmetry=key)
+
+    def fault(
+        self,
+        name: str,
+        perturb: Callable[[S, S], S],
+        *,
+        when: Callable[[S, S], object] | None = None,
+        on: str | Iterable[str] | None = None,
+        arg: Callable[[Any], object] | None = None,
+        caught_by: str | None = None,
+    ) -> Spec[S]:
+        """A bug that the requirements should notice, or the one named by `caught_by`.
+
+        In `faults` and `sample_faults`, `perturb(before, after)` replaces the result of each
+        matching step.
+        """
+        faults, call = self._definition.faults, f"Spec.fault({name!r})"
+        require_name("Spec.fault", name, [fault.name for fault in faults])
+        require_functions(call, _STEP, perturb=perturb, **given(when=when))
+        fault = Fault(name, perturb, when, _scope(call, on, arg), caught_by)
+        return self._with(faults=(*faults, fault))
+
+    def exhaustive(
+        self,
+        *,
+        max_states: int = _MAX_STATES,
+        max_depth: int | None = None,
+        time: float | None = None,
+        progress: bool | None = None,
+    ) -> SpecReport[S]:
+        """Visit every state, nearest first, and stop at a violation with a shortest trace."""
+        limits = _limits("Spec.exhaustive", max_states, max_depth, time, progress)
+        return Search(self._complete(), limits).run()
+
+    def faults(
+        self,
+        *,
+        max_states: int = _MAX_STATES,
+        max_depth: int | None = None,
+        time: float | None = None,
+        progress: bool | None = None,
+    ) -> FaultReport[S]:
+        """Search without faults, and then once with each. The limits apply to each search."""
+        limits = _limits("Spec.faults", max_states, max_depth, time, progress)
+        definition = self._with_faults()
+        search = Search(definition, limits)
+        baseline, deadlocks = search.run(), search.deadlocks
+        del search  # Its states would double the memory that the next one needs.
+        return try_faults(baseline, lambda f: Search(definition, limits, f, deadlocks).run())
+
+    def sample(
+        self, *, tries: int | None = None, steps: int = 50, **settings: Unpack[Settings]
+    ) -> SpecReport[S]:
+        """Take `tries` random walks, 1,000 by default, of up to `steps` steps. Shrink a failure.
+
+        The other settings, such as `seed`, `time`, `replay` and `workers`, are those of `check`.
+        """
+        return Walks(self._complete()).report(_settings("Spec.sample", tries, steps, settings))
+
+    def sample_faults(
+        self, *, tries: int | None = None, steps: int = 50, **settings: Unpack[Settings]
+    ) -> FaultReport[S]:
+        """`sample` without faults, and then once with each. One not caught is inconclusive."""
+        definition = self._with_faults()
+        chosen = _settings("Spec.sample_faults", tries, steps, settings)
+        baseline = Walks(definition).report(chosen)
+        chosen |= {"seed": baseline.seed, "store": False}
+        chosen.pop("replay", None)
+
+        def check(fault: Fault) -> SpecReport[S]:
+            report = Walks(definition, fault).report(chosen)
+            return replace(report, deadlock_trace=None) if baseline.deadlocks else report
+
+        return try_faults(baseline, check)
+
+    def conform(
+        self,
+        create: Callable[[], T],
+        apply: Callable[[T, Step[S]], object],
+        *,
+        close: Callable[[T], object] | None = None,
+        exhaustive: bool = False,
+        tries: int | None = None,
+        steps: int | None = None,
+        max_states: int | None = None,
+        max_depth: int | None = None,
+        **settings: Unpack[Settings],
+    ) -> SpecReport[S]:
+        """Hold an implementation to the spec, along random walks as in `sample`.
+
+        Each walk calls `apply(implementation, step)` on a fresh `create()`, and then `close`.
+        A false answer or an exception fails; `None` passes, so `apply` may use `assert`.
+
+        With `exhaustive=True` it tries every transition, each at the end of a shortest path, and
+        takes the limits of `exhaustive` in place of the settings of `sample`.
+        """
+        call, definition = "Spec.conform", self._complete()
+        require_functions(call, "", create=create)
+        require_functions(call, "implementation, step", apply=apply)
+        require_functions(call, "implementation", **given(close=close))
+        implementation = Implementation(create, apply, close)
+        if not exhaustive:
+            refuse_options(
+                f"{call} without exhaustive=True", max_states=max_states, max_depth=max_depth
+            )
+            chosen = _settings(call, tries, 50 if steps is None else steps, settings)
+            return Walks(definition, implementation=implementation).report(chosen)
+        time, progress = settings.pop("time", None), settings.pop("progress", None)
+        settings.pop("seed", None)  # Harmless, and one seed is often passed everywhere.
+        refuse_options(f"{call} with exhaustive=True", tries=tries, steps=steps, **settings)
+        most = _MAX_STATES if max_states is None else max_states
+        limits = _limits(call, most, max_depth, time, progress)
+        return conform_everywhere(definition, implementation, limits)
+
+    def to_mermaid(self, max_states: int = 200) -> str:
+        """The state graph as a Mermaid flowchart. One node stands for the states left out."""
+        require_count("Spec.to_mermaid", "max_states", max_states, least=1)
+        return _graph.to_mermaid(_graph.state_graph(self._complete(), max_states)[0])
+
+    def to_dot(self, max_states: int = 200) -> str:
+        """The state graph in Graphviz's DOT. One node stands for the states left out."""
+        require_count("Spec.to_dot", "max_states", max_states, least=1)
+        return _graph.to_dot(_graph.state_graph(self._complete(), max_states)[0])
+
+    def __repr__(self) -> str:
+        return f"<Spec with {self._contents()}>"
+
+    def __bool__(self) -> bool:
+        raise TypeError("A spec is neither true nor false.\nHint: check it with .exhaustive().")
+
+    def _repr_html_(self) -> str:
+        from propcheck.reporting._html import to_html
+
+        try:
+            graph, is_whole = _graph.state_graph(self._complete(), _DRAWN_IN_A_NOTEBOOK)
+            note = f"Too many states to draw here (over {_DRAWN_IN_A_NOTEBOOK}): see to_dot()."
+            blocks: list[Block] = [graph if is_whole else Lines([Text(note, "muted")])]
+        except Exception as error:
+            blocks = error_blocks(error)
+        return to_html(Document(Text("Spec"), self._contents(), blocks))
+
+    def _contents(self) -> str:
+        it = self._definition
+        parts = {"action": it.actions, "requirement": it.requirements, "fault": it.faults}
+        return ", ".join(counted(len(items), noun) for noun, items in parts.items())
+
+    def _with(self, **changes: Any) -> Spec[S]:
+        return Spec(replace(self._definition, **changes))
+
+    def _require(self, method: str, requirement: Requirement) -> Spec[S]:
+        requirements = self._definition.requirements
+        require_name(f"Spec.{method}", requirement.id, [each.id for each in requirements])
+        return self._with(requirements=(*requirements, requirement))
+
+    def _complete(self) -> Definition:
+        require_complete(self._definition)
+        return self._definition
+
+    def _with_faults(self) -> Definition:
+        if not self._definition.faults:
+            raise ValueError("The spec has no faults.\nHint: add one with .fault(name, perturb).")
+        return self._complete()
+
+
+def _scope(call: str, on: str | Iterable[str] | None, arg: Callable[[Any], object] | None) -> Scope:
+    require_functions(call, "arg", **given(arg=arg))
+    return Scope(action_names(call, "on", on), arg)
+
+
+def _settings(call: str, tries: int | None, steps: int, settings: Settings) -> dict[str, Any]:
+    require_count(call, "steps", steps, least=0)
+    refuse_options(call, size=settings.get("size"))
+    return given_settings(call, {**settings, "tries": tries, "size": steps})
+
+
+def _limits(
+    call: str, max_states: int, max_depth: int | None, time: float | None, progress: bool | None
+) -> Limits:
+    require_count(call, "max_states", max_states, least=1)
+    if max_depth is not None:
+        require_count(call, "max_depth", max_depth, least=0)
+    if time is not None:
+        require_positive(call, "time", time)
+    return Limits(max_states, max_depth, time, progress)

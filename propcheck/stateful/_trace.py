@@ -1,0 +1,101 @@
+"""Steps through a spec, as its users see them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from propcheck.reporting._document import Block, Document, Table, Text, Values, counted
+from propcheck.reporting._reportable import Reportable
+from propcheck.reporting._values import show
+from propcheck.stateful._fields import fields_of
+
+S = TypeVar("S")
+
+CONFORM = "conform"
+
+
+class Step(NamedTuple, Generic[S]):
+    """One transition. `arg` is `None` for an action without `over`."""
+
+    action: str
+    arg: Any
+    before: S
+    after: S
+
+
+class Trace(Reportable, tuple[Step[S], ...]):
+    """A tuple of steps from an initial state, which prints as a table."""
+
+    _initial: S
+    _owed: Sequence[Mapping[str, int]]
+    _has_fault: bool
+
+    def _document(self) -> Document:
+        return Document(Text("Trace"), counted(len(self), "step"), self._blocks())
+
+    def _blocks(self) -> list[Block]:
+        columns = ["Step", "Action", "Changed", "Owed"][: 4 if any(self._owed) else 3]
+        rows = [
+            [
+                number,
+                Text(call_text(step.action, step.arg), "code"),
+                _changes(step.before, step.after),
+                ", ".join(f"{id} within {left}" for id, left in owed.items()),
+            ][: len(columns)]
+            for number, (step, owed) in enumerate(zip(self, self._owed, strict=True), 1)
+        ]
+        start = Values([("initial state", self._initial)])
+        return [start, Table(columns, rows)] if rows else [start]  # type: ignore[arg-type]
+
+    def _to_list(self) -> list[dict[str, object]]:
+        return [
+            {
+                "action": step.action,
+                "arg": None if step.arg is None else show(step.arg),
+                "before": show(step.before),
+                "after": show(step.after),
+                "owed": dict(owed),
+            }
+            for step, owed in zip(self, self._owed, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Violation(Generic[S]):
+    """A requirement that does not hold, and the steps that show it.
+
+    When a function raised, `error` is the exception, and `requirement` names its owner: a
+    requirement, an action, `"terminal"`, `"boundary"` or `"symmetry"`. An implementation that
+    departs from the spec violates `"conform"`.
+    """
+
+    requirement: str
+    trace: Trace[S]
+    error: BaseException | None = None
+
+    def _headline(self) -> tuple[Text, str]:
+        where = f"after {counted(len(self.trace), 'step')}" if self.trace else "at the start"
+        if self.requirement == CONFORM:
+            return Text("Violated", "bad"), f"the implementation departs from the spec {where}"
+        if self.error is None:
+            return Text("Violated", "bad"), f'"{self.requirement}" {where}'
+        return Text("Erroneous", "bad"), f'an error in "{self.requirement}" {where}'
+
+    def _to_dict(self) -> dict[str, object]:
+        error = None if self.error is None else show(self.error, 1000)
+        return {"requirement": self.requirement, "trace": self.trace._to_list(), "error": error}
+
+
+def call_text(action: str, arg: object) -> str:
+    return action if arg is None else f"{action}({show(arg, 60)})"
+
+
+def _changes(before: object, after: object) -> str | Text:
+    old, new = fields_of(before), fields_of(after)
+    if not new or old.keys() != new.keys() or type(before) is not type(after):
+        changes = [show(after)] if after != before else []
+    else:
+        changes = [f"{name}={show(new[name])}" for name in new if new[name] != old[name]]
+    return ", ".join(changes) or Text("nothing", "muted")
