@@ -30,6 +30,7 @@ _LAZY = {
     "Filter": "hints._markers",
     "Range": "hints._markers",
     "Registry": "hints._registry",
+    "checked": "testing._checked",
     "from_type": "hints._resolve",
     "FaultOutcome": "stateful._fault_report",
     "FaultReport": "stateful._fault_report",
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
     from propcheck.stateful._spec import Spec
     from propcheck.stateful._spec_report import SpecReport
     from propcheck.stateful._trace import Step, Trace, Violation
+    from propcheck.testing._checked import checked
 else:
 
     def __getattr__(name: str) -> object:
@@ -93,6 +95,7 @@ __all__ = [
     "Violation",
     "WorkerCrashed",
     "assume",
+    "checked",
     "from_type",
     "label",
     "note",

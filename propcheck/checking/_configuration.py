@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from propcheck.checking._host import current_host
 from propcheck.checking._settings import RULES, check_value, nearest, unknown
-from propcheck.checking._store import Store
+from propcheck.checking._store import DEFAULT_FOLDER, Store
 from propcheck.engine._token import Token, decode
 from propcheck.generators._sampling import seed_from
 
@@ -40,6 +40,11 @@ class Config(NamedTuple):
 
 
 def _checked(where: str, name: str, value: object) -> Any:
+    if name not in _CONFIGURABLE:
+        raise ValueError(
+            f"{where} cannot set {name} for a whole suite.\n"
+            f"Hint: pass {name}= to the one check that needs it."
+        )
     try:
         check_value(where, name, value)
     except TypeError as error:
@@ -65,12 +70,8 @@ def from_environment() -> dict[str, Any]:
     for variable in [name for name in os.environ if name.startswith("PROPCHECK_")]:
         name, text = variable.removeprefix("PROPCHECK_").lower(), os.environ[variable]
         where = f"The environment variable {variable}"
-        if name in _CONFIGURABLE and text:
+        if name in RULES and text:
             settings[name] = from_text(where, name, text)
-        elif name in RULES and text:
-            raise ValueError(
-                f"{where} has no effect.\nHint: pass {name}= to the one check that needs it."
-            )
         # A name that is nothing like a setting is somebody's own variable.
         elif text and (guess := nearest(name, _CONFIGURABLE, cutoff=0.65)):
             raise ValueError(
@@ -86,14 +87,14 @@ def _parsed(path: Path, content: bytes) -> dict[str, Any]:
     try:
         table = tomllib.loads(content.decode("utf-8-sig")).get("tool", {}).get("propcheck", {})
         settings = dict(table.items())
-    except (ValueError, AttributeError) as error:
+    except (ValueError, AttributeError, RecursionError) as error:
         raise ValueError(
             f"Cannot read [tool.propcheck] from {path}: {error}.\n"
             "Hint: it must be a table, in a TOML file that is saved as UTF-8."
         ) from None
     where = f"[tool.propcheck] in {path}"
     for name, value in settings.items():
-        if name not in _CONFIGURABLE:
+        if name not in RULES:
             raise ValueError(unknown(where, name, _CONFIGURABLE))
         _checked(where, name, value)
     if isinstance(settings.get("store"), str):
@@ -109,39 +110,45 @@ def from_pyproject(start: Path) -> dict[str, Any]:
     return {}
 
 
+def suite_settings(root: Path) -> dict[str, Any]:
+    return from_pyproject(root) | from_environment()
+
+
 def resolve(name: str, arguments: Mapping[str, Any]) -> Config:
     """Combine a check's checked arguments with every other source of settings."""
     host = current_host()
     root = host.root if host else Path.cwd()
-    settings = from_pyproject(root) | from_environment() | dict(host.options if host else {})
+    settings = suite_settings(root) | dict(host.options if host else {})
     if "executor" in arguments:
         _refuse_with_executor(arguments)
         settings |= {"workers": 1, "timeout": None}
     settings |= arguments
 
     is_pinned = "seed" in settings
-    settings["seed"] = seed_from("check", settings.get("seed", host and host.seed))
+    repeat = host.enrol(name) if host else 0
+    seed = seed_from("check", settings.get("seed", host and host.seed))
     if host and "seed" not in arguments:
-        settings["seed"] = host.stream(settings["seed"], name, is_pinned=is_pinned)
+        # Unless the user pinned the seed, checking again tries new inputs.
+        seed = host.stream(seed if is_pinned else seed + repeat, name)
+    settings["seed"] = seed
 
     folder = settings.get("store", bool(host) and not is_pinned)
-    folder = root / ".propcheck" if folder is True else folder
-    settings["store"] = (
-        Store(Path(folder).absolute(), host.test if host else "") if folder else None
-    )
+    folder = root / DEFAULT_FOLDER if folder is True else folder
+    test = host.test if host else ""
+    settings["store"] = Store(Path(folder).absolute(), test, repeat) if folder else None
 
     if "time" in settings:
         settings.setdefault("tries", None)
     if "replay" in settings:
         settings["replay"] = decode(settings["replay"])
     if settings.get("workers") == "auto":
-        cores = (
-            os.sched_getaffinity(0)
-            if hasattr(os, "sched_getaffinity")
-            else range(os.cpu_count() or 1)
-        )
-        settings["workers"] = len(cores)
+        settings["workers"] = _cores()
     return Config(**settings)
+
+
+def _cores() -> int:
+    # A container may be allowed fewer cores than its machine has.
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _refuse_with_executor(arguments: Mapping[str, Any]) -> None:
@@ -152,5 +159,6 @@ def _refuse_with_executor(arguments: Mapping[str, Any]) -> None:
         )
     if arguments.get("workers", 1) != 1:
         raise ValueError(
-            "workers= cannot be used with executor=, which has workers of its own.\nHint: drop one of the two."
+            "workers= cannot be used with executor=, which has workers of its own.\n"
+            "Hint: drop one of the two."
         )

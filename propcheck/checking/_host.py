@@ -25,16 +25,28 @@ class Host:
         self.root = root  # where `.propcheck/` goes, and where the search for settings starts
         self.options = options  # settings from the command line, already checked
         self.seed = seed  # the whole run's, for use when no setting gives one
+        self.begin()
+
+    def begin(self) -> None:
+        """Start the test, or start it again as if it had never run."""
         self._checks = Counter[str]()
 
     def finished(self, result: CheckResult) -> None:
         """Called with the result of each check that the test runs."""
 
-    def stream(self, seed: int, name: str, *, is_pinned: bool) -> int:
-        """A seed for one check. Unless the user pinned it, checking again tries new inputs."""
-        repeat = 0 if is_pinned else self._checks[name]
+    def enrol(self, name: str) -> int:
+        """Count a check, and say how many of the same name came before it in this test."""
         self._checks[name] += 1
-        return zlib.crc32(ascii((hex(seed), self.test, name, repeat)).encode())
+        return self._checks[name] - 1
+
+    def stream(self, seed: int, name: str) -> int:
+        """The seed for one check: the run's, followed by six digits that stand for the check.
+
+        A seed that ends in those digits already is from this check's report, and is left as it
+        is. So either of the two seeds that a user sees will reproduce a failure.
+        """
+        digits = zlib.crc32(ascii((self.test, name)).encode()) % 900_000 + 100_000
+        return seed if seed % 1_000_000 == digits else seed * 1_000_000 + digits
 
 
 # Not a context variable, because a test's threads and event loops belong to it too.

@@ -50,7 +50,11 @@ RULES = {
     "shrink": _FLAG,
     "shrink_time": Rule("a number of seconds, 0 or more", _NUMBER, lambda value: value >= 0),
     "max_skipped": Rule("a share from 0 to 1", _NUMBER, lambda value: 0 <= value <= 1),
-    "store": Rule("a folder, or false", (str, os.PathLike, bool), lambda value: value != ""),
+    "store": Rule(
+        "a folder, or false",
+        (str, os.PathLike, bool),
+        lambda value: value != "" and "\0" not in str(value),
+    ),
     "workers": Rule(
         "a number of processes, 1 or more, or 'auto'",
         (int, str),

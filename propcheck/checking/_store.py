@@ -6,10 +6,13 @@ import os
 import warnings
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from propcheck.engine._token import Token, decode
 
 VERSION = 1
+DEFAULT_FOLDER = ".propcheck"
+_DIGITS = 24  # of the hash that names a file
 
 
 class StoreWarning(UserWarning):
@@ -24,9 +27,26 @@ def _warn(problem: str) -> None:
         warnings.showwarning(warning, StoreWarning, __file__, 0)
 
 
-class Store:
-    def __init__(self, folder: Path, test: str) -> None:
-        self.folder, self.test = folder, test
+class Store(NamedTuple):
+    """Where one check keeps its failures."""
+
+    folder: Path
+    test: str
+    repeat: int  # tells apart checks of the same name in one test, as in a loop
+
+
+def _hide_from_git(folder: Path) -> None:
+    ignore = folder / ".gitignore"
+    if ignore.exists() and ignore.stat().st_size:  # a killed process may have left it empty
+        return
+    # A folder that holds anything else is the user's, and so is what git makes of it.
+    others = (path for path in folder.iterdir() if path != ignore)
+    if folder.name == DEFAULT_FOLDER or all(_is_entry(path.name) for path in others):
+        ignore.write_text("*\n", "utf-8")
+
+
+def _is_entry(name: str) -> bool:
+    return name.endswith((".json", ".tmp")) and name.index(".") == _DIGITS
 
 
 class Entry:
@@ -36,8 +56,9 @@ class Entry:
         import hashlib
 
         self._key = {"test": store.test, "property": name, "part": part}
-        identity = f"{store.test}\0{name}\0{part}".encode(errors="surrogatepass")
-        self._path = store.folder / f"{hashlib.sha256(identity).hexdigest()[:24]}.json"
+        identity = f"{store.test}\0{name}\0{part}\0{store.repeat}"
+        digest = hashlib.sha256(identity.encode(errors="surrogatepass")).hexdigest()
+        self._path = store.folder / f"{digest[:_DIGITS]}.json"
         self._is_usable = True
         self.problem = ""
 
@@ -75,12 +96,7 @@ class Entry:
         draft = self._path.with_suffix(f".{os.urandom(6).hex()}.tmp")
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            # A folder that holds anything else is the user's, and so is what git makes of it.
-            if all(
-                path.suffix in (".json", ".tmp") and len(path.name) >= 29
-                for path in folder.iterdir()
-            ):
-                (folder / ".gitignore").write_text("*\n", "utf-8")
+            _hide_from_git(folder)
             draft.write_text(
                 json.dumps({"version": VERSION, **self._key, "replay": token}, indent=2), "utf-8"
             )
@@ -89,7 +105,8 @@ class Entry:
             with suppress(OSError):
                 draft.unlink()
             self._give_up(
-                f"The failure could not be stored in {folder}: {error.strerror}. Set store= to another folder, or to false."
+                f"The failure could not be stored in {folder}: {error.strerror}. "
+                "Set store= to another folder, or to false."
             )
 
     def forget(self) -> None:
@@ -97,5 +114,6 @@ class Entry:
             self._path.unlink(missing_ok=True)
         except OSError as error:
             self._give_up(
-                f"The stored failure {self._path} passes now, but could not be deleted: {error.strerror}."
+                f"The stored failure {self._path} passes now, "
+                f"but could not be deleted: {error.strerror}."
             )

@@ -9,6 +9,7 @@ import typing_extensions as te
 
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.hints._forms import split
+from propcheck.hints._markers import Exclude, Extra, Filter, Range
 from propcheck.hints._registry import Registry
 from propcheck.hints._resolve import generator_for
 from propcheck.hints._scope import Names, names_around, signature_of
@@ -36,6 +37,17 @@ def returns_bool(function: Callable[..., Any]) -> bool:
     except NoGenerator:
         return False
     return (args[0] if origin is Annotated else origin) in (bool, te.TypeGuard, te.TypeIs)
+
+
+def names_a_generator(function: Callable[..., Any], name: str) -> bool:
+    """Whether a parameter's hint is `Annotated` with a generator or one of propcheck's markers."""
+    try:
+        site = Site(name, Registry(), _names_of(function))
+        origin, args = split(site.read(signature_of(function).parameters[name].annotation))
+    except NoGenerator:
+        return False
+    ours = Arbitrary | Range | Extra | Exclude | Filter
+    return origin is Annotated and any(isinstance(each, ours) for each in args[1:])
 
 
 def _names_of(function: Any) -> Names:

@@ -1,0 +1,93 @@
+"""One call of a `@checked` test, by a framework or by anybody else."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from propcheck.checking._host import Host, current_host, hosting
+from propcheck.checking._predicate import Stage
+from propcheck.checking._result import CheckResult
+from propcheck.checking._subject import Args
+from propcheck.testing._case import overriding
+from propcheck.testing._test import POSITIONAL, CheckedTest, mock_count
+from propcheck.testing._verdict import failure_of
+
+GENERATED = object()  # what pytest passes for a parameter that it has no value for
+
+
+class Call:
+    def __init__(self, test: CheckedTest, args: Args, kwargs: dict[str, Any]) -> None:
+        self._test = test
+        self._kwargs = {name: value for name, value in kwargs.items() if value is not GENERATED}
+        self._positional = [
+            name for name, each in test.signature.parameters.items() if each.kind in POSITIONAL
+        ]
+        candidates = test.candidates(test.function)
+        visible = [name for name in self._positional if name not in (*candidates, *kwargs)]
+        # Positional arguments are for the parameters that the wrapper's signature shows. If there
+        # are more, they are from a decorator or a caller that knows the function's own.
+        takers = visible if len(args) <= len(visible) else self._positional
+        self._args, self._takers = args, takers[: len(args)]
+        self.names = [name for name in candidates if name not in (*self._takers, *self._kwargs)]
+
+    async def run(self, *, can_await: bool) -> BaseException | None:
+        """Run the selected case, or else the whole check. Returns what the test is to raise."""
+        from propcheck.hints._parameters import returns_bool
+
+        __tracebackhide__ = True
+        test = self._test
+        instance = self._args[0] if test.is_method and self._args else None
+        stage = Stage(self._body(), may_return_none=not returns_bool(test.function))
+        with without_subtests(instance, "subTest"):
+            if test.case:
+                return await test.case.run(stage, can_await=can_await)
+            cls = instance if instance is None or isinstance(instance, type) else type(instance)
+            options = test.options(cls)
+            claim = test.claim(self.names, options, stage)
+            with hosted(cls, test.function):
+                return failure_of(await claim._run(options.settings, can_await=can_await))
+
+    def _body(self) -> Callable[..., object]:
+        """The test as a function of the generated values alone."""
+        function, names = self._test.function, [*self._takers, *self.names]
+        if names == self._positional[: len(names)] and not mock_count(function):
+            has_others = self._args or self._kwargs
+            return partial(function, *self._args, **self._kwargs) if has_others else function
+
+        # Keywords are slower, but leave the positions to whatever the function's decorators add.
+        parameters = self._test.signature.parameters.values()
+        only = sum(parameter.kind is parameter.POSITIONAL_ONLY for parameter in parameters)
+        leading = self._positional[: max(only, self._test.is_method)]
+
+        def by_keyword(*values: object) -> object:
+            named = dict(zip(names, (*self._args, *values), strict=True)) | self._kwargs
+            return function(*[named.pop(name) for name in leading], **named)
+
+        return by_keyword
+
+
+def without_subtests(owner: object, method: str) -> AbstractContextManager[None]:
+    """A subtest reports for itself and swallows its failure, so the case would seem to pass."""
+    if not hasattr(owner, method):
+        return nullcontext()
+    return overriding(owner, **{method: lambda *args, **kwargs: nullcontext()})
+
+
+class _LoneHost(Host):
+    """For a test that pytest is not running, where no summary will tell of skipped cases."""
+
+    def finished(self, result: CheckResult) -> None:
+        if result and result.skipped:
+            print(str(result).splitlines()[0], file=sys.stderr)
+
+
+def hosted(cls: type | None, function: Callable[..., Any]) -> AbstractContextManager[None]:
+    if current_host():
+        return nullcontext()
+    owner = cls or function
+    return hosting(_LoneHost(f"{owner.__module__}.{owner.__qualname__}", Path.cwd(), {}))

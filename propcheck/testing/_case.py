@@ -1,0 +1,153 @@
+"""Checking a test whose framework sets up and tears down around every case.
+
+The framework runs the test once for each case, and the test's wrapper finds in `test.case` the
+values to call the body with. If one fails, the run that the framework reports is the smallest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from propcheck.checking._context import Remarks, running
+from propcheck.checking._outcome import OutOfTime, is_interruption, skips_the_test
+from propcheck.checking._predicate import PropertySubject, Stage, Statement
+from propcheck.checking._result import CheckResult
+from propcheck.checking._runner import Runner, run_now
+from propcheck.checking._subject import Args
+from propcheck.engine._source import Skip
+from propcheck.generators._constants import fresh
+from propcheck.reporting._values import show
+from propcheck.testing._test import CheckedTest, Options
+from propcheck.testing._verdict import failure_of, report_beside_error, with_report
+
+# Runs the test once, with its set-up and teardown, and returns what the framework saw go wrong.
+RunTest = Callable[[], BaseException | None]
+
+
+class Case:
+    """A case of the search. Its outcome is kept from the framework, which is slow to format one."""
+
+    def __init__(self, values: Args, options: Options) -> None:
+        self._values, self._around = values, options.settings.get("around")
+        self._remarks = running.get()
+        self.has_run = self.holds = False
+        self.error: BaseException | None = None
+
+    async def run(self, stage: Stage, *, can_await: bool) -> BaseException | None:
+        """Run the body, and return what the wrapper is to raise."""
+        subject = PropertySubject(Statement("", (), stages=[stage]))
+        runner = Runner(subject, self._around, can_await=can_await)
+        # An event loop's tasks need not share the context that the check is running in.
+        runner.remarks = Remarks() if self._remarks is None else self._remarks
+        self.has_run = True
+        try:
+            with runner.listening():
+                self.holds = await runner.passes(self._values)
+        except BaseException as error:
+            self.error = error
+            if is_interruption(error):
+                raise
+        return None
+
+    @property
+    def is_skipped(self) -> bool:
+        return self.error is not None and (
+            isinstance(self.error, Skip) or skips_the_test(self.error)
+        )
+
+
+class FinalCase(Case):
+    """The smallest failure, run for the framework to report. It fails even if its body passes."""
+
+    def __init__(self, result: CheckResult, sample: Args, options: Options) -> None:
+        super().__init__(fresh(sample), options)
+        self._result = result
+        self.report = report_beside_error(result)
+
+    async def run(self, stage: Stage, *, can_await: bool) -> BaseException | None:
+        verdict = failure_of(self._result)  # before the body can change the sample
+        await super().run(stage, can_await=can_await)
+        if self.error is not None and type(self.error) is type(self._result.error):
+            return verdict if self.error is verdict else with_report(self.error, self.report)
+        return verdict
+
+
+class Ending(NamedTuple):
+    """How the reported run ends: by running a case, or else at once, raising any `error`."""
+
+    case: FinalCase | None = None
+    error: BaseException | None = None
+
+    def conclude(self) -> None:
+        __tracebackhide__ = True
+        if self.error is not None:
+            raise self.error
+
+
+class _CannotStart(OutOfTime):
+    """Stops the check, because the first case never got as far as the body."""
+
+
+def search(test: CheckedTest, names: Sequence[str], options: Options, run_test: RunTest) -> Ending:
+    """Check the test, calling `run_test` for each case."""
+    has_started = False
+
+    def holds(*values: object) -> bool:
+        nonlocal has_started
+        with overriding(test, case=(case := Case(values, options))):
+            trouble = run_test()
+        if trouble is None and not case.has_run:
+            trouble = TypeError(
+                f"The body of {test.function.__name__} never ran.\n"
+                "Hint: an async test needs IsolatedAsyncioTestCase, pytest-asyncio or anyio."
+            )
+        if not (has_started := has_started or case.has_run):
+            raise _CannotStart(trouble)
+        # A failing teardown is a failure, but the body's own comes first.
+        is_clean = case.holds or case.is_skipped or not case.has_run
+        if trouble is not None and (is_clean or is_interruption(trouble)):
+            raise trouble
+        if case.error is not None:
+            raise case.error
+        return case.holds
+
+    try:
+        claim = test.claim(names, options, Stage(holds, may_return_none=False))
+        result = run_now(claim._run(_in_one_process(options.settings), can_await=False))
+    except _CannotStart as stopped:
+        return Ending(error=stopped.args[0])
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        return Ending(error=error)
+    if result.sample is None:
+        return Ending(error=failure_of(result))
+    return Ending(case=FinalCase(result, result.sample, options))
+
+
+def _in_one_process(settings: dict[str, Any]) -> dict[str, Any]:
+    """Refuse a request for other processes, and override one that was made of the whole suite."""
+    for name, harmless in {"workers": 1, "executor": None, "timeout": None}.items():
+        if settings.get(name, harmless) != harmless:
+            raise ValueError(
+                f"@checked got {name}={show(settings[name])}, but this test has fresh fixtures, "
+                "setUp or an event loop for each case, which need the test's own process.\n"
+                f"Hint: drop {name}=, or pass fresh_fixtures=False to share them between cases."
+            )
+    return settings | {"workers": 1, "timeout": None, "around": None}
+
+
+@contextmanager
+def overriding(target: object, **attributes: object) -> Iterator[None]:
+    """Give one object some attributes of its own for a while."""
+    own = vars(target)
+    before = {name: own[name] for name in attributes if name in own}
+    own.update(attributes)
+    try:
+        yield
+    finally:
+        for name in attributes:
+            own.pop(name, None)
+        own.update(before)

@@ -1,0 +1,39 @@
+"""What a `@checked` test raises for a result."""
+
+from __future__ import annotations
+
+from propcheck.checking._outcome import is_assertion
+from propcheck.checking._result import CheckResult
+from propcheck.reporting._document import Listing
+from propcheck.reporting._errors import user_frames
+
+
+def report_beside_error(result: CheckResult) -> str:
+    """The report, less the traceback that the framework is about to print anyway."""
+    from propcheck.reporting._text import to_text
+
+    document = result._document()
+    if not result._story.compared:
+        blocks = [block for block in document.blocks if not isinstance(block, Listing)]
+        document = document._replace(blocks=blocks)
+    return "\n" + to_text(document)
+
+
+def with_report(error: BaseException, report: str) -> BaseException:
+    """The user's own exception, starting at their own code."""
+    if not isinstance(error, Exception) and not is_assertion(error):
+        # A SystemExit, say, which would end a script as if all were well.
+        cause, error = error, AssertionError(f"The test raised {type(error).__name__}.")
+        error.__cause__ = cause
+    if hasattr(error, "pytrace"):
+        error.pytrace = True  # or else pytest prints no notes
+    error.add_note(report)
+    return error.with_traceback(next(iter(user_frames(error)), None))
+
+
+def failure_of(result: CheckResult) -> BaseException | None:
+    if result:
+        return None
+    if result.error is None:
+        return AssertionError(str(result))
+    return with_report(result.error, report_beside_error(result))
