@@ -47,10 +47,10 @@ _STYLE = """
 .propcheck section > table { border-collapse: collapse; table-layout: auto; width: auto;
   color: inherit; font-size: inherit; font-variant-numeric: tabular-nums }
 .propcheck section table tbody tr:nth-child(n) { background: none }
-.propcheck section table :is(th, td) { padding: 2px 16px 2px 0; text-align: left;
+.propcheck section table :is(th, td) { padding: 2px 16px 2px 0; text-align: left !important;
   vertical-align: baseline; white-space: pre-wrap }
 .propcheck section table thead tr { border-bottom: 1px solid #8888 }
-.propcheck section table .count { text-align: right; white-space: nowrap }
+.propcheck section table .count { text-align: right !important; white-space: nowrap }
 .propcheck .bar { height: .75em; min-width: 1px; border-radius: 2px; background: #3f8fe0 }
 .propcheck figure { overflow-x: auto }
 .propcheck svg { max-width: 100%; height: auto }

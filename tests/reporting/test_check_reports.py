@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from propcheck import Arbitrary, Gen, Property, assume, label, note
+from propcheck import Arbitrary, Gen, Machine, Property, assume, label, note
 
 DIGITS = Property.def_("digits").for_all(Gen.choose(0, 9))
 # What the distributions decide is masked, so that tuning them does not disturb these tests.
@@ -195,6 +195,14 @@ def test_checks_that_tested_too_little():
     assert str(never.check(seed=1, max_skipped=0.5)).startswith(
         'Erroneous: "digits" after 1,000 tries\n\n  It skipped 1,000 of 1,000 inputs'
     )
+
+
+def test_a_machine_counts_commands_and_steps():
+    machine = Machine.def_("list", actual=list).command("add", Gen.of(1), actual=list.append)
+    assert re.search(r"  add  [\d,]+  100%  #", str(machine.check(tries=20, seed=1)))
+    results = (machine.invariant("short", lambda xs: len(xs) < 9).check(seed=n) for n in range(99))
+    result = next(result for result in results if result.shrinks)
+    assert f"Before shrinking: a run of {len(result.original_sample)} steps" in str(result)
 
 
 def test_proofs():

@@ -5,7 +5,6 @@ import itertools
 from xml.etree import ElementTree
 
 import pytest
-from IPython.lib.pretty import pretty
 from rich.console import Console
 
 from propcheck.reporting._document import (
@@ -79,7 +78,7 @@ def test_plain_text():
         "  |    word",
         "  `- word",
     ]
-    assert pretty(Report("word")) == str(Report("word"))
+    assert Report("word")._repr_mimebundle_() == {"text/plain": str(Report("word"))}
 
 
 def test_rich_in_a_pipe_matches_plain_text_but_for_its_drawing():
