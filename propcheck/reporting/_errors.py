@@ -27,7 +27,7 @@ def error_blocks(error: BaseException, compared: Sequence[Phrase] = ()) -> list[
     `compared` is what a `Watch` saw of the failing assert, and goes under that line.
     """
     return [
-        Listing([*heading, *_frames(each), *(compared if each is error else ()), *_message(each)])
+        Listing([*heading, *_explained(each, compared if each is error else ())])
         for heading, each in islice(_chain(error, [], set()), _MAX_ERRORS)
     ]
 
@@ -53,7 +53,7 @@ def user_frames(error: BaseException) -> list[TracebackType]:
     return entries
 
 
-def source_lines(path: str, first: int, last: int, function: str) -> list[Phrase]:
+def source_lines(path: str, first: int, last: int, function: str) -> list[Text]:
     """Where some code is, and the code itself if its file can be read."""
     source = "".join(linecache.getlines(path)[first - 1 : last]).expandtabs(4)
     code = [Text(f"  {line}", "code") for line in cut_lines(textwrap.dedent(source))]
@@ -79,14 +79,21 @@ def _chain(
         yield from _chain(error.__context__, ["Raised while handling:"], seen)
 
 
-def _frames(error: BaseException) -> list[Phrase]:
+def _explained(error: BaseException, compared: Sequence[Phrase]) -> list[Phrase]:
+    frames, text = _frames(error), _text(error)
+    if text == "AssertionError\n" and frames and frames[-1].text.startswith("  assert "):
+        text = ""  # The statement says as much.
+    return [*frames, *compared, *(Text(line, "bad") for line in cut_lines(text))]
+
+
+def _frames(error: BaseException) -> list[Text]:
     frames = [_frame(entry) for entry in user_frames(error)]
     if (extra := len(frames) - _MAX_FRAMES) > 1:
         frames[3 : 3 + extra] = [[Text(f"... ({extra:,} more frames)", "muted")]]
     return [line for frame in frames for line in frame]
 
 
-def _frame(entry: TracebackType) -> list[Phrase]:
+def _frame(entry: TracebackType) -> list[Text]:
     code = entry.tb_frame.f_code
     _, last, _, _ = next(islice(code.co_positions(), entry.tb_lasti // 2, None))
     first = entry.tb_lineno or code.co_firstlineno
@@ -103,13 +110,6 @@ def _place(path: str, line: int) -> str:
 def _text(error: BaseException) -> str:
     text, module = "".join(traceback.format_exception_only(error)), type(error).__module__
     return text.removeprefix(f"{module}.") if module.startswith("propcheck.") else text
-
-
-def _message(error: BaseException) -> list[Phrase]:
-    text = _text(error)
-    if text == "AssertionError\n" and user_frames(error):
-        return []  # The assert statement above says as much.
-    return [Text(line, "bad") for line in cut_lines(text)]
 
 
 def cut_lines(text: str) -> list[str]:

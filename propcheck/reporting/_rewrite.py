@@ -114,6 +114,8 @@ class _Rewriter(ast.NodeTransformer):
         match node:
             case ast.Assert() if self.line and _spans(node, self.line):
                 node.test = self.observed(node.test, node)
+                # It must fail at the same line as before, and Python 3.11 picks that by the test.
+                node.lineno, node.col_offset = self.line, 0
             case ast.Return(value=ast.expr() as value) if self.line is None:
                 node.value = self.observed(value, node)
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() | ast.expr():

@@ -95,7 +95,7 @@ class Watch:
         lines = [Text(f"  {line.text}", line.tone) for line in as_lines(lines)]
         if self._error is None and self._predicate:
             code, first, last = self._predicate.__code__, condition.first_line, condition.last_line
-            return source_lines(code.co_filename, first, last, code.co_name) + lines
+            return [*source_lines(code.co_filename, first, last, code.co_name), *lines]
         return lines
 
 
@@ -104,8 +104,9 @@ def _function(predicate: object) -> FunctionType | None:
         case MethodType(__func__=inner) | functools.partial(func=inner):
             return _function(inner)
         case FunctionType():
-            return predicate
-    return None
+            return _function(vars(predicate).get("__wrapped__")) or predicate
+    method = type(predicate).__call__
+    return method if isinstance(method, FunctionType) else None
 
 
 def _replaced(code: Any, old: object, new: object) -> Any:

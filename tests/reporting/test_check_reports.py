@@ -58,6 +58,12 @@ def test_a_failed_assert(load):
     )
 
 
+@pytest.mark.parametrize("test", ["n\n< 5", "n >= 0\nand n < 5", "n < 5\nand n >= 0"])
+def test_an_assert_over_several_lines(load, test):
+    module = load(f"def body(n):\n    assert (\n{test}\n    )")
+    assert "    left:  5\n    right: 5\n" in str(DIGITS.asserting(module.body).check(seed=1))
+
+
 def test_a_false_lambda_with_characters_that_look_alike(load):
     module = load("holds = lambda s: s.upper().lower() == s.lower()")
     claim = Property.def_("case").for_all(Gen.of("a")).such_that(module.holds).example("\xb5")

@@ -70,6 +70,13 @@ def test_a_bare_assert_needs_no_message(load):
     assert printed(module.told)[2:] == ["AssertionError: why"]
 
 
+def test_an_assert_with_no_source_keeps_its_name():
+    assert printed(lambda: exec("assert False"))[2:] == [
+        "<string>:1, in <module>",
+        "AssertionError",
+    ]
+
+
 def test_our_frames_and_those_of_test_frameworks_are_left_out():
     assert printed(lambda: list(assignments(None, 1)))[2:] == [
         "TypeError: 'NoneType' object is not iterable"

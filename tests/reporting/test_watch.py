@@ -153,6 +153,20 @@ def test_a_named_predicate_shows_the_return_that_was_false(load):
     ]
 
 
+def test_decorated_functions_and_callable_objects(load):
+    module = load("""
+        import functools
+
+        class Small:
+            def __call__(self, x):
+                return x < 1
+
+        wrapped = functools.wraps(Small.__call__)(lambda x: Small()(x))
+    """)
+    expected = ["user.py:5, in __call__", "return x < 1", "left:  2", "right: 1"]
+    assert watched(module.Small(), 2) == watched(module.wrapped, 2) == expected
+
+
 def test_lambdas_that_share_a_line(load):
     module = load("fs = [lambda x: x == 1, lambda x: x == 2, (lambda y: lambda x: x == y)(3)]")
     assert [watched(f, 0)[-1] for f in module.fs] == ["right: 1", "right: 2", "right: 3"]
