@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 from propcheck.engine._source import Skip
+from propcheck.reporting._values import show
 
 T = TypeVar("T")
 LABEL, COUNT, NOTE = range(3)
@@ -16,7 +17,7 @@ class Remarks(list[tuple[int, str]]):
     """The labels, counts and notes of the running case, in one list that is usually empty."""
 
     # Set where a case may never return, to save what has been drawn so far.
-    on_checkpoint: Callable[[], None] | None = None
+    on_checkpoint: Callable[[], object] | None = None
 
     def notes(self) -> tuple[str, ...]:
         return tuple(text for kind, text in self if kind == NOTE)
@@ -44,7 +45,7 @@ def when(condition: object, then: Callable[[], T]) -> T:
     """`assume(condition)`, and then `then()`: a precondition that fits in a lambda."""
     if not callable(then):
         raise TypeError(
-            f"when needs a function to call once the condition holds, but got {type(then).__name__}.\n"
+            f"when needs a function to call if the condition holds, but got {show(then)}.\n"
             "Hint: write when(condition, lambda: ...)."
         )
     assume(condition)

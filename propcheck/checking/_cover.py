@@ -28,7 +28,8 @@ def shortfall(
     """What is wrong with the counts, if anything. Exact counts need no allowance for chance."""
     if max_skipped is not None and tally.count and tally.skipped / tally.count > max_skipped:
         return (
-            f"It skipped {tally.skipped:,} of {tally.count:,} inputs, and max_skipped={max_skipped} allows fewer.\n"
+            f"It skipped {tally.skipped:,} of {tally.count:,} inputs, "
+            f"and max_skipped={max_skipped} allows fewer.\n"
             "Hint: generate inputs that meet the precondition, with bounds, .map() or .flat_map()."
         )
     cases = tally.count - tally.skipped
@@ -38,6 +39,7 @@ def shortfall(
             return (
                 f"The label {show(label)} covers {seen:,} of {cases:,} cases ({seen / cases:.1%}), "
                 f"but at least {share * 100:g}% were asked for.\n"
-                "Hint: make such inputs more likely, with frequency or .extra(), or check the label's spelling."
+                "Hint: check the label's spelling, "
+                "or make such inputs more likely with frequency or .extra()."
             )
     return ""

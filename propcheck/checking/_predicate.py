@@ -39,14 +39,14 @@ def parameter_names(call: str, function: Any, count: int) -> list[str]:
     need_function(call, function)
     try:
         signature = inspect.signature(function, follow_wrapped=False)
-    except ValueError:
+    except (ValueError, TypeError):
         return [f"arg{number}" for number in range(count)]  # some built-ins do not say
     try:
         arguments = signature.bind(*range(count)).arguments
     except TypeError:
         raise TypeError(
-            f"{call} needs a function of {count} argument{'s' * (count != 1)}, one for each generator, "
-            f"but got one that takes {signature}.\n"
+            f"{call} needs a function of {count} argument{'s' * (count != 1)}, "
+            f"one for each generator, but got one that takes {signature}.\n"
             "Hint: match its parameters to the generators in for_all."
         ) from None
     if hasattr(function, "__wrapped__") and tuple in map(type, arguments.values()):
@@ -67,29 +67,35 @@ async def truth(returned: object, *, may_be_none: bool, can_await: bool) -> bool
     kind = type(returned)
     if kind is bool or (kind.__module__ == "numpy" and kind.__name__ in ("bool", "bool_")):
         return bool(returned)
+    if returned is None and may_be_none:
+        return True
+    if isinstance(returned, CoroutineType):
+        returned.close()  # or Python would warn of it too
+    expected = "True, False or None" if may_be_none else "True or False"
+    raise TypeError(
+        f"The predicate returned {show(returned)}, and not {expected}.\n"
+        f"Hint: {_advice(returned, can_await=can_await)}"
+    )
+
+
+def _advice(returned: object, *, can_await: bool) -> str:
     if returned is None:
-        if may_be_none:
-            return True
-        hint = (
+        return (
             "add the missing return, or compare a match with None. "
             "For a body that uses assert, use asserting in place of such_that."
         )
-    elif (
+    if inspect.isawaitable(returned) and can_await:
+        return "its code has not run. Add the missing await."
+    if (
         inspect.isawaitable(returned)
         or inspect.isgenerator(returned)
         or inspect.isasyncgen(returned)
     ):
-        if isinstance(returned, CoroutineType):
-            returned.close()
-        hint = (
+        return (
             "its code has not run. Check an async predicate with `await p.check_async()`, "
             "and wrap a generator expression in all(...)."
         )
-    else:
-        hint = "return a comparison, or wrap the value in bool(...) or all(...)."
-    raise TypeError(
-        f"The predicate returned {show(returned)}, and not True or False.\nHint: {hint}"
-    )
+    return "return a comparison, or wrap the value in bool(...) or all(...)."
 
 
 class PropertySubject(Subject):
@@ -100,12 +106,11 @@ class PropertySubject(Subject):
         self._last = statement.stages[-1]
         self._is_staged = len(statement.stages) > 1 or bool(statement.classifiers)
         if self._is_staged:
+            # Any stage may have to be awaited, which only `judge` can do.
             self.test = lambda *args: args
         else:
-            self.test, self.passes = (
-                self._last.function,
-                None if self._last.may_return_none else True,
-            )
+            self.test = self._last.function
+            self.passes = None if self._last.may_return_none else True
 
     def bind(self, source: Source) -> Draw[Args]:
         return together(self._statement.binds, source)

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Awaitable, Callable
-from types import UnionType
 from typing import (
     TYPE_CHECKING,
     Any,
     Generic,
+    Protocol,
     Self,
     TypeAlias,
     TypeVar,
     TypeVarTuple,
-    _SpecialForm,
     overload,
 )
 
@@ -24,22 +23,23 @@ from propcheck.checking._predicate import PropertySubject, Stage, Statement, par
 from propcheck.checking._proof import Proof
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import run_now
+from propcheck.checking._steps import Step, Unfinished
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._base import Bind, need_count, need_function, need_generator
 from propcheck.generators._constants import fresh
 from propcheck.reporting._values import show
 
 if TYPE_CHECKING:
-    from typing import Protocol
+    from typing_extensions import TypeForm
 
     from propcheck.hints._registry import Registry
 
-    class _NumpyBool(Protocol):
-        def __bool__(self) -> bool: ...
-        @property
-        def dtype(self) -> object: ...
 
-    Truth: TypeAlias = bool | _NumpyBool | Awaitable[bool | _NumpyBool]
+class _NumpyBool(Protocol):
+    def __bool__(self) -> bool: ...
+    @property
+    def dtype(self) -> object: ...
+
 
 Ts = TypeVarTuple("Ts")
 A = TypeVar("A")
@@ -50,7 +50,8 @@ E = TypeVar("E")
 F = TypeVar("F")
 G = TypeVar("G")
 H = TypeVar("H")
-Values: TypeAlias = Arbitrary[A] | type[A]
+Values: TypeAlias = "Arbitrary[A] | TypeForm[A]"
+Truth: TypeAlias = bool | _NumpyBool | Awaitable[bool | _NumpyBool]
 
 
 def need_name(call: str, name: object) -> str:
@@ -71,10 +72,11 @@ def _bind_of(value: object) -> Bind[Any]:
     return need_generator("for_all", value, "generators or types")
 
 
-class Property:
+class Property(Unfinished):
     """The start of a property: `Property.def_(name).for_all(...).such_that(...)`."""
 
     __slots__ = ("_name",)
+    _advice = "next comes .for_all(...), with a generator for each argument of the predicate."
 
     def __init__(self, name: str) -> None:
         self._name = need_name("Property.def_", name)
@@ -169,11 +171,14 @@ class Property:
         /,
     ) -> ForAll[A, B, C, D, E, F, G, H]: ...
     @overload
-    def for_all(
-        self, *generators: Arbitrary[Any] | type[Any] | UnionType | _SpecialForm
-    ) -> ForAll[*tuple[Any, ...]]: ...
+    def for_all(self, *generators: Values[Any]) -> ForAll[*tuple[Any, ...]]: ...
     def for_all(self, *generators: object) -> ForAll[*tuple[Any, ...]]:
         """Say where each argument comes from: a generator, or a type such as `list[int]`."""
+        if not isinstance(self, Property):
+            raise TypeError(
+                "for_all was called on the class Property, so the property has no name.\n"
+                'Hint: start with Property.def_("what should hold").for_all(...).'
+            )
         if not generators:
             raise TypeError(
                 "for_all needs at least one generator, but got none.\n"
@@ -184,10 +189,11 @@ class Property:
     forAll = for_all
 
 
-class ForAll(Generic[*Ts]):
+class ForAll(Unfinished, Generic[*Ts]):
     """A property that has its generators, and needs its predicate."""
 
     __slots__ = ("_statement",)
+    _advice = "after the one for_all comes .such_that(predicate) or .asserting(body)."
 
     def __init__(self, statement: Statement) -> None:
         self._statement = statement
@@ -207,10 +213,13 @@ class ForAll(Generic[*Ts]):
         return Claim(self._statement._replace(parameters=names, stages=[stage]))
 
 
-class Claim(Checkable, Generic[*Ts]):
+class Claim(Step, Checkable, Generic[*Ts]):
     """A single property, ready to check. Each method returns a new one."""
 
     __slots__ = ("_statement",)
+    _advice = (
+        "it has its predicate. Add another with .implies(...), or call .check() for the result."
+    )
 
     def __init__(self, statement: Statement) -> None:
         self._statement = statement
@@ -246,12 +255,17 @@ class Claim(Checkable, Generic[*Ts]):
         return self._with(classifiers=[*self._statement.classifiers, f])
 
     def cover(self, label: str, at_least: float = 0.1) -> Self:
-        """Make the result erroneous if clearly less than this share of the tested cases has the label."""
-        need_name("cover", label)
+        """Be erroneous if clearly less than this share of the tested cases has the label."""
+        if not isinstance(label, str):
+            raise TypeError(
+                f"cover needs a label, but got {show(label)}.\n"
+                'Hint: give the text that classify or label() uses, as in cover("empty", 0.1).'
+            )
         is_number = isinstance(at_least, int | float) and not isinstance(at_least, bool)
         if not is_number or not 0 <= at_least <= 1:
             raise (ValueError if is_number else TypeError)(
-                f"cover got at_least={show(at_least)}.\nHint: give a share from 0 to 1, such as 0.1 for 10%."
+                f"cover got at_least={show(at_least)}.\n"
+                "Hint: give a share from 0 to 1, such as 0.1 for 10%."
             )
         return self._with(covers={**self._statement.covers, label: at_least})
 

@@ -50,9 +50,7 @@ class Story(NamedTuple):
     in_generator: bool = False  # whether `error` came from a generator
     is_unfinished: bool = False  # whether `shrink_time` ran out
     replays: tuple[int, int] = (0, 0)  # how many replays failed, out of how many
-    others: Sequence[
-        tuple[tuple[Any, ...] | None, Failure]
-    ] = ()  # smaller inputs with other reasons
+    others: Sequence[tuple[tuple[Any, ...] | None, Failure]] = ()  # smaller, for other reasons
     compared: Sequence[Phrase] = ()  # what a `Watch` saw
     replay_call: str = ".check(replay={token})"
     proved_size: int | None = None  # the size that a proof holds up to
@@ -65,7 +63,7 @@ class Reading:
     is_done = False
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False, match_args=False)
 class CheckResult(Reportable):
     """What a check found: `Satisfied`, `Exhausted`, `Falsified` or `Erroneous`.
 
@@ -104,10 +102,13 @@ class CheckResult(Reportable):
     def __post_init__(self) -> None:
         object.__setattr__(self, "labels", Counts(self.labels))
 
-    def __getattribute__(self, name: str) -> Any:
-        if not name.startswith("_") or name == "_state" or name == "_document":
-            object.__getattribute__(self, "__dict__").get("_reading", Reading()).is_done = True
-        return object.__getattribute__(self, name)
+    # A type checker that saw this would accept any attribute.
+    if not TYPE_CHECKING:
+
+        def __getattribute__(self, name: str) -> object:
+            if not name.startswith("_") or name in ("_state", "_document"):
+                object.__getattribute__(self, "_reading").is_done = True
+            return object.__getattribute__(self, name)
 
     def __hash__(self) -> int:
         return hash((self._state, self.property_name, self.count, self.seed, self.replay))
@@ -129,7 +130,7 @@ class CheckResult(Reportable):
 
     @property
     def is_erroneous(self) -> bool:
-        """Something else went wrong: another exception, or a check that could not be carried out."""
+        """Another exception was raised, or the check could not be carried out."""
         return self._state == "erroneous"
 
     def __bool__(self) -> bool:

@@ -103,7 +103,7 @@ def _unpack(text: str) -> Token:
 
 def decode(text: str) -> Token:
     """Raises `ValueError` for anything but a whole token of a known version."""
-    text = text.strip()
+    text = "".join(text.split())  # a terminal or a log may have wrapped it
     shown = ascii(text if len(text) <= 40 else text[:37] + "...")
     if len(text) > MAX_LENGTH:
         raise ValueError(

@@ -5,28 +5,33 @@ from __future__ import annotations
 import operator
 import os
 import sys
-from collections.abc import Callable, Mapping
-from typing import Any, Generic, TypeAlias, TypeVar
+from collections.abc import Callable, Sequence
+from math import floor
+from typing import Any, Generic, TypeAlias, TypeVar, get_origin
 
-from propcheck.engine._source import Draw, Site, Source
+from propcheck.engine._source import Draw, Site, Source, Uniform
 from propcheck.reporting._values import show
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 Bind: TypeAlias = Callable[[Source], Draw[T]]
-# A generator or the name of a class, the method called on it, its arguments and its options.
-Code: TypeAlias = tuple["Generator[Any] | str", str, tuple[Any, ...], Mapping[str, Any] | None]
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 class Generator(Generic[T_co]):
-    __slots__ = ("_bind", "_code")
+    __slots__ = ("_args", "_bind", "_method", "_options", "_receiver")
 
-    def __init__(self, bind: Bind[T_co], code: Code) -> None:
+    def __init__(
+        self, bind: Bind[T_co], receiver: Any, method: str, /, *args: Any, **options: Any
+    ) -> None:
+        """The rest is the call that made it, `receiver.method(*args, **options)`, for `repr`."""
         self._bind = bind
-        self._code = code
+        self._receiver = receiver
+        self._method = method
+        self._args = args
+        self._options = options
 
 
 def need_generator(call: str, value: object, role: str = "a generator") -> Bind[Any]:
@@ -37,7 +42,7 @@ def need_generator(call: str, value: object, role: str = "a generator") -> Bind[
         hint = "pass the generators one by one, or unpack them with *."
     elif isinstance(value, list | tuple | set | frozenset | range | str):
         hint = "Gen.choose(values) picks one of some values, and Gen.of(value) is a constant."
-    elif isinstance(value, type) or hasattr(value, "__origin__"):
+    elif isinstance(value, type) or get_origin(value):
         hint = "from_type(T) gives the generator for a type."
     elif callable(value):
         hint = f"call it, as in {getattr(value, '__qualname__', 'function')}()."
@@ -48,10 +53,12 @@ def need_generator(call: str, value: object, role: str = "a generator") -> Bind[
 
 def need_function(call: str, value: object) -> None:
     if not callable(value):
-        raise TypeError(
-            f"{call} needs a function, but got {show(value)}.\n"
-            "Hint: pass the function itself, or a lambda, without calling it."
+        hint = (
+            "a generator cannot be called. To return one, wrap it in a lambda."
+            if isinstance(value, Generator)
+            else "pass the function itself, or a lambda, without calling it."
         )
+        raise TypeError(f"{call} needs a function, but got {show(value)}.\nHint: {hint}")
 
 
 def need_integer(call: str, name: str, value: Any) -> int:
@@ -60,7 +67,7 @@ def need_integer(call: str, name: str, value: Any) -> int:
             f"{call} needs an integer for {name}, but got {show(value)}.\n"
             f"Hint: pass a whole number, such as {name}=10."
         )
-    return int(operator.index(value))
+    return operator.index(value)
 
 
 def need_count(call: str, name: str, value: object) -> int:
@@ -78,6 +85,11 @@ def need_order(call: str, low: Any, high: Any) -> None:
             f"{call} needs a lower bound that is not above the upper one, "
             f"but got {show(low)} and {show(high)}.\nHint: swap them. Both are included."
         )
+
+
+def any_of(items: Sequence[T], random: Uniform) -> T:
+    """For the proposals of `Source.favour`, which are not choices."""
+    return items[floor(random() * len(items))]
 
 
 def site_of(what: str) -> Site:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from propcheck.engine._source import Draw, Source
-from propcheck.generators._base import Bind, need_count, need_order, site_of
-from propcheck.generators._constants import fresh
+from propcheck.engine._source import Source
+from propcheck.generators._base import Bind, need_count, need_generator, site_of
+from propcheck.generators._combinators import mapped, tuples
 from propcheck.reporting._values import show
 
 T = TypeVar("T")
@@ -24,8 +25,18 @@ class Sizes(NamedTuple):
 def sizes(call: str, min_size: object, max_size: object) -> Sizes:
     low = need_count(call, "min_size", min_size)
     high = None if max_size is None else need_count(call, "max_size", max_size)
-    need_order(call, low, high)
+    if high is not None and low > high:
+        raise ValueError(
+            f"{call} got min_size={low}, which is above max_size={high}.\n"
+            "Hint: swap them. Both are included."
+        )
     return Sizes(low, high)
+
+
+def items_and_sizes(
+    call: str, items: object, min_size: object, max_size: object
+) -> tuple[Bind[Any], Sizes]:
+    return need_generator(call, items), sizes(call, min_size, max_size)
 
 
 def lists(item: Bind[T], lengths: Sizes) -> Bind[list[T]]:
@@ -41,10 +52,34 @@ def unique_lists(
     ordered: bool = True,
 ) -> Bind[list[T]]:
     site = site_of(f"{what} with min_size={lengths.low}")
-    by = key or (lambda value: value)
+    by = (lambda value: value) if key is None else key
     return lambda source: source.distinct(
         item(source), *lengths.at(source), by, site, ordered=ordered
     )
+
+
+def _hashed(kind: type, lists: Bind[list[Any]]) -> Bind[Any]:
+    def convert(items: list[Any]) -> Any:
+        try:
+            return kind(items)
+        except TypeError as error:
+            raise TypeError(
+                f"Arbitrary.{kind.__name__} cannot hold {show(items)}: {error}.\n"
+                "Hint: members and keys must be hashable. For lists, add .map(tuple)."
+            ) from None
+
+    return mapped(lists, convert)
+
+
+def sets(kind: type, items: object, min_size: object, max_size: object) -> Bind[Any]:
+    item, lengths = items_and_sizes(f"Arbitrary.{kind.__name__}", items, min_size, max_size)
+    return _hashed(kind, unique_lists(kind.__name__, item, lengths, None, ordered=False))
+
+
+def dicts(keys: object, values: object, min_size: object, max_size: object) -> Bind[Any]:
+    pair = tuples("Arbitrary.dict", [keys, values])
+    lengths = sizes("Arbitrary.dict", min_size, max_size)
+    return _hashed(dict, unique_lists("dict", pair, lengths, itemgetter(0)))
 
 
 class Stream(Generic[T]):
@@ -63,38 +98,5 @@ class Stream(Generic[T]):
         return f"iter({show(self._items, limit=2000)})"
 
 
-class PureFunction(Generic[T]):
-    """Hands its outputs to distinct arguments in the order of their first calls, going round."""
-
-    __name__ = "function"
-
-    def __init__(self, outputs: list[T], memory: dict[str, Any]) -> None:
-        self._outputs = outputs
-        self._calls: list[Any] = memory.setdefault("calls", [])
-        self._numbers: dict[Any, int] = memory.setdefault("numbers", {})
-
-    def __call__(self, *args: object, **kwargs: object) -> T:
-        call = (args, tuple(sorted(kwargs.items())))
-        try:
-            number = self._numbers.setdefault(call, len(self._calls))
-        except TypeError:
-            number = self._calls.index(call) if call in self._calls else len(self._calls)
-        if number == len(self._calls):
-            self._calls.append(fresh(call))
-        return fresh(self._outputs[number % len(self._outputs)])
-
-    def _answers(self) -> Iterator[str]:
-        for number, (args, kwargs) in enumerate(self._calls):
-            words = [*map(show, args), *(f"{name}={show(value)}" for name, value in kwargs)]
-            yield f"({', '.join(words)}) -> {show(self._outputs[number % len(self._outputs)])}"
-
-    def __repr__(self) -> str:
-        return f"<function: {', '.join(self._answers()) or 'not called'}>"
-
-
-def functions(returns: Bind[T]) -> Bind[Callable[..., T]]:
-    def bind(source: Source) -> Draw[Callable[..., T]]:
-        outputs = lists(returns, Sizes(1, None))(source)
-        return lambda: PureFunction(outputs(), source.memory())
-
-    return bind
+def streams(items: object, min_size: object, max_size: object) -> Bind[Iterator[Any]]:
+    return mapped(lists(*items_and_sizes("Arbitrary.stream", items, min_size, max_size)), Stream)

@@ -24,15 +24,28 @@ def mapped(inner: Bind[T], f: Callable[[T], U]) -> Bind[U]:
     return bind
 
 
-def piped(inner: Bind[Any], functions: Sequence[Callable[[Any], Any]]) -> Bind[Any]:
-    """Several maps as one loop, so that a long chain of them needs no deep stack."""
+def mapped_again(generator: Generator[Any], last: Callable[[Any], U]) -> Bind[U]:
+    """A chain of maps as one loop, so that a long one needs no deep stack."""
+    functions = [last]
+    while generator._method == "map":
+        functions += generator._args
+        generator = generator._receiver
+    functions.reverse()
 
     def apply(value: Any) -> Any:
         for f in functions:
             value = f(value)
         return value
 
-    return mapped(inner, apply)
+    return mapped(generator._bind, apply)
+
+
+def peeked(inner: Bind[T], action: Callable[[T], object]) -> Bind[T]:
+    def peek(value: T) -> T:
+        action(value)
+        return value
+
+    return mapped(inner, peek)
 
 
 def flat_mapped(inner: Bind[T], f: Callable[[T], Generator[U]]) -> Bind[U]:
@@ -43,7 +56,8 @@ def flat_mapped(inner: Bind[T], f: Callable[[T], Generator[U]]) -> Bind[U]:
             second = f(first())
             if not isinstance(second, Generator):
                 raise TypeError(
-                    f"flat_map needs a function that returns a generator, but it returned {show(second)}.\n"
+                    "flat_map needs a function that returns a generator, "
+                    f"but it returned {show(second)}.\n"
                     "Hint: use map for a function that returns a plain value."
                 )
             return second._bind(source)()
@@ -100,6 +114,7 @@ def shrunk_by(inner: Bind[T], candidates: Callable[[T], Iterable[T]]) -> Bind[T]
                 found = list(islice(candidates(value), number, number + 1))
                 if not found:
                     raise Rejected
+                # A candidate that is the value itself could be followed for ever.
                 if (found[0] == value) is True and repr(found[0]) == repr(value):
                     raise Rejected(patience=1)
                 value = found[0]
@@ -110,14 +125,28 @@ def shrunk_by(inner: Bind[T], candidates: Callable[[T], Iterable[T]]) -> Bind[T]
     return bind
 
 
-def weighted(weights: tuple[float, ...], binds: Sequence[Bind[T]]) -> Bind[T]:
-    return lambda source: source.either(weights, [bind(source) for bind in binds])
+def weighted(weights: list[float], binds: Sequence[Bind[T]]) -> Bind[T]:
+    odds = tuple(weights)  # a source tells one decision from another by this object's identity
+    return lambda source: source.either(odds, [bind(source) for bind in binds])
+
+
+def optional(inner: Bind[T]) -> Bind[T | None]:
+    # None comes first, so that lowering one choice drops the whole value.
+    return weighted([1, 4], [lambda source: lambda: None, inner])
+
+
+def alternatives(generator: Generator[Any]) -> Sequence[object]:
+    """The operands of `a | b | c`, which would otherwise give `c` half of the draws."""
+    return generator._args if generator._method == "|" else [generator]
 
 
 def equally(call: str, generators: Sequence[object]) -> Bind[Any]:
     if not generators:
-        raise ValueError(f"{call} needs at least one generator, but got none.\nHint: pass some.")
-    return weighted((1,) * len(generators), [need_generator(call, g) for g in generators])
+        raise ValueError(
+            f"{call} needs at least one generator, but got none.\n"
+            "Hint: if they are unpacked from a list, check that it is not empty."
+        )
+    return weighted([1] * len(generators), [need_generator(call, g) for g in generators])
 
 
 def in_proportion(call: str, pairs: Sequence[Any]) -> Bind[Any]:
@@ -140,23 +169,26 @@ def in_proportion(call: str, pairs: Sequence[Any]) -> Bind[Any]:
             f"{call} needs a weight above 0, but got {show(weights)}.\n"
             "Hint: a generator of weight 0 is never drawn, so raise at least one."
         )
-    kept = [(weight / max(weights), generator._bind) for weight, generator in pairs if weight]
-    return weighted(tuple(weight for weight, _ in kept), [bind for _, bind in kept])
+    heaviest = max(weights)  # scaling keeps the sum within a float's range
+    return weighted(
+        [float(weight / heaviest) for weight in weights if weight],
+        [generator._bind for weight, generator in pairs if weight],
+    )
 
 
 def together(binds: Sequence[Bind[Any]], source: Source) -> Draw[tuple[Any, ...]]:
     """One value of each. The common lengths are spelt out, which is twice as quick as a loop."""
-    draws = [bind(source) for bind in binds]
-    if len(draws) == 1:
-        [a] = draws
-        return lambda: (a(),)
-    if len(draws) == 2:
-        a, b = draws
-        return lambda: (a(), b())
-    if len(draws) == 3:
-        a, b, c = draws
-        return lambda: (a(), b(), c())
-    return lambda: tuple([draw() for draw in draws])
+    match [bind(source) for bind in binds]:
+        case [a]:
+            return lambda: (a(),)
+        case [a, b]:
+            return lambda: (a(), b())
+        case [a, b, c]:
+            return lambda: (a(), b(), c())
+        case [a, b, c, d]:
+            return lambda: (a(), b(), c(), d())
+        case draws:
+            return lambda: tuple([draw() for draw in draws])
 
 
 def tuples(call: str, generators: Iterable[object]) -> Bind[tuple[Any, ...]]:

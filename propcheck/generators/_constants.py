@@ -16,7 +16,14 @@ from propcheck.reporting._values import show
 T = TypeVar("T")
 _MUTABLE = {list, dict, set, bytearray, deque, defaultdict, OrderedDict, Counter}
 _PLAIN = {int, str, bool, float, bytes, type(None)}
+_FLAT = (range, str, bytes)
 _MOST_ITEMS = 1_000_000
+
+
+def _may_hold_containers(value: object) -> bool:
+    if isinstance(value, tuple):
+        return not _PLAIN.issuperset(map(type, value))
+    return type(value) in _MUTABLE
 
 
 def copier(value: T) -> Callable[[], T] | None:
@@ -24,6 +31,8 @@ def copier(value: T) -> Callable[[], T] | None:
 
     `None` if there is nothing mutable to copy.
     """
+    if not _may_hold_containers(value):
+        return None
     shared: dict[int, Any] = {}
     containers: dict[int, type] = {}
     pending: list[Any] = [value]
@@ -37,7 +46,7 @@ def copier(value: T) -> Callable[[], T] | None:
     if _MUTABLE.isdisjoint(containers.values()):
         return None
     kept: Any = copy.deepcopy(value, dict(shared))
-    return kept.copy if len(containers) == 1 else lambda: copy.deepcopy(kept, dict(shared))  # type: ignore[no-any-return]
+    return kept.copy if len(containers) == 1 else lambda: copy.deepcopy(kept, dict(shared))
 
 
 def fresh(value: T) -> T:
@@ -46,21 +55,25 @@ def fresh(value: T) -> T:
 
 
 def reader(values: Sequence[T]) -> Callable[[int], T]:
-    """Looks values up by position, so that what one case does to a container the next never sees."""
-    if isinstance(values, range | str | bytes) or _PLAIN.issuperset(map(type, values)):
+    """Looks values up by position, with a new copy of a container each time."""
+    if isinstance(values, _FLAT) or not any(map(_may_hold_containers, values)):
         return values.__getitem__
     makers = [copier(value) for value in values]
     return lambda at: make() if (make := makers[at]) else values[at]
 
 
-def ordered(call: str, values: Iterable[T]) -> Sequence[T]:
+def ordered(call: str, values: object) -> Sequence[Any]:
     """The values in an order that is the same in every process."""
-    if isinstance(values, range | str | bytes):
-        return values  # type: ignore[return-value]
+    if isinstance(values, _FLAT):
+        return values
     if isinstance(values, set | frozenset):
         return _sorted(call, values)
     if not isinstance(values, Iterable):
-        hint = "one_of picks among generators." if isinstance(values, Generator) else "pass a list."
+        hint = (
+            "to use the values of a generator, go through its flat_map."
+            if isinstance(values, Generator)
+            else "pass a list, a range or another iterable."
+        )
         raise TypeError(f"{call} needs some values, but got {show(values)}.\nHint: {hint}")
     items = tuple(values if isinstance(values, Sequence) else islice(values, _MOST_ITEMS + 1))
     if len(items) > _MOST_ITEMS and not isinstance(values, Sequence):
@@ -95,6 +108,7 @@ def one_value(call: str, values: Sequence[T]) -> Bind[T]:
     value_at = reader(values)
 
     def bind(source: Source) -> Draw[T]:
+        # Even a constant takes a choice, so that it is no simpler than `one_of`'s earlier options.
         position = source.pick(count)
         return lambda: value_at(position())
 

@@ -19,12 +19,12 @@ class _Recorded(Random):
         self.gauss_next = None
 
     def _randbelow(self, count: int) -> int:
-        # `randrange`, `choice` and `shuffle` come here. One choice for each shrinks far better than
-        # the bits that they would otherwise draw and reject.
+        # `randrange`, `choice` and `shuffle` come here. One choice for each shrinks far better
+        # than the bits that they would otherwise draw and reject.
         if self._source is None:
             raise GenerationError(
-                "The random generator of Gen.from_random was used after its function had returned.\n"
-                "Hint: for one that the predicate can use, draw a seed: Gen.integer().map(random.Random)."
+                "The rng of Gen.from_random was used after its function had returned.\n"
+                "Hint: for one that the predicate can use, write Gen.integer().map(random.Random)."
             )
         return self._source.even(count)()
 
@@ -36,7 +36,7 @@ class _Recorded(Random):
 
     def seed(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise GenerationError(
-            "The random generator of Gen.from_random has no state of its own to seed, save or restore.\n"
+            "The rng of Gen.from_random has no state of its own to seed, save or restore.\n"
             "Hint: pass seed= to check() instead."
         )
 

@@ -5,15 +5,16 @@ from __future__ import annotations
 import builtins
 from collections.abc import Callable, Iterable
 from random import Random
-from typing import TYPE_CHECKING, Any, AnyStr, Literal, Never, TypeVar, overload
+from typing import TYPE_CHECKING, Any, AnyStr, ClassVar, Literal, Never, TypeVar, overload
 
 from propcheck.generators import _combinators as combinators
 from propcheck.generators import _constants as constants
 from propcheck.generators import _numbers as numbers
 from propcheck.generators import _text as text
-from propcheck.generators._arbitrary import Arbitrary, instance_class
+from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._base import Bind, need_function, need_generator
 from propcheck.generators._from_random import from_random
+from propcheck.generators._instances import instance_class
 from propcheck.reporting._values import show
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from ipaddress import IPv4Address, IPv6Address
     from uuid import UUID
     from zoneinfo import ZoneInfo
+
+    from propcheck.generators._signatures import W, Weighted, X, Y, Z
 
     Exact = Decimal | Fraction | float | str | None
 
@@ -36,15 +39,15 @@ C = TypeVar("C")
 D = TypeVar("D")
 E = TypeVar("E")
 F = TypeVar("F")
-G = TypeVar("G")
-H = TypeVar("H")
 _MISSING: Any = object()
+_BOOLEANS = constants.one_value("Gen.boolean", (False, True))
 
 
 class Gen(Arbitrary[T_co]):
     """An `Arbitrary` with bounds of its own. Bounds are inclusive, and `None` means no bound."""
 
     __slots__ = ()
+    _class: ClassVar[type[Gen[Any]]]
 
     if TYPE_CHECKING:
         # The inherited combinators return a `Gen` already. Only type checkers need telling.
@@ -57,11 +60,35 @@ class Gen(Arbitrary[T_co]):
         @classmethod
         def of(cls, *values: T) -> Gen[T]: ...
         @classmethod
-        def one_of(cls, *generators: Arbitrary[T]) -> Gen[T]: ...
+        def one_of(
+            cls,
+            a: Arbitrary[A],
+            b: Arbitrary[W] = ...,
+            c: Arbitrary[X] = ...,
+            d: Arbitrary[Y] = ...,
+            /,
+            *more: Arbitrary[Z],
+        ) -> Gen[A | W | X | Y | Z]: ...
         @classmethod
-        def oneOf(cls, *generators: Arbitrary[T]) -> Gen[T]: ...
+        def oneOf(
+            cls,
+            a: Arbitrary[A],
+            b: Arbitrary[W] = ...,
+            c: Arbitrary[X] = ...,
+            d: Arbitrary[Y] = ...,
+            /,
+            *more: Arbitrary[Z],
+        ) -> Gen[A | W | X | Y | Z]: ...
         @classmethod
-        def frequency(cls, *pairs: builtins.tuple[builtins.float, Arbitrary[T]]) -> Gen[T]: ...
+        def frequency(
+            cls,
+            a: Weighted[A],
+            b: Weighted[W] = ...,
+            c: Weighted[X] = ...,
+            d: Weighted[Y] = ...,
+            /,
+            *more: Weighted[Z],
+        ) -> Gen[A | W | X | Y | Z]: ...
         @classmethod
         def optional(cls, generator: Arbitrary[T]) -> Gen[T | None]: ...
         @classmethod
@@ -109,33 +136,6 @@ class Gen(Arbitrary[T_co]):
         ) -> Gen[builtins.tuple[A, B, C, D, E, F]]: ...
         @overload
         @classmethod
-        def tuple(
-            cls,
-            a: Arbitrary[A],
-            b: Arbitrary[B],
-            c: Arbitrary[C],
-            d: Arbitrary[D],
-            e: Arbitrary[E],
-            f: Arbitrary[F],
-            g: Arbitrary[G],
-            /,
-        ) -> Gen[builtins.tuple[A, B, C, D, E, F, G]]: ...
-        @overload
-        @classmethod
-        def tuple(
-            cls,
-            a: Arbitrary[A],
-            b: Arbitrary[B],
-            c: Arbitrary[C],
-            d: Arbitrary[D],
-            e: Arbitrary[E],
-            f: Arbitrary[F],
-            g: Arbitrary[G],
-            h: Arbitrary[H],
-            /,
-        ) -> Gen[builtins.tuple[A, B, C, D, E, F, G, H]]: ...
-        @overload
-        @classmethod
         def tuple(cls, *generators: Arbitrary[Any]) -> Gen[builtins.tuple[Any, ...]]: ...
         @classmethod
         def tuple(cls, *generators: Arbitrary[Any]) -> Gen[builtins.tuple[Any, ...]]: ...
@@ -159,30 +159,21 @@ class Gen(Arbitrary[T_co]):
         A range shrinks as `integer`, `float` and `char` do. Values may be a sequence, another
         iterable or an `Enum` class, and shrink towards the first. A set is sorted.
         """
-        # This is what `flat_map` functions call most, on every draw.
-        if type(low) is int and type(high) is int and low <= high:
-            return _Made(
-                lambda source: source.integer(low, high), ("Gen", "choose", (low, high), None)
-            )
         if high is _MISSING:
-            return _made(
-                constants.one_value("Gen.choose", constants.ordered("Gen.choose", low)),
-                "choose",
-                low,
-            )
-        return _made(_range(low, high), "choose", low, high)
+            bind = constants.one_value("Gen.choose", constants.ordered("Gen.choose", low))
+            return _Gen(bind, Gen, "choose", low)
+        return _Gen(_range(low, high), Gen, "choose", low, high)
 
     @staticmethod
     def boolean() -> Gen[bool]:
         """`False` or `True`. Shrinks towards `False`."""
-        return _made(constants.one_value("Gen.boolean", (False, True)), "boolean")
+        return _Gen(_BOOLEANS, Gen, "boolean")
 
     @staticmethod
     def integer(min_value: int | None = None, max_value: int | None = None) -> Gen[int]:
         """An integer. Shrinks towards 0, in the order 0, 1, -1, 2, -2."""
-        return _made(
-            numbers.integers("Gen.integer", min_value, max_value), "integer", min_value, max_value
-        )
+        bind = numbers.integers("Gen.integer", min_value, max_value)
+        return _Gen(bind, Gen, "integer", min_value, max_value)
 
     @staticmethod
     def float(
@@ -193,43 +184,31 @@ class Gen(Arbitrary[T_co]):
         allow_infinity: bool | None = None,
         width: Literal[16, 32, 64] = 64,
     ) -> Gen[builtins.float]:
-        """A float that `width` bits can hold. Shrinks to whole numbers near 0, then halves, and so on.
+        """A float of `width` bits. Shrinks to whole numbers near 0, then halves, and so on.
 
-        Unless told otherwise, it gives an infinity where a bound is missing, and NaN where both are.
+        By default it gives an infinity where a bound is missing, and NaN where both are.
         """
         bind = numbers.floats("Gen.float", min_value, max_value, allow_nan, allow_infinity, width)
-        return _made(
-            bind,
-            "float",
-            min_value,
-            max_value,
-            allow_nan=allow_nan,
-            allow_infinity=allow_infinity,
-            width=width,
-        )
+        allowed = {"allow_nan": allow_nan, "allow_infinity": allow_infinity}
+        return _Gen(bind, Gen, "float", min_value, max_value, **allowed, width=width)
 
     @staticmethod
     def decimal(
         min_value: Exact = None, max_value: Exact = None, *, places: int | None = None
     ) -> Gen[Decimal]:
-        """A finite `Decimal`, with exactly `places` if given. Shrinks to fewer places, then towards 0."""
-        return _made(
-            numbers.decimals(min_value, max_value, places),
-            "decimal",
-            min_value,
-            max_value,
-            places=places,
-        )
+        """A finite `Decimal`, with exactly `places` if given. Shrinks to fewer places, and to 0."""
+        bind = numbers.decimals(min_value, max_value, places)
+        return _Gen(bind, Gen, "decimal", min_value, max_value, places=places)
 
     @staticmethod
     def fraction(min_value: Exact = None, max_value: Exact = None) -> Gen[Fraction]:
         """A `Fraction`. Shrinks to a smaller denominator, then towards 0."""
-        return _made(numbers.fractions(min_value, max_value), "fraction", min_value, max_value)
+        return _Gen(numbers.fractions(min_value, max_value), Gen, "fraction", min_value, max_value)
 
     @staticmethod
     def complex() -> Gen[builtins.complex]:
         """A complex number, each part of which is any `float`."""
-        return _made(Gen.build(builtins.complex, Gen.float(), Gen.float())._bind, "complex")
+        return _Gen(Gen.build(builtins.complex, Gen.float(), Gen.float())._bind, Gen, "complex")
 
     @staticmethod
     def char(
@@ -243,37 +222,32 @@ class Gen(Arbitrary[T_co]):
         Surrogates come only when asked for by themselves. Shrinks towards `a`: lower case, upper
         case, digits, space, punctuation, controls, and then the rest by code point.
         """
-        return _made(
-            text.chars("Gen.char", min_value, max_value, categories),
-            "char",
-            min_value,
-            max_value,
-            categories=categories,
-        )
+        bind = text.chars("Gen.char", min_value, max_value, categories)
+        return _Gen(bind, Gen, "char", min_value, max_value, categories=categories)
 
     @staticmethod
     def regex(pattern: AnyStr | re.Pattern[AnyStr]) -> Gen[AnyStr]:
-        """Text or bytes that match the whole pattern. Shrinks to fewer repeats and plainer characters.
+        """Text or bytes that match the whole pattern. Shrinks to shorter and plainer matches.
 
         `*` and `+` repeat up to the size. Lookarounds and conditional groups are refused.
         """
         from propcheck.generators._regex import matches
 
-        return _made(matches(pattern), "regex", pattern)
+        return _Gen(matches(pattern), Gen, "regex", pattern)
 
     @staticmethod
     def date(min_value: dt.date | None = None, max_value: dt.date | None = None) -> Gen[dt.date]:
         """A date. Shrinks towards 2000-01-01: the year first, then the month, then the day."""
         from propcheck.generators._temporal import dates
 
-        return _made(dates(min_value, max_value), "date", min_value, max_value)
+        return _Gen(dates(min_value, max_value), Gen, "date", min_value, max_value)
 
     @staticmethod
     def time(min_value: dt.time | None = None, max_value: dt.time | None = None) -> Gen[dt.time]:
         """A naive time of day. Shrinks towards midnight."""
         from propcheck.generators._temporal import times
 
-        return _made(times(min_value, max_value), "time", min_value, max_value)
+        return _Gen(times(min_value, max_value), Gen, "time", min_value, max_value)
 
     @staticmethod
     def datetime(
@@ -290,13 +264,8 @@ class Gen(Arbitrary[T_co]):
         from propcheck.generators._temporal import datetimes
 
         zones = None if timezones is None else need_generator("Gen.datetime(timezones=)", timezones)
-        return _made(
-            datetimes(min_value, max_value, zones),
-            "datetime",
-            min_value,
-            max_value,
-            timezones=timezones,
-        )
+        bind = datetimes(min_value, max_value, zones)
+        return _Gen(bind, Gen, "datetime", min_value, max_value, timezones=timezones)
 
     @staticmethod
     def timedelta(
@@ -305,21 +274,21 @@ class Gen(Arbitrary[T_co]):
         """A duration. Shrinks towards zero: its days first, then seconds, then microseconds."""
         from propcheck.generators._temporal import durations
 
-        return _made(durations(min_value, max_value), "timedelta", min_value, max_value)
+        return _Gen(durations(min_value, max_value), Gen, "timedelta", min_value, max_value)
 
     @staticmethod
     def timezone() -> Gen[ZoneInfo]:
         """An IANA time zone, often one with awkward rules. Shrinks towards UTC."""
         from propcheck.generators._zones import zones
 
-        return _made(zones(), "timezone")
+        return _Gen(zones(), Gen, "timezone")
 
     @staticmethod
     def uuid() -> Gen[UUID]:
         """A random (version 4) UUID. Shrinks towards zeros."""
         from propcheck.generators._identifiers import uuids
 
-        return _made(uuids(), "uuid")
+        return _Gen(uuids(), Gen, "uuid")
 
     @overload
     @staticmethod
@@ -332,54 +301,51 @@ class Gen(Arbitrary[T_co]):
     def ip_address(version: int | None = None) -> Gen[IPv4Address | IPv6Address]: ...
     @staticmethod
     def ip_address(version: int | None = None) -> Gen[Any]:
-        """An IP address of version 4 or 6, often in a special block. Shrinks towards 0.0.0.0 or ::."""
+        """An IPv4 or IPv6 address, often in a special block. Shrinks towards 0.0.0.0 or ::."""
         from propcheck.generators._identifiers import ip_addresses
 
-        return _made(ip_addresses(version), "ip_address", version)
+        return _Gen(ip_addresses(version), Gen, "ip_address", version)
 
     @staticmethod
     def permutation(items: Iterable[T]) -> Gen[builtins.list[T]]:
         """A list of all the items, in any order. Shrinks towards their given order."""
-        return _made(
-            constants.permutations(constants.ordered("Gen.permutation", items)),
-            "permutation",
-            items,
-        )
+        bind = constants.permutations(constants.ordered("Gen.permutation", items))
+        return _Gen(bind, Gen, "permutation", items)
 
     @staticmethod
     def subset(items: Iterable[T]) -> Gen[builtins.list[T]]:
         """A list of some of the items, in their given order. Shrinks to fewer and earlier ones."""
-        return _made(constants.subsets(constants.ordered("Gen.subset", items)), "subset", items)
+        return _Gen(constants.subsets(constants.ordered("Gen.subset", items)), Gen, "subset", items)
 
     @staticmethod
     def from_random(f: Callable[[Random], T]) -> Gen[T]:
-        """`f(rng)` with a `random.Random`. Shrinks towards the lowest numbers that `rng` could give."""
+        """`f(rng)` with a `random.Random`. Shrinks towards the lowest numbers that `rng` gives."""
         need_function("Gen.from_random", f)
-        return _made(from_random(f), "from_random", f)
+        return _Gen(from_random(f), Gen, "from_random", f)
 
     @staticmethod
     def fail(message: str = "failed") -> Gen[Never]:
-        """Raises `GenerationError` with this message when drawn, which makes a check erroneous."""
-        return _made(combinators.failing(message), "fail", message)
+        """Raises `GenerationError` with this message when drawn, so a check is erroneous."""
+        return _Gen(combinators.failing(message), Gen, "fail", message)
 
 
 def _range(low: Any, high: Any) -> Bind[Any]:
+    # This is what `flat_map` functions ask for most, and they do so on every draw.
+    if type(low) is int and type(high) is int and low <= high:
+        return lambda source: source.integer(low, high)
     if isinstance(low, str) and isinstance(high, str):
         return text.chars("Gen.choose", low, high)
-    if all(hasattr(bound, "__index__") for bound in (low, high)):
-        return numbers.integers("Gen.choose", low, high)
-    if all(isinstance(bound, int | float) for bound in (low, high)):
-        return numbers.floats("Gen.choose", low, high)
+    if not isinstance(low, bool) and not isinstance(high, bool):
+        if hasattr(low, "__index__") and hasattr(high, "__index__"):
+            return numbers.integers("Gen.choose", low, high)
+        if isinstance(low, int | float) and isinstance(high, int | float):
+            return numbers.floats("Gen.choose", low, high)
     raise TypeError(
-        f"Gen.choose needs two integers, floats or characters, but got {show(low)} and {show(high)}.\n"
+        "Gen.choose needs two integers, floats or characters, "
+        f"but got {show(low)} and {show(high)}.\n"
         "Hint: Gen.of(a, b) picks one of two values. Dates, decimals and open ranges have "
         "generators of their own, such as Gen.date and Gen.integer."
     )
 
 
-def _made(bind: Bind[T], name: str, /, *args: object, **options: object) -> Gen[T]:
-    return _Made(bind, ("Gen", name, args, options))
-
-
-_Made: type[Gen[Any]] = instance_class(Gen)
-Gen._instance = Arbitrary._fixed = _Made
+_Gen = Gen._class = instance_class(Gen)

@@ -8,13 +8,14 @@ from typing import Any
 from uuid import UUID
 
 from propcheck.engine._source import Draw, Source, Uniform
-from propcheck.generators._base import Bind
+from propcheck.generators._base import Bind, any_of
 from propcheck.generators._combinators import mapped, weighted
 from propcheck.reporting._values import show
 
 # Private, loopback, link-local, multicast and other blocks that code treats specially.
 _BLOCKS = {
-    4: "10.0.0.0/8 127.0.0.0/8 172.16.0.0/12 192.168.0.0/16 169.254.0.0/16 100.64.0.0/10 224.0.0.0/4",
+    4: "10.0.0.0/8 127.0.0.0/8 172.16.0.0/12 192.168.0.0/16 169.254.0.0/16 100.64.0.0/10 "
+    "224.0.0.0/4",
     6: "::/126 ::ffff:0:0/96 fe80::/64 fc00::/7 ff00::/8 2001:db8::/112 2002::/16",
 }
 
@@ -29,12 +30,10 @@ def _addresses(version: int) -> Bind[Any]:
     kind, bits = (IPv4Address, 32) if version == 4 else (IPv6Address, 128)
 
     def propose(random: Uniform) -> list[int]:
-        block = blocks[floor(random() * len(blocks))]
+        block = any_of(blocks, random)
         size = block.num_addresses
-        offset = (0, 1, size - 1, size, floor(random() * size), floor(random() * size))[
-            floor(random() * 6)
-        ]
-        return [int(block.network_address) + offset]
+        inside = floor(random() * size)
+        return [int(block.network_address) + any_of((0, 1, size - 1, size, inside, inside), random)]
 
     def bind(source: Source) -> Draw[int]:
         return source.favour(source.integer(0, (1 << bits) - 1), propose)
@@ -44,7 +43,7 @@ def _addresses(version: int) -> Bind[Any]:
 
 def ip_addresses(version: object) -> Bind[Any]:
     if version is None:
-        return weighted((1, 1), [_addresses(4), _addresses(6)])
+        return weighted([1, 1], [_addresses(4), _addresses(6)])
     if not isinstance(version, int) or version not in _BLOCKS:
         raise ValueError(
             f"Gen.ip_address got version={show(version)}.\nHint: use 4, 6, or None for both."

@@ -19,9 +19,19 @@ if TYPE_CHECKING:
 _MORE_PLACES = 30  # enough to pass the 28 digits that decimal arithmetic keeps by default
 
 
-def integers(call: str, min_value: object, max_value: object) -> Bind[int]:
-    low = -math.inf if min_value is None else need_integer(call, "min_value", min_value)
-    high = math.inf if max_value is None else need_integer(call, "max_value", max_value)
+def within_size(source: Source) -> Draw[int]:
+    return source.integer(-source.need_size(), source.need_size())
+
+
+def up_to_size(source: Source) -> Draw[int]:
+    return source.integer(0, source.need_size())
+
+
+def integers(call: str, low: Any, high: Any) -> Bind[int]:
+    if type(low) is not int:
+        low = -math.inf if low is None else need_integer(call, "min_value", low)
+    if type(high) is not int:
+        high = math.inf if high is None else need_integer(call, "max_value", high)
     need_order(call, low, high)
     return lambda source: source.integer(low, high)
 
@@ -68,7 +78,7 @@ def floats(
         high = float(max_value)
     if allow_nan and bounds:
         raise ValueError(
-            f"{call} got allow_nan=True and the bounds {show(bounds)}, but NaN is within no bounds.\n"
+            f"{call} got allow_nan=True, but NaN is not within the bounds {show(bounds)}.\n"
             "Hint: add it with .extra(math.nan)."
         )
     if allow_infinity and math.isfinite(low) and math.isfinite(high):
@@ -80,7 +90,7 @@ def floats(
         low, high = max(low, -FORMATS[width][2]), min(high, FORMATS[width][2])
     if low > high or (is_negative(high) and not is_negative(low)):
         raise ValueError(
-            f"{call} has no {width}-bit float to give from {show(min_value)} to {show(max_value)}.\n"
+            f"{call} has no {width}-bit value from {show(min_value)} to {show(max_value)}.\n"
             "Hint: widen the bounds. -0.0 counts as lower than 0.0."
         )
     domain = Floats(low, high, not bounds if allow_nan is None else bool(allow_nan), width)
@@ -127,6 +137,17 @@ class _ExactRange:
         low, high = self.numerators(denominator)
         return bool(low <= high)
 
+    def least_denominator(self) -> int:
+        """By the continued fraction that the two bounds have in common."""
+        if self.has_multiple(1):
+            return 1
+        low, high, before, last = self.low, self.high, 1, 0
+        while math.ceil(low) > high:
+            whole = math.floor(low)
+            low, high = 1 / (high - whole), 1 / (low - whole)
+            before, last = last, whole * last + before
+        return int(math.ceil(low) * last + before)
+
 
 def decimals(min_value: Any, max_value: Any, places: object) -> Bind[Decimal]:
     from decimal import Decimal
@@ -159,14 +180,15 @@ def fractions(min_value: Any, max_value: Any) -> Bind[Fraction]:
     from fractions import Fraction
 
     bounds = _ExactRange("Gen.fraction", min_value, max_value)
+    least = bounds.least_denominator()
 
     def bind(source: Source) -> Draw[Fraction]:
-        denominators = source.integer(1, math.inf)
+        denominators = source.integer(least, math.inf)
 
         def draw() -> Fraction:
             denominator = denominators()
             if not bounds.has_multiple(denominator):
-                denominator *= min(bounds.low.denominator, bounds.high.denominator)
+                denominator *= least
             return Fraction(source.integer(*bounds.numerators(denominator))(), denominator)
 
         return source.span(Span.FIELDS, draw)

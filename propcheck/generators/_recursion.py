@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class _TooLarge(BaseException):
-    pass
+    """A tree has used up its allowance of nodes."""
 
 
 def _deferred(kind: object, target: Callable[[], Bind[T]]) -> Bind[T]:
@@ -56,7 +56,7 @@ def recursive(leaf: Bind[Any], extend: Callable[[Bind[Any]], Bind[Any]]) -> Bind
         return node
 
     subtree = _deferred(allowance, lambda: counted)
-    choice = weighted((1, 3), [leaf, extend(subtree)])
+    choice = weighted([1, 3], [leaf, extend(subtree)])
 
     def bind(source: Source) -> Draw[Any]:
         root, size = subtree(source), max(1, source.need_size())

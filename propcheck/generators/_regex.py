@@ -10,7 +10,7 @@ from array import array
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from re import _parser  # type: ignore[attr-defined]
-from typing import Any, NoReturn
+from typing import Any
 
 from propcheck.engine._alphabet import LAST_CODE, Alphabet
 from propcheck.engine._source import Draw, Source, Span
@@ -66,8 +66,8 @@ class _Translator:
         self._is_bytes = isinstance(pattern.pattern, bytes)
         self.groups = object()  # the key, in a source, of what each group has matched
 
-    def refuse(self, what: str) -> NoReturn:
-        raise ValueError(
+    def _refusal(self, what: str) -> ValueError:
+        return ValueError(
             f"Gen.regex cannot generate {show(self._pattern.pattern)}: it has {what}.\n"
             "Hint: generate from a simpler pattern, and .filter() with the full one."
         )
@@ -87,21 +87,18 @@ class _Translator:
             case "ANY":
                 return self._chars(".", flags)
             case "IN":
-                return self._chars(
-                    f"[{''.join(_class_member(*member) for member in value)}]", flags
-                )
+                members = "".join(_class_member(*member) for member in value)
+                return self._chars(f"[{members}]", flags)
             case "BRANCH":
                 options = [self.sequence(option, flags) for option in value[1]]
-                return weighted((1,) * len(options), options)
+                return weighted([1] * len(options), options)
             case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
                 low, high, body = value
                 lengths = Sizes(low, None if high is _parser.MAXREPEAT else high)
                 item = self.sequence(body, flags)
-                return (
-                    strings(item, lengths)
-                    if isinstance(item, Chars)
-                    else mapped(lists(item, lengths), "".join)
-                )
+                if isinstance(item, Chars):
+                    return strings(item, lengths)
+                return mapped(lists(item, lengths), "".join)
             case "SUBPATTERN":
                 number, added, removed, body = value
                 removed |= re.ASCII if added & re.UNICODE else 0
@@ -112,12 +109,14 @@ class _Translator:
                 return lambda source: lambda: source.bound[self.groups].get(value, "")
             case "AT":
                 return _constant("")
-        self.refuse(_UNSUPPORTED.get(kind, kind))
+        raise self._refusal(_UNSUPPORTED.get(kind, kind))
 
     def _chars(self, expression: str, flags: int) -> Chars:
         flags = int(flags & (re.IGNORECASE | re.DOTALL | re.ASCII) | (re.ASCII * self._is_bytes))
         found = _matching(expression, flags, 255 if self._is_bytes else LAST_CODE)
-        return found or self.refuse("a character class that nothing matches")
+        if found is None:
+            raise self._refusal("a character class that nothing matches")
+        return found
 
     def _group(self, number: int | None, body: Bind[str]) -> Bind[str]:
         def bind(source: Source) -> Draw[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, islice
 from random import Random
 from typing import TypeVar
 
@@ -41,7 +41,7 @@ def impossible(site: Site) -> GenerationError:
 
 
 def values(bind: Bind[T], source: RandomSource, seed: int) -> Iterator[T]:
-    """Endless values as a long check sees them, past the simplest-first cases that it opens with."""
+    """Endless values as a long check sees them, past the simple cases that it opens with."""
     draw = bind(source)
     failures, seconds, skips = Counter[Site](), 0.0, 0
     for case in count(BLOCK):
@@ -65,3 +65,7 @@ def values(bind: Bind[T], source: RandomSource, seed: int) -> Iterator[T]:
             failures.clear()
             seconds = skips = 0
             yield value
+
+
+def sample(bind: Bind[T], n: int, size: int, seed: int) -> list[T]:
+    return list(islice(values(bind, RandomSource(size), seed), n))

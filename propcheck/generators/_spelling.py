@@ -9,6 +9,8 @@ from typing import Any
 from propcheck.generators._base import Generator
 from propcheck.reporting._values import show
 
+_DEEPEST = 20
+
 
 def _argument(value: object, depth: int) -> str:
     if isinstance(value, Generator):
@@ -23,9 +25,9 @@ def _argument(value: object, depth: int) -> str:
     return show(value)
 
 
-def _call(method: Any, args: tuple[Any, ...], options: Mapping[str, Any], depth: int) -> str:
+def _arguments(method: Any, args: tuple[Any, ...], options: Mapping[str, Any], depth: int) -> str:
     parameters = inspect.signature(method).parameters
-    defaults = [p.default for name, p in parameters.items() if name != "self"]
+    defaults = [parameter.default for parameter in parameters.values()]
     while args and len(args) <= len(defaults) and args[-1] is defaults[len(args) - 1]:
         args = args[:-1]
     words = [_argument(value, depth) for value in args]
@@ -36,18 +38,15 @@ def _call(method: Any, args: tuple[Any, ...], options: Mapping[str, Any], depth:
 
 
 def spell(generator: Generator[Any], depth: int = 0) -> str:
-    if depth > 20:
+    if depth > _DEEPEST:
         return "..."
-    calls = []
-    while True:
-        receiver, name, args, options = generator._code
-        if name == "|":
-            text = " | ".join(_argument(option, depth) for option in args)
-            return f"({text}){''.join(reversed(calls))}" if calls else text
-        if not name:
-            return f"{receiver}{''.join(reversed(calls))}"
-        front = type(generator).__mro__[1]
-        calls.append(f".{name}({_call(getattr(front, name), args, options or {}, depth)})")
-        if isinstance(receiver, str):
-            return receiver + "".join(reversed(calls))
+    calls = ""
+    while generator._method != "|":
+        receiver, name = generator._receiver, generator._method
+        arguments = _arguments(getattr(receiver, name), generator._args, generator._options, depth)
+        calls = f".{name}({arguments}){calls}"
+        if isinstance(receiver, type):
+            return receiver.__name__ + calls
         generator = receiver
+    operands = " | ".join(_argument(operand, depth) for operand in generator._args)
+    return f"({operands}){calls}" if calls else operands

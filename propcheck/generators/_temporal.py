@@ -6,69 +6,29 @@ import calendar
 import datetime as dt
 from collections.abc import Callable, Sequence
 from math import floor
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 from propcheck.engine._source import Draw, Source, Span, Uniform
-from propcheck.generators._base import Bind, need_order
+from propcheck.generators._base import Bind, any_of, need_order
 from propcheck.generators._combinators import filtered, mapped
 from propcheck.generators._zones import near_clock_change
 from propcheck.reporting._values import show
 
-T = TypeVar("T")
 Fields: TypeAlias = Sequence[int]
 # A field's lowest, highest and simplest values. The highest day depends on the year and month.
 _DATE = ((1, 9999, 2000), (1, 12, 1), (1, None, 1))
 _TIME = ((0, 23, 0), (0, 59, 0), (0, 59, 0), (0, 999_999, 0))
 _DURATION = ((-999_999_999, 999_999_999, 0), (0, 86_399, 0), (0, 999_999, 0))
 
-_YEARS = (
-    1,
-    99,
-    999,
-    1582,
-    1899,
-    1900,
-    1968,
-    1969,
-    1970,
-    1999,
-    2000,
-    2020,
-    2024,
-    2038,
-    2069,
-    2100,
-    9999,
-)
-_DAYS = (
-    (2, 29),
-    (2, 29),
-    (2, 29),
-    (2, 28),
-    (3, 1),
-    (12, 31),
-    (12, 31),
-    (12, 30),
-    (1, 1),
-    (1, 2),
-    (1, 31),
-)
-_TIMES = (
-    (0, 0, 0, 0),
-    (0, 0, 0, 0),
-    (12, 0, 0, 0),
-    (23, 59, 59, 999_999),
-    (23, 59, 59, 0),
-    (0, 0, 0, 1),
-)
-
-
-def _one(items: Sequence[T], random: Uniform) -> T:
-    return items[floor(random() * len(items))]
+# What the random source favours. A repeat makes a value more likely.
+_MODERN_YEARS = (1968, 1969, 1970, 1999, 2000, 2020, 2024, 2038, 2069)
+_YEARS = (1, 99, 999, 1582, 1899, 1900, *_MODERN_YEARS, 2100, 9999)
+_DAYS = [(2, 29)] * 3 + [(12, 31)] * 2 + [(2, 28), (3, 1), (12, 30), (1, 1), (1, 2), (1, 31)]
+_TIMES = [(0, 0, 0, 0)] * 2 + [(12, 0, 0, 0), (23, 59, 59, 999_999), (23, 59, 59, 0), (0, 0, 0, 1)]
 
 
 def _year(low: int, high: int, random: Uniform) -> int:
-    year = _one(_YEARS, random) if random() < 0.3 else 1960 + floor(random() * 90)
+    year = any_of(_YEARS, random) if random() < 0.3 else 1960 + floor(random() * 90)
     return year if low <= year <= high else low + floor(random() * (high - low + 1))
 
 
@@ -76,25 +36,25 @@ def _notable_date(low: int, high: int, random: Uniform) -> Fields:
     year = _year(low, high, random)
     if random() < 0.45:
         return year, 1 + floor(random() * 12), 31 if random() < 0.3 else 1 + floor(random() * 31)
-    month, day = _one(_DAYS, random)
+    month, day = any_of(_DAYS, random)
     return year - year % 4 if day == 29 and year - year % 4 >= low else year, month, day
 
 
 def _notable_time(random: Uniform) -> Fields:
     if random() < 0.45:
-        return _one(_TIMES, random)
+        return any_of(_TIMES, random)
     hour, minute, second = (floor(random() * limit) for limit in (24, 60, 60))
-    return hour, *_one(
+    return hour, *any_of(
         ((0, 0, 0), (minute, 0, 0), (minute, second, 0), (minute, second, 500_000)), random
     )
 
 
 def _notable_duration(random: Uniform) -> Fields:
-    days = _one((0, 0, 0, 0, -1, -1, 1, 7, 30, 365), random)
-    seconds = _one(
+    days = any_of((0, 0, 0, 0, -1, -1, 1, 7, 30, 365), random)
+    seconds = any_of(
         (0, 1, 60, 3600, 86_399, floor(random() * 120), floor(random() * 86_400)), random
     )
-    return days, seconds, _one((0, 0, 0, 1, 1000, 500_000, 999_999), random)
+    return days, seconds, any_of((0, 0, 0, 1, 1000, 500_000, 999_999), random)
 
 
 def _fields(
@@ -134,8 +94,8 @@ def _bounds(
     aware = [bound for bound in given if getattr(bound, "tzinfo", None)]
     if aware and (not may_be_aware or aware != given):
         raise ValueError(
-            f"{call} got the bounds {show(given)}, with a time zone.\nHint: give bounds without one. "
-            "Only Gen.datetime(timezones=...) takes aware bounds, and then both must be."
+            f"{call} got the bounds {show(given)}, with a time zone.\n"
+            "Hint: only Gen.datetime(timezones=...) takes aware bounds, and then both must be."
         )
     need_order(call, min_value, max_value)
     return (
@@ -195,12 +155,10 @@ def _moments(
     low, high = sorted([_wall_clock(first, zone), _wall_clock(last, zone)])
 
     def propose(random: Uniform) -> Fields:
-        if (
-            zone
-            and random() < 0.6
-            and (moment := near_clock_change(zone, _year(low[0], high[0], random), random))
-        ):
-            return _wall_clock(moment, None)
+        if zone and random() < 0.6:
+            moment = near_clock_change(zone, _year(low[0], high[0], random), random)
+            if moment:
+                return _wall_clock(moment, None)
         return *_notable_date(low[0], high[0], random), *_notable_time(random)
 
     values = _fields(source, _DATE + _TIME, low, high, propose)

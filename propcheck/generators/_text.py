@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import groupby
+from typing import Any
 
 from propcheck.engine._alphabet import LAST_CODE, Alphabet
 from propcheck.engine._source import Draw, Source
@@ -54,9 +55,7 @@ def _chars(call: str, low: int, high: int, categories: tuple[str, ...] | None) -
     if categories is None:
         return Chars(Alphabet(without_surrogates([(low, high)])))
     known = sorted({name for name, _, _ in _category_runs()})
-    if unknown := [
-        c for c in categories if c not in known and c not in {name[0] for name in known}
-    ]:
+    if unknown := sorted(set(categories) - {*known, *(name[0] for name in known)}):
         raise ValueError(
             f"{call} got the unknown Unicode category {show(unknown[0])}.\n"
             f"Hint: use one of {', '.join(known)}, or a first letter for all that share it."
@@ -69,7 +68,8 @@ def _chars(call: str, low: int, high: int, categories: tuple[str, ...] | None) -
     if not ranges:
         raise ValueError(
             f"{call} has no character from {chr(low)!a} to {chr(high)!a} "
-            f"in the categories {show(list(categories))}.\nHint: widen the bounds or the categories."
+            f"in the categories {show(list(categories))}.\n"
+            "Hint: widen the bounds or the categories."
         )
     ranges = ranges if "Cs" in categories else without_surrogates(ranges)
     return Chars(Alphabet(ranges, name=f"{low:x}:{high:x}:{','.join(categories)}"))
@@ -86,14 +86,23 @@ def _code_point(call: str, bound: object, missing: int) -> int:
     return ord(bound)
 
 
+def _names(call: str, categories: Any) -> tuple[str, ...]:
+    is_one = isinstance(categories, str) or not isinstance(categories, Iterable)
+    names = [categories] if is_one else list(categories)
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError(
+            f"{call} needs the names of Unicode categories, but got {show(categories)}.\n"
+            "Hint: write categories=['Lu', 'Nd'], say."
+        )
+    return tuple(sorted(names))
+
+
 def chars(
     call: str, min_value: object, max_value: object, categories: Iterable[str] | None = None
 ) -> Chars:
     low, high = _code_point(call, min_value, 0), _code_point(call, max_value, LAST_CODE)
     need_order(call, min_value, max_value)
-    if categories is not None:
-        categories = (categories,) if isinstance(categories, str) else tuple(sorted(categories))
-    return _chars(call, low, high, categories)
+    return _chars(call, low, high, None if categories is None else _names(call, categories))
 
 
 def _joined(characters: list[str]) -> str:
@@ -113,3 +122,7 @@ def strings(char: Bind[str], lengths: Sizes) -> Bind[str]:
     if isinstance(char, Chars):
         return lambda source: source.text(char.alphabet, *lengths.at(source))
     return mapped(lists(char, lengths), _joined)
+
+
+def binaries(lengths: Sizes) -> Bind[bytes]:
+    return lambda source: source.binary(*lengths.at(source))

@@ -6,31 +6,18 @@ import datetime as dt
 import zlib
 from bisect import bisect_left
 from functools import cache
-from math import floor
 from zoneinfo import ZoneInfo, available_timezones
 
 from propcheck.engine._source import Draw, Source, Uniform
-from propcheck.generators._base import Bind
+from propcheck.generators._base import Bind, any_of
 
 # Simplest first, then daylight saving in both hemispheres, odd offsets and skipped days. Replay
 # tokens hold positions in this list, so it must not change.
-_NOTABLE = (
-    *("UTC", "Europe/London", "America/New_York", "Europe/Berlin", "Asia/Tokyo", "Asia/Kolkata"),
-    *(
-        "Australia/Sydney",
-        "America/Sao_Paulo",
-        "America/St_Johns",
-        "Asia/Kathmandu",
-        "Europe/Dublin",
-    ),
-    *(
-        "Australia/Lord_Howe",
-        "Pacific/Apia",
-        "Pacific/Kiritimati",
-        "Pacific/Pago_Pago",
-        "Africa/Monrovia",
-    ),
-)
+_NOTABLE = """
+    UTC Europe/London America/New_York Europe/Berlin Asia/Tokyo Asia/Kolkata Australia/Sydney
+    America/Sao_Paulo America/St_Johns Asia/Kathmandu Europe/Dublin Australia/Lord_Howe
+    Pacific/Apia Pacific/Kiritimati Pacific/Pago_Pago Africa/Monrovia
+"""
 _WEIGHTS = (2, 1)
 _RING = 1 << 32
 
@@ -45,9 +32,10 @@ def _ring() -> list[tuple[int, str]]:
 def zones() -> Bind[ZoneInfo]:
     if not (ring := _ring()):
         raise ValueError(
-            "Gen.timezone found no time zone data on this machine.\nHint: install the tzdata package."
+            "Gen.timezone found no time zone data on this machine.\n"
+            "Hint: install the tzdata package."
         )
-    notable = [ZoneInfo(name) for name in _NOTABLE]
+    notable = [ZoneInfo(name) for name in _NOTABLE.split()]
 
     def bind(source: Source) -> Draw[ZoneInfo]:
         position, place = source.pick(len(notable)), source.even(_RING)
@@ -76,10 +64,8 @@ def near_clock_change(zone: dt.tzinfo, year: int, random: Uniform) -> dt.datetim
     changes = [number for number in range(12) if offsets[number] != offsets[number + 1]]
     if not changes:
         return None
-    number = changes[floor(random() * len(changes))]
-    second = bisect_left(
-        range(13 * month), True, number * month, (number + 1) * month,
-        key=lambda second: clock(second).utcoffset() != offsets[number],
-    )  # fmt: skip
-    minutes = (-60, -30, -30, -1, 0, 0, 15, 30, 60)[floor(random() * 9)]
-    return clock(second).replace(tzinfo=None) + dt.timedelta(minutes=minutes)
+    number = any_of(changes, random)
+    seconds = range(number * month, (number + 1) * month)
+    passed = bisect_left(seconds, True, key=lambda at: clock(at).utcoffset() != offsets[number])
+    minutes = any_of((-60, -30, -30, -1, 0, 0, 15, 30, 60), random)
+    return clock(seconds.start + passed).replace(tzinfo=None) + dt.timedelta(minutes=minutes)

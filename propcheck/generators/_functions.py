@@ -1,0 +1,51 @@
+"""Generated functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, TypeVar
+
+from propcheck.engine._source import Draw, Source
+from propcheck.generators._base import Bind
+from propcheck.generators._collections import Sizes, lists
+from propcheck.generators._constants import fresh
+from propcheck.reporting._values import show
+
+T = TypeVar("T")
+
+
+class PureFunction(Generic[T]):
+    """Hands its outputs to distinct arguments in the order of their first calls, going round."""
+
+    __name__ = "function"
+
+    def __init__(self, outputs: list[T], memory: dict[str, Any]) -> None:
+        self._outputs = outputs
+        self._calls: list[Any] = memory.setdefault("calls", [])
+        self._numbers: dict[Any, int] = memory.setdefault("numbers", {})
+
+    def __call__(self, *args: object, **kwargs: object) -> T:
+        call = (args, tuple(sorted(kwargs.items())))
+        try:
+            number = self._numbers.setdefault(call, len(self._calls))
+        except TypeError:
+            number = self._calls.index(call) if call in self._calls else len(self._calls)
+        if number == len(self._calls):
+            self._calls.append(fresh(call))
+        return fresh(self._outputs[number % len(self._outputs)])
+
+    def _answers(self) -> Iterator[str]:
+        for number, (args, kwargs) in enumerate(self._calls):
+            words = [*map(show, args), *(f"{name}={show(value)}" for name, value in kwargs)]
+            yield f"({', '.join(words)}) -> {show(self._outputs[number % len(self._outputs)])}"
+
+    def __repr__(self) -> str:
+        return f"<function: {', '.join(self._answers()) or 'not called'}>"
+
+
+def functions(returns: Bind[T]) -> Bind[Callable[..., T]]:
+    def bind(source: Source) -> Draw[Callable[..., T]]:
+        outputs = lists(returns, Sizes(1, None))(source)
+        return lambda: PureFunction(outputs(), source.memory())
+
+    return bind
