@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from time import monotonic
 from typing import Any
@@ -11,7 +9,7 @@ from typing import Any
 from propcheck.checking._configuration import Config
 from propcheck.checking._cover import shortfall
 from propcheck.checking._failure import Investigation
-from propcheck.checking._outcome import Failure, is_interruption
+from propcheck.checking._outcome import is_interruption
 from propcheck.checking._replayer import Replayer
 from propcheck.checking._result import (
     CheckResult,
@@ -27,7 +25,6 @@ from propcheck.checking._store import Entry
 from propcheck.checking._subject import Args, Subject
 from propcheck.engine._source import GenerationError, Rejected, Skip
 from propcheck.engine._token import Token
-from propcheck.generators._constants import fresh
 from propcheck.generators._sampling import impossible
 from propcheck.reporting._progress import Progress
 from propcheck.reporting._values import show
@@ -37,7 +34,6 @@ MISFIT = (
     "The replay token does not fit this property: its generators have changed since the token was "
     "made, or it belongs to another.\nHint: remove replay= to search afresh."
 )
-_LONGEST_STRIDE = 128  # cases between looks at the clock
 
 
 class Check:
@@ -49,6 +45,11 @@ class Check:
         self.examples_passed = 0
         self.remarks: list[str] = []
         self.investigation: Investigation | None = None
+        self._remote = None
+        if config.workers > 1 or config.timeout or config.executor is not None:
+            from propcheck.checking._remote import Remote
+
+            self._remote = Remote(self.runner, config, self.remarks.append)
 
     async def run(self) -> CheckResult:
         with self.runner.listening():
@@ -59,6 +60,9 @@ class Check:
                 if is_interruption(error):
                     error.add_note(self._interrupted())
                 raise
+            finally:
+                if self._remote:
+                    self._remote.close()
 
     async def _known_failure(self) -> CheckResult | None:
         if (token := self.config.replay) and token.part == self.part:
@@ -98,21 +102,14 @@ class Check:
             raise Rejected
         if run.failure is None:
             return None
-        tally = Tally()
-        tally.count = 1
         return await self.failed(
-            tally, Found(run.trace.choices, run.failure, run.args), token.size, origin
+            Tally(1), Found(run.trace.choices, run.failure, run.args), token.size, origin
         )
 
     async def _example(self, number: int) -> CheckResult | None:
-        example = self.subject.examples[number]
-
-        async def run() -> Failure | None:
-            self.runner.remarks.clear()
-            return await self.runner.run(_spare(example))
-
+        example, replayer = self.subject.examples[number], self.replayer(self.config.size)
         try:
-            failure = await run()
+            failure = await replayer.example(number)
         except Skip:
             return None
         if failure is None:
@@ -120,50 +117,36 @@ class Check:
             return None
         again = None
         with Watch(self.subject.watched(), failure.error) as watch, suppress(Skip):
-            again = await run()
-        tally = Tally()
-        tally.count = 1
-        story = Story(origin="example", compared=watch.lines, replays=(int(again is not None), 1))
+            again = await replayer.example(number)
+        is_flaky = again is None or bool(again.reported)
+        story = Story(origin="example", compared=watch.lines, replays=(int(not is_flaky), 1))
         return self.result(
             Falsified if failure.is_falsified else Erroneous,
-            tally,
+            Tally(1),
             story,
             sample=example,
             original_sample=example,
             error=failure.error,
             notes=failure.notes,
-            is_flaky=again is None,
+            is_flaky=is_flaky,
             replay=Token(self.config.size, self.part, number + 1, 0, []).encode(),
         )
 
     def replayer(self, size: int) -> Replayer:
-        return Replayer(self.runner, size)
+        return self._remote.replayer(size) if self._remote else Replayer(self.runner, size)
 
     async def explore(self) -> CheckResult:
-        search = RandomSearch(self.runner, self.config.size, self.config.seed)
-        await self.pace(search.tally, search.advance)
-        return await self.verdict(search.tally)
-
-    async def pace(self, tally: Tally, advance: Callable[[int, int], Awaitable[None]]) -> None:
-        """Run cases in strides of about a millisecond, so that the clock costs next to nothing."""
-        tries, seconds = self.config.tries, self.config.time
-        stride, now = 1, monotonic()
-        deadline = None if seconds is None else now + seconds
+        config = self.config
         with Progress(
-            self.subject.name, total=tries, seconds=seconds, enabled=self.config.progress
+            self.subject.name, total=config.tries, seconds=config.time, enabled=config.progress
         ) as progress:
-            while tally.count != tries and not tally.found and (deadline is None or now < deadline):
-                stop = tally.count + stride
-                await advance(tally.count, stop if tries is None else min(stop, tries))
-                if tally.gave_up and tally.impossible_site(is_final=False):
-                    return
-                before, now = now, monotonic()
-                stride = (
-                    min(2 * stride, _LONGEST_STRIDE)
-                    if now - before < 0.001
-                    else max(1, stride // 4)
-                )
-                progress.update(tally.count)
+            if self._remote:
+                tally = await self._remote.search(progress.update)
+            else:
+                search = RandomSearch(self.runner, config.size, config.seed)
+                await search.pace(0, config.tries, config.time, progress.update)
+                tally = search.tally
+        return await self.verdict(tally)
 
     async def verdict(self, tally: Tally, *, is_exact: bool = False) -> CheckResult:
         if tally.found:
@@ -268,11 +251,3 @@ class Check:
                     "Replay it with " + self.subject.replay_call.format(token=f'"{token}"')
                 )
         return "\n".join(lines)
-
-
-def _spare(example: Args) -> Args:
-    """A copy for the predicate to change as it likes, as far as copies are equal."""
-    with suppress(Exception):
-        if (spare := copy.deepcopy(example)) == example:
-            return spare
-    return fresh(example)

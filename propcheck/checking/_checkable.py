@@ -10,6 +10,7 @@ from typing import Any, NoReturn, Unpack
 
 from propcheck.checking._check import MISFIT, Check
 from propcheck.checking._configuration import Config, resolve
+from propcheck.checking._context import running
 from propcheck.checking._host import current_host
 from propcheck.checking._result import (
     CheckResult,
@@ -74,6 +75,11 @@ class Checkable(ABC):
         host = current_host()
         subjects = [step._subject() for step in _nodes(self) if not isinstance(step, _Joined)]
         config = resolve(subjects[0].name, arguments)
+        if can_await or running.get() is not None:
+            # Settings for a whole suite must not move a case off its event loop, or fork for each
+            # case of an outer check.
+            local: dict[str, Any] = {"workers": 1, "timeout": None}
+            config = config._replace(**{name: local[name] for name in local.keys() - arguments})
         if config.replay and config.replay.part >= len(subjects):
             # The token of one part of a composed check also works on that part alone.
             if len(subjects) > 1:
@@ -142,9 +148,7 @@ async def _evaluate(
         while isinstance(node, _Joined):
             waiting.append((node, None))
             node = node.left
-        result = await check_for(config)(
-            subjects[number], config, number, can_await=can_await
-        ).run()
+        result = await Check(subjects[number], config, number, can_await=can_await).run()
         parts.append(result)
         number += 1
         while waiting:
@@ -162,7 +166,3 @@ async def _evaluate(
                 return result
             story = result._story._replace(operator=root.operator)
             return replace(result, parts=tuple(parts), elapsed=monotonic() - started, _story=story)
-
-
-def check_for(config: Config) -> type[Check]:
-    return Check

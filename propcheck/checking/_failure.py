@@ -51,20 +51,31 @@ class Investigation:
         trace = self.best.trace
         return Token(self._replayer.size, part, 0, trace.digest, trace.choices).encode()
 
+    @property
+    def _is_lost(self) -> bool:
+        """Whether a generator took its process down, and the choices with it."""
+        return self.failure.is_fatal and self.failure.in_generator
+
     async def retrace(self) -> None:
         """Learn the structure of the first failure."""
-        choices = self._found.choices
+        if self._is_lost:
+            return
+        choices, args = self._found.choices, self._found.args
+        is_whole = not self._replayer.runner.subject.draws_while_running
+        run = None
         with suppress(Rejected, Skip):
-            if self._replayer.runner.subject.draws_while_running:
+            run = self._replayer.draw(choices) if is_whole else None
+            if not is_whole or self.failure.reported:
                 run = await self._replayer.run(choices)
-            else:
-                run = self._replayer.draw(choices)
-            if run and len(run.trace.choices) >= len(choices):
-                self.best = self.best._replace(trace=run.trace, args=self.best.args or run.args)
-                self.is_replayable = True
+        if run and len(run.trace.choices) >= len(choices):
+            args = args or run.args
+            if self.failure.reported and run.failure:
+                self.failure = run.failure
+            self.best = Run(run.trace, self.failure, args, [])
+            self.is_replayable = True
         # A generated function in the first run's arguments knows the calls that it answered.
         uses_memory = self.is_replayable and bool(self._replayer.source.memories)
-        self.original = self._found.args if uses_memory else self.sample()
+        self.original = args if uses_memory else self.sample()
 
     async def shrink(self, progress: Progress) -> None:
         self._progress = progress
@@ -99,6 +110,8 @@ class Investigation:
 
     async def confirm(self) -> None:
         """Replay the best case, and watch one replay for what it compared."""
+        if self._is_lost:
+            return
         watch = Watch(self._replayer.runner.subject.watched(), self.failure.error)
         with watch:
             if await self._fails_again(keep=False):
@@ -118,7 +131,7 @@ class Investigation:
         run = None
         with suppress(Rejected, Skip):
             run = await self._replayer.run(self.best.trace.choices)
-        if run is None or run.failure is None:
+        if run is None or run.failure is None or run.failure.reported:
             return False
         self.failed_replays += 1
         is_same = run.failure.reason == self.failure.reason

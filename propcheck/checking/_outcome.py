@@ -24,6 +24,8 @@ class Failure(NamedTuple):
     notes: tuple[str, ...] = ()
     in_generator: bool = False
     cause: object = None  # from `Subject.cause`
+    is_fatal: bool = False  # whether it ended the process that ran it
+    reported: tuple[object, ...] | None = None  # the reason, if only another process has seen it
 
     @property
     def is_falsified(self) -> bool:
@@ -32,11 +34,27 @@ class Failure(NamedTuple):
     @property
     def reason(self) -> tuple[object, ...]:
         """Equal for two failures that are the same bug, as far as can be told."""
+        if self.reported:
+            return self.reported
         error, place = self.error, None
         # A stack overflows wherever it happens to be.
-        if error and not isinstance(error, RecursionError) and (frames := user_frames(error)):
+        if (
+            error is not None
+            and not isinstance(error, RecursionError)
+            and (frames := user_frames(error))
+        ):
             place = (frames[-1].tb_frame.f_code.co_filename, frames[-1].tb_lineno)
         return type(error).__qualname__, place, self.in_generator, self.cause
+
+    def portable(self) -> Failure:
+        """The same failure for another process, with a description in place of the exception."""
+        error = self.error
+        if error is not None:
+            text = "".join(traceback.format_exception_only(error)).rstrip()
+            error = (AssertionError if is_assertion(error) else RuntimeError)(
+                f"In a worker: {text}"
+            )
+        return self._replace(error=error, reported=self.reason)
 
 
 def _is_a(error: BaseException, module: str, name: str) -> bool:

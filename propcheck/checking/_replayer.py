@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from propcheck.checking._outcome import Failure
@@ -14,6 +16,7 @@ from propcheck.engine._replay import Fill, ReplaySource, refuse
 from propcheck.engine._source import Rejected, Skip
 from propcheck.engine._token import Token
 from propcheck.engine._trace import Plan, Trace
+from propcheck.generators._constants import fresh
 
 
 class Run(NamedTuple):
@@ -81,6 +84,11 @@ class Replayer:
                 Run(self.source.trace(), None, None, []) if is_prefix(self.source.trace()) else None
             )
 
+    async def example(self, number: int) -> Failure | None:
+        """Run one of the subject's given examples. Raises `Skip` if the predicate declines it."""
+        self.runner.remarks.clear()
+        return await self.runner.run(_spare(self.runner.subject.examples[number]))
+
     def sample(self, choices: list[Choice], run: Run) -> Args | None:
         """The inputs as they were before `run` could change them."""
         args = run.args
@@ -90,3 +98,11 @@ class Replayer:
             except Rejected:
                 pass  # the generator is not a function of its choices, so this is all there is
         return None if args is None else self.runner.subject.sample(args)
+
+
+def _spare(example: Args) -> Args:
+    """A copy for the predicate to change as it likes, as far as copies are equal."""
+    with suppress(Exception):
+        if (spare := copy.deepcopy(example)) == example:
+            return spare
+    return fresh(example)

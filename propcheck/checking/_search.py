@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from math import inf
+from time import monotonic
 from typing import NamedTuple
 
-from propcheck.checking._outcome import Failure, skips_the_test
+from propcheck.checking._outcome import Failure, is_interruption, skips_the_test
 from propcheck.checking._runner import Runner
 from propcheck.checking._subject import Args
 from propcheck.engine._domains import Choice
 from propcheck.engine._random import BLOCK, RandomSource
 from propcheck.engine._source import Draw, GaveUp, Site, Skip, Source
 from propcheck.generators._sampling import is_hopeless
+
+_LONGEST_STRIDE = 128  # cases between looks at the clock
 
 
 class Found(NamedTuple):
@@ -24,15 +28,43 @@ class Found(NamedTuple):
 class Tally:
     """What some cases came to. A search stops at its first failure."""
 
-    def __init__(self) -> None:
-        self.count = 0
+    def __init__(self, count: int = 0, found: Found | None = None) -> None:
+        self.count = count
         self.skipped = 0
         self.labels = Counter[str]()
         self.gave_up = Counter[Site]()  # the skips that were a filter's doing
         self.wasted = 0.0  # the seconds that those took
         self.accepted: set[Site] = set()
         self.test_skip: BaseException | None = None  # the first `pytest.skip` or the like
-        self.found: Found | None = None
+        self.test_skip_case = 0
+        self.found = found
+
+    def portable(self) -> Tally:
+        """Drop the values and exceptions, which may not survive pickling."""
+        if self.found:
+            self.found = Found(self.found.choices, self.found.failure.portable(), None)
+        if self.test_skip:
+            from unittest import SkipTest
+
+            self.test_skip = SkipTest(str(self.test_skip))
+        return self
+
+    def extend(self, later: Tally) -> None:
+        """Add the cases that come next."""
+        self.count += later.count
+        self.skipped += later.skipped
+        self.labels.update(later.labels)
+        self.gave_up.update(later.gave_up)
+        self.wasted += later.wasted
+        self.accepted |= later.accepted
+        self.found = later.found
+        if not self.test_skip:
+            self.test_skip, self.test_skip_case = later.test_skip, later.test_skip_case
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether more cases could not change the verdict."""
+        return bool(self.found or (self.gave_up and self.impossible_site(is_final=False)))
 
     def impossible_site(self, *, is_final: bool) -> Site | None:
         """A filter or unique collection that seems unable to give any value."""
@@ -71,7 +103,7 @@ class Search:
                 tally.labels.update(remarks.labels())
                 error = None
             except BaseException as raised:
-                error, holds = raised, self._is_skip(raised)
+                error, holds = raised, self._is_skip(raised, number)
             if not holds:
                 tally.count += number - numbers.start + 1
                 tally.found = Found(self.source.choices[:], runner.failure(error, args), args)
@@ -79,7 +111,7 @@ class Search:
             remarks.clear()
         tally.count += len(numbers)
 
-    def _is_skip(self, error: BaseException) -> bool:
+    def _is_skip(self, error: BaseException, number: int) -> bool:
         tally = self.tally
         if isinstance(error, GaveUp):
             tally.gave_up[error.site] += 1
@@ -88,7 +120,8 @@ class Search:
             if not skips_the_test(error):
                 tally.labels.update(self.runner.remarks.labels())
                 return False
-            tally.test_skip = tally.test_skip or error
+            if not tally.test_skip:
+                tally.test_skip, tally.test_skip_case = error, number
         tally.skipped += 1
         return True
 
@@ -98,7 +131,9 @@ class RandomSearch(Search):
 
     source: RandomSource
 
-    def __init__(self, runner: Runner, size: int, seed: int) -> None:
+    def __init__(
+        self, runner: Runner, size: int, seed: int, announce: Callable[[int], None] | None = None
+    ) -> None:
         super().__init__(runner, RandomSource(size))
         self.tally.accepted = self.source.accepted
         self._seed = seed
@@ -106,13 +141,39 @@ class RandomSearch(Search):
         self._block = 1 if runner.subject.draws_while_running else BLOCK
         self._next = -1  # the case that the source is ready for
         self.draw = bound(runner, self.source)
+        self._begin = begin = self.source.begin
+        if announce:
+
+            def announced(case: int) -> None:
+                announce(case)
+                begin(case)
+
+            self._begin = announced
+
+    async def pace(
+        self,
+        start: int,
+        stop: int | None,
+        seconds: float | None,
+        update: Callable[[int], None] = lambda count: None,
+    ) -> None:
+        """Run cases in strides of about a millisecond, so that the clock costs next to nothing."""
+        stride, now = 1, monotonic()
+        deadline = inf if seconds is None else now + seconds
+        while start != stop and now < deadline and not self.tally.is_decided:
+            end = start + stride if stop is None else min(start + stride, stop)
+            await self.advance(start, end)
+            start, before, now = end, now, monotonic()
+            is_quick = now - before < 0.001
+            stride = min(2 * stride, _LONGEST_STRIDE) if is_quick else max(1, stride // 4)
+            update(self.tally.count)
 
     async def advance(self, start: int, stop: int) -> None:
         """Add the cases from `start` up to `stop` to the tally, until one fails."""
         while start < stop and not self.tally.found:
             self.seek(start)
             self._next = min(stop, start - start % self._block + self._block)
-            await self.run(range(start, self._next), self.source.begin, self.draw)
+            await self.run(range(start, self._next), self._begin, self.draw)
             start = self._next
 
     def seek(self, number: int) -> None:
@@ -121,11 +182,12 @@ class RandomSearch(Search):
             self.source.reseed(self._seed, first // self._block)
             self._next = first
         for earlier in range(self._next, number):
-            self.source.begin(earlier)
+            self._begin(earlier)
             try:
                 self.draw()
-            except (Exception, GaveUp, Skip):
-                continue  # whoever runs that case reports it
+            except BaseException as error:
+                if is_interruption(error):  # anything else is for whoever runs that case to report
+                    raise
         self._next = number
 
 

@@ -19,7 +19,7 @@ def _settled(draw: Draw[T]) -> Draw[T] | None:
         value = draw()
     except Rejected:
         return None
-    except (Exception, Skip) as raised:
+    except (Exception, Skip, SystemExit) as raised:
         error = raised
 
         def fail() -> T:
@@ -35,6 +35,7 @@ class EnumeratingSource(ReplaySource):
     def __init__(self, size: int | None) -> None:
         super().__init__(size)
         self.endless = False  # whether some choice had more values than can ever be offered
+        self.culprit: Site | None = None  # the first filter or collection to reject anything
 
     def _simplest(self, domain: Domain) -> Choice:
         if len(self.choices) > _LONGEST:
@@ -69,6 +70,19 @@ class EnumeratingSource(ReplaySource):
                     heappush(queue, entry)
             yield value
 
+    def _blaming(self, site: Site, draw: Draw[T]) -> Draw[T]:
+        def blamed() -> T:
+            try:
+                return draw()
+            except Rejected:
+                self.culprit = self.culprit or site
+                raise
+
+        return blamed
+
+    def filtered(self, draw: Draw[T], accept: Callable[[T], object], site: Site) -> Draw[T]:
+        return self._blaming(site, super().filtered(draw, accept, site))
+
     def distinct(
         self,
         item: Draw[T],
@@ -80,7 +94,7 @@ class EnumeratingSource(ReplaySource):
         ordered: bool,
     ) -> Draw[list[T]]:
         if ordered:
-            return super().distinct(item, low, high, key, site, ordered=True)
+            return self._blaming(site, super().distinct(item, low, high, key, site, ordered=True))
         length = self.length(low, high)
 
         def ascending() -> list[T]:
@@ -95,4 +109,4 @@ class EnumeratingSource(ReplaySource):
                 previous = ranks
             return items
 
-        return self.span(Span.LIST, ascending)
+        return self._blaming(site, self.span(Span.LIST, ascending))
