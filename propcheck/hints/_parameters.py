@@ -46,7 +46,7 @@ def names_a_generator(function: Callable[..., Any], name: str) -> bool:
         origin, args = split(site.read(signature_of(function).parameters[name].annotation))
     except NoGenerator:
         return False
-    ours = Arbitrary | Range | Extra | Exclude | Filter
+    ours = (Arbitrary, Range, Extra, Exclude, Filter)
     return origin is Annotated and any(isinstance(each, ours) for each in args[1:])
 
 

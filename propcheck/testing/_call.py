@@ -15,7 +15,7 @@ from propcheck.checking._result import CheckResult
 from propcheck.checking._subject import Args
 from propcheck.testing._case import overriding
 from propcheck.testing._test import POSITIONAL, CheckedTest, mock_count
-from propcheck.testing._verdict import failure_of
+from propcheck.testing._verdict import failure_of, located
 
 GENERATED = object()  # what pytest passes for a parameter that it has no value for
 
@@ -48,9 +48,13 @@ class Call:
                 return await test.case.run(stage, can_await=can_await)
             cls = instance if instance is None or isinstance(instance, type) else type(instance)
             options = test.options(cls)
-            claim = test.claim(self.names, options, stage)
-            with hosted(cls, test.function):
-                return failure_of(await claim._run(options.settings, can_await=can_await))
+            try:
+                claim = test.claim(self.names, options, stage)
+                with hosted(cls, test.function):
+                    result = await claim._run(options.settings, can_await=can_await)
+            except (TypeError, ValueError) as mistake:
+                return located(mistake, test.function)
+            return failure_of(result, test.function)
 
     def _body(self) -> Callable[..., object]:
         """The test as a function of the generated values alone."""

@@ -20,7 +20,7 @@ from propcheck.engine._source import Skip
 from propcheck.generators._constants import fresh
 from propcheck.reporting._values import show
 from propcheck.testing._test import CheckedTest, Options
-from propcheck.testing._verdict import failure_of, report_beside_error, with_report
+from propcheck.testing._verdict import failure_of, located, report_beside_error, with_report
 
 # Runs the test once, with its set-up and teardown, and returns what the framework saw go wrong.
 RunTest = Callable[[], BaseException | None]
@@ -61,17 +61,18 @@ class Case:
 class FinalCase(Case):
     """The smallest failure, run for the framework to report. It fails even if its body passes."""
 
-    def __init__(self, result: CheckResult, sample: Args, options: Options) -> None:
-        super().__init__(fresh(sample), options)
-        self._result = result
+    def __init__(self, test: CheckedTest, result: CheckResult, options: Options) -> None:
+        super().__init__(fresh(result.sample or ()), options)
         self.report = report_beside_error(result)
+        self._verdict = failure_of(result, test.function)
+        self._expected = type(result.error)
 
     async def run(self, stage: Stage, *, can_await: bool) -> BaseException | None:
-        verdict = failure_of(self._result)  # before the body can change the sample
         await super().run(stage, can_await=can_await)
-        if self.error is not None and type(self.error) is type(self._result.error):
-            return verdict if self.error is verdict else with_report(self.error, self.report)
-        return verdict
+        error = self.error
+        if error is None or error is self._verdict or type(error) is not self._expected:
+            return self._verdict
+        return with_report(error, self.report)
 
 
 class Ending(NamedTuple):
@@ -117,14 +118,14 @@ def search(test: CheckedTest, names: Sequence[str], options: Options, run_test: 
         claim = test.claim(names, options, Stage(holds, may_return_none=False))
         result = run_now(claim._run(_in_one_process(options.settings), can_await=False))
     except _CannotStart as stopped:
-        return Ending(error=stopped.args[0])
+        return Ending(error=located(stopped.args[0], test.function))
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        return Ending(error=error)
+        return Ending(error=located(error, test.function))
     if result.sample is None:
-        return Ending(error=failure_of(result))
-    return Ending(case=FinalCase(result, result.sample, options))
+        return Ending(error=failure_of(result, test.function))
+    return Ending(case=FinalCase(test, result, options))
 
 
 def _in_one_process(settings: dict[str, Any]) -> dict[str, Any]:

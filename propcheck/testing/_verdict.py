@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
+import sys
+from collections.abc import Callable
+from types import FunctionType, TracebackType
+
 from propcheck.checking._outcome import is_assertion
 from propcheck.checking._result import CheckResult
 from propcheck.reporting._document import Listing
@@ -31,9 +36,21 @@ def with_report(error: BaseException, report: str) -> BaseException:
     return error.with_traceback(next(iter(user_frames(error)), None))
 
 
-def failure_of(result: CheckResult) -> BaseException | None:
+def failure_of(result: CheckResult, function: Callable[..., object]) -> BaseException | None:
     if result:
         return None
     if result.error is None:
-        return AssertionError(str(result))
-    return with_report(result.error, report_beside_error(result))
+        return located(AssertionError(str(result)), function)
+    return located(with_report(result.error, report_beside_error(result)), function)
+
+
+def located(error: BaseException, function: Callable[..., object]) -> BaseException:
+    """Point an error that has no frame of the user's at the test, or pytest shows its own code."""
+    place = getattr(inspect.unwrap(function), "__code__", None)
+    if place is None or user_frames(error):
+        return error
+    code = (lambda: sys._getframe()).__code__.replace(
+        co_filename=place.co_filename, co_firstlineno=place.co_firstlineno, co_name=place.co_name
+    )
+    frame = FunctionType(code, {"sys": sys})()
+    return error.with_traceback(TracebackType(None, frame, 0, place.co_firstlineno))

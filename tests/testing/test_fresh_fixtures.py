@@ -1,0 +1,329 @@
+import sys
+
+import pytest
+
+DATABASE = """
+    events = []
+
+    @pytest.fixture(scope="module")
+    def server():
+        events.append("server")
+
+    @pytest.fixture
+    def db(server):
+        events.append("up")
+        connection = sqlite3.connect(":memory:")
+        connection.execute("create table t (x)")
+        yield connection
+        connection.close()
+        events.append("down")
+"""
+
+
+def test_a_test_that_inserts_one_row_sees_one_row(run):
+    source = """
+    @checked(tries=4)
+    def test_insert(x: bool, db):
+        events.append("body")
+        db.execute("insert into t values (?)", (x,))
+        assert db.execute("select count(*) from t").fetchone() == (1,)
+
+    @checked(tries=2, fresh_fixtures=False)
+    def test_shared(x: bool, db):
+        events.append("body")
+
+    def test_events():
+        fresh, shared = ["up", "body", "down"] * 4, ["up", "body", "body", "down"]
+        assert events == ["server", *fresh, *shared]
+    """
+    run(DATABASE + source).assert_outcomes(passed=3)
+
+
+def test_the_reported_run_is_the_smallest_case(run):
+    source = """
+    @checked
+    def test_it(n: int, db):
+        print("saw", n)
+        note("a note")
+        assert n < 50
+    """
+    result = run(DATABASE + source)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(
+        ["> *assert n < 50", "E *assert 50 < 50", "E *n = 50", "E *Note: a note", "saw 50"]
+    )
+    assert result.stdout.str().count("saw 5") == 1
+    result.stdout.no_fnmatch_line("*propcheck/testing*")
+
+
+def test_built_in_fixtures_are_fresh_and_folders_do_not_pile_up(run):
+    source = """
+    folders = set()
+
+    @checked(tries=20)
+    def test_it(n: int, *, tmp_path: Path, monkeypatch, capsys, record_property):
+        assert not list(tmp_path.iterdir()) and "SET" not in os.environ
+        assert len(list(tmp_path.parent.glob("test_it[0-9]*"))) <= 2
+        (tmp_path / "file").touch()
+        monkeypatch.setenv("SET", "1")
+        print(n)
+        assert capsys.readouterr().out == f"{n}\\n"
+        record_property("key", 1)
+        folders.add(tmp_path)
+
+    def test_after(request):
+        assert len(folders) == 20
+        assert request.session.items[0].user_properties == [("key", 1)]
+    """
+    run(source).assert_outcomes(passed=2)
+
+
+def test_classes_get_new_instances_and_set_up(run):
+    source = """
+    @checked(tries=10)
+    class TestPlain:
+        def setup_method(self):
+            assert not hasattr(self, "rows")
+            self.rows = []
+
+        def test_it(self, n: int):
+            self.rows.append(n)
+            assert len(self.rows) == 1
+
+    @checked(tries=10)
+    class Bare(unittest.TestCase):
+        def setUp(self):
+            self.rows = []
+
+        def test_it(self, n: int):
+            self.rows.append(n)
+            assert len(self.rows) == 1
+
+        def test_fails(self, n: int):
+            self.assertEqual(self.rows, [n] * (n != 0))
+
+        @unittest.expectedFailure
+        def test_expected(self, n: int):
+            assert n == 0
+
+    class WithFixture(Bare):
+        @pytest.fixture(autouse=True)
+        def folder(self, tmp_path):
+            assert not list(tmp_path.iterdir())
+            (tmp_path / "file").touch()
+    """
+    result = run(source)
+    result.assert_outcomes(passed=3, failed=2, xfailed=2)
+    result.stdout.fnmatch_lines(["E * n = 1", "E * n = 1"])
+
+
+def test_cases_see_what_hooks_added_to_the_item(run, pytester):
+    pytester.makeconftest(
+        """
+        def pytest_collection_modifyitems(items):
+            for item in items:
+                item.add_marker("filterwarnings")
+                item.colour = item.stash["key"] = "red"
+        """
+    )
+    source = """
+    @checked(tries=3)
+    def test_it(n: int, request):
+        node = request.node
+        assert node.get_closest_marker("filterwarnings") and "filterwarnings" in node.keywords
+        assert node.colour == node.stash["key"] == "red"
+    """
+    run(source).assert_outcomes(passed=1)
+
+
+def test_a_final_run_that_passes_still_fails(run):
+    source = """
+    calls = []
+
+    @checked
+    def test_it(n: int, tmp_path):
+        calls.append(n)
+        assert len(calls) != 3
+    """
+    result = run(source)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*Flaky: this input failed 0 of 20 replays*"])
+
+
+def test_a_failing_teardown_is_a_failure(run):
+    source = """
+    @pytest.fixture
+    def rows():
+        yield (rows := [])
+        assert rows[0] < 9
+
+    @checked
+    def test_it(n: int, rows):
+        rows.append(n)
+    """
+    result = run(source)
+    result.assert_outcomes(failed=1, errors=1)
+    result.stdout.fnmatch_lines(["E * n = 9"])
+
+
+def test_trouble_in_set_up_is_pytests_own(run):
+    source = """
+    calls = []
+
+    @pytest.fixture
+    def broken():
+        calls.append(1)
+        raise OSError("no database")
+
+    @checked
+    def test_broken(n: int, broken): ...
+
+    @checked
+    def test_misspelt(n: int, tmp_path, tmp_pth): ...
+
+    @pytest.mark.skip
+    @checked
+    def test_skipped(n: "Missing", tmp_path): ...
+
+    @pytest.mark.skipif(True, reason="no")
+    @checked
+    def test_also_skipped(n: int, tmp_path): ...
+
+    def test_calls():
+        assert calls == [1]
+    """
+    result = run(source)
+    result.assert_outcomes(errors=2, skipped=2, passed=1)
+    result.stdout.fnmatch_lines(["E *OSError: no database", "*fixture 'tmp_pth' not found"])
+
+
+def test_a_failure_that_breaks_later_set_ups_is_still_reported(run):
+    source = """
+    damage = []
+
+    @pytest.fixture
+    def fragile():
+        assert not damage
+
+    @checked
+    def test_it(n: int, fragile):
+        if n:
+            damage.append(n)
+            raise KeyError
+    """
+    result = run(source)
+    result.assert_outcomes(errors=1)
+    result.stdout.fnmatch_lines(['E *Erroneous: "test_it"*', "*Replay this case*"])
+
+
+@pytest.mark.parametrize("fixture", ["", "tmp_path"])
+def test_outcomes(run, fixture):
+    source = f"""
+    @checked(tries=50)
+    def test_skipped(n: int, {fixture}):
+        if n == 0:
+            pytest.skip("zero")
+
+    @checked
+    def test_the_failure_wins(n: int, {fixture}):
+        if n == 0:
+            pytest.skip("zero")
+        assert n < 5
+
+    @checked(tries=10)
+    def test_exhausted(n: int, {fixture}):
+        assume(False)
+
+    @checked
+    def test_false(n: int, {fixture}) -> bool:
+        return n < 6
+
+    @checked
+    def test_no_trace(n: int, {fixture}):
+        if n > 6:
+            pytest.fail("too big", pytrace=False)
+
+    @checked
+    def test_no_generator(thing: "Missing", {fixture}): ...
+
+    @pytest.mark.xfail(strict=True, raises=AssertionError)
+    @checked
+    def test_expected(n: int, {fixture}):
+        assert n < 5
+    """
+    result = run(source, "--propcheck-seed=1")
+    result.assert_outcomes(failed=5, skipped=1, xfailed=1)
+    result.stdout.fnmatch_lines(
+        ["E * n = 5", "E *Exhausted*", "E * n = 6", "E * n = 7", "E *TypeError*thing*"]
+    )
+    result.stdout.no_fnmatch_line("*/propcheck/*")
+
+
+@pytest.mark.skipif(not hasattr(pytest, "Subtests"), reason="needs pytest 9")
+@pytest.mark.parametrize("fresh", [True, False])
+def test_a_failing_subtest_fails_its_case(run, fresh):
+    source = f"""
+    @checked(fresh_fixtures={fresh})
+    def test_it(n: int, subtests):
+        with subtests.test("small", n=n):
+            assert n < 5
+    """
+    result = run(source)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["E * n = 5"])
+
+
+def test_other_processes_are_refused_unless_the_whole_suite_asked(run, monkeypatch):
+    monkeypatch.setenv("PROPCHECK_TIMEOUT", "5")
+    source = """
+    pid = os.getpid()
+
+    @checked(tries=5)
+    def test_falls_back(n: int, tmp_path):
+        assert os.getpid() == pid
+
+    @checked(timeout=1)
+    def test_refused(n: int, tmp_path): ...
+    """
+    result = run(source, "--propcheck-workers=2")
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["E *@checked got timeout=1, but*", "E *fresh_fixtures=False*"])
+
+
+def test_ctrl_c_tears_down_and_names_the_input(run, pytester):
+    source = """
+    @pytest.fixture
+    def resource():
+        yield
+        Path("closed").touch()
+
+    @checked(seed=3)
+    def test_it(n: int, resource):
+        raise KeyboardInterrupt
+    """
+    result = run(source)
+    assert result.ret == pytest.ExitCode.INTERRUPTED
+    result.stdout.fnmatch_lines(["*with seed 3.", "*Running input: n = 0*"])
+    assert (pytester.path / "closed").exists()
+
+
+def test_the_debugger_stops_once_with_live_fixtures(run, pytester):
+    run(
+        DATABASE
+        + """
+    @checked
+    def test_it(n: int, db):
+        assert n < 5
+    """,
+        "--collect-only",
+    )
+    commands = b"p ('seen', n, db.execute('select 1').fetchone())\nc\n"
+    arguments = ["-m", "pytest", "-p", "propcheck.testing._plugin", "--pdb"]
+    result = pytester.run(sys.executable, *arguments, stdin=commands)
+    assert result.stdout.str().count("entering PDB") == 1
+    result.stdout.fnmatch_lines(["*('seen', 5, (1,))*"])
+
+
+def test_a_set_up_plan_runs_no_case(run):
+    result = run("@checked\ndef test_it(n: int, tmp_path): os._exit(1)", "--setup-plan")
+    assert (result.ret, result.stdout.str().count("SETUP    F tmp_path")) == (0, 1)

@@ -1,0 +1,142 @@
+"""Beside the real xdist, pytest-asyncio, anyio, pytest-timeout and pytest-rerunfailures."""
+
+import re
+import signal
+
+import pytest
+
+
+def test_xdist_shares_the_seed_the_totals_and_the_store(run, pytester):
+    source = """
+    @pytest.mark.parametrize("k", range(6))
+    @checked(shrink=False)
+    def test_it(k, n: int, tmp_path):
+        assert n < 1000
+    """
+
+    def cases(result):
+        return sorted(re.findall(r"Seed \d+. Replay.*", result.stdout.str()))
+
+    spread = run(source, "-n2", plugin="xdist")
+    spread.assert_outcomes(failed=6)
+    seed = re.search(r"propcheck: seed (\d+)", spread.stdout.str())[1]
+    spread.stdout.fnmatch_lines([f"propcheck: 6 checks, * 6 not satisfied; seed {seed}"])
+    assert len(list(pytester.path.glob(".propcheck/*.json"))) == 6
+    assert set(cases(spread)) == set(cases(run(source, f"--propcheck-seed={seed}")))
+
+
+ASYNC = """
+    loops = []
+
+    @{fixture}
+    async def rows():
+        yield []
+
+    @{mark}
+    @checked(tries=5)
+    async def test_fresh(n: int, rows):
+        rows.append(n)
+        label("seen")
+        assert len(rows) == 1
+
+    @{mark}
+    @checked(tries=5)
+    async def test_loops(n: int):
+        loops.append(await current())
+
+    @{mark}
+    @checked(tries=5, fresh_fixtures=False)
+    async def test_one_loop(n: int):
+        loops.append(await current())
+
+    @{mark}
+    @checked
+    async def test_fails(n: int):
+        await current()
+        assume(n != 5)
+        assert n < 5
+
+    def test_count():
+        assert len(set(loops)) == len(loops) * 6 / 10 > 0
+"""
+
+
+@pytest.mark.parametrize("mode", ["strict", "auto"])
+def test_pytest_asyncio(run, mode):
+    source = """
+    import pytest_asyncio
+
+    async def current():
+        await asyncio.sleep(0)
+        return asyncio.get_running_loop()
+
+    class TestClass:
+        @pytest.mark.asyncio
+        @checked(tries=3)
+        async def test_method(self, n: int):
+            assert not vars(self)
+            self.n = n
+    """
+    mark = "pytest.mark.asyncio" if mode == "strict" else "(lambda test: test)"
+    source += ASYNC.format(fixture="pytest_asyncio.fixture", mark=mark)
+    result = run(source, f"--asyncio-mode={mode}", "--propcheck-stats", plugin="asyncio")
+    result.assert_outcomes(passed=5, failed=1)
+    result.stdout.fnmatch_lines(["E *assert 6 < 5", "E * n = 6", "* 5  seen"])
+
+
+def test_anyio_with_both_backends(run):
+    source = """
+    import anyio
+
+    async def current():
+        await anyio.sleep(0)
+        return anyio.lowlevel.current_token().native_token
+    """
+    source += ASYNC.format(fixture="pytest.fixture", mark="pytest.mark.anyio")
+    result = run(source, "--propcheck-stats", plugin="anyio")
+    result.assert_outcomes(passed=7, failed=2)
+    result.stdout.fnmatch_lines(["E * n = 6", "E * n = 6", "* 5  seen", "* 5  seen"])
+
+
+def test_an_async_test_without_a_plugin_does_not_pass(run):
+    result = run("@checked\nasync def test_it(n: int): ...")
+    assert "passed" not in result.parseoutcomes()
+    assert "async def functions are not natively supported" in result.stdout.str()
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGALRM"), reason="needs signals")
+def test_a_timeout_ends_the_whole_test_and_names_the_input(run):
+    source = """
+    @checked
+    def test_plain(n: int):
+        time.sleep(60)
+
+    @checked
+    def test_fresh(n: int, tmp_path):
+        time.sleep(60)
+
+    class Suite(unittest.TestCase):
+        @checked
+        def test_method(self, n: int):
+            time.sleep(60)
+
+    def test_next(tmp_path): ...
+    """
+    result = run(source, "--timeout=2", plugin="timeout")
+    result.assert_outcomes(failed=3, passed=1)
+    result.stdout.fnmatch_lines(["E *Timeout*", "E *with seed *", "E *Running input: n = 0"] * 3)
+
+
+def test_a_rerun_checks_again_from_the_stored_failure(run):
+    source = """
+    @checked
+    def test_broken(n: int, tmp_path):
+        assert n < 5
+
+    @checked(tries=50)
+    def test_recovers(n: int, tmp_path, request):
+        assert request.session.items[1].execution_count > 1
+    """
+    result = run(source, "--reruns=2", plugin="reruns")
+    assert result.parseoutcomes() == {"failed": 1, "passed": 1, "rerun": 3}
+    result.stdout.fnmatch_lines(["*on a case that failed in an earlier run", "E * n = 5"])
