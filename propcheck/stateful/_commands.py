@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from inspect import isawaitable, iscoroutine
 from typing import Any, NamedTuple
 
@@ -212,7 +212,9 @@ class Commander(Subject):
         script = sample if isinstance(sample, _Script) else _Script(sample)
         variable = self.name if self.name.isidentifier() else "actual"
         maker = getattr(self._blueprint.actual, "__name__", "")
-        lines = [f"{variable} = {maker}()" if maker.isidentifier() else f"{variable} = ..."]
+        lines = [
+            f"{variable} = {maker}()" if maker.isidentifier() else f"{variable} = ...  # a new one"
+        ]
         for number, (name, args) in enumerate(script):
             comment = f"  # raises {script.raised[number]}" if number in script.raised else ""
             lines.append(
@@ -230,8 +232,13 @@ class Commander(Subject):
         story = result._story._replace(remarks=[*result._story.remarks, Text(remark, "warn")])
         if len(never) < len(self._blueprint.commands):
             return replace(result, _story=story)
-        members = {each.name: getattr(result, each.name) for each in fields(result) if each.init}
-        return Exhausted(**members | {"_story": story})
+        return Exhausted(
+            property_name=self.name,
+            count=result.count,
+            seed=result.seed,
+            elapsed=result.elapsed,
+            _story=story,
+        )
 
 
 def _argument(command: str, arg: Any, source: Source) -> Callable[[Any], object]:

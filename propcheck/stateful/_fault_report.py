@@ -108,8 +108,12 @@ class FaultReport(Verdict, Generic[S]):
         if not self.baseline.is_satisfied:
             blocks.append(Tree([self.baseline._document()]))
         rows: list[list[Phrase | int]] = [
-            [name, Text(it.status, "good" if it.status == "caught" else "bad"), it.caught_by or ""]
-            + ["" if it.trace is None else len(it.trace)]
+            [
+                name,
+                Text(it.status, "good" if it.status == "caught" else "bad"),
+                it.caught_by or "",
+                "" if it.trace is None else len(it.trace),
+            ]
             for name, it in self.outcomes.items()
         ]
         blocks.append(Table(["Fault", "Status", "Caught by", "Steps"], rows))

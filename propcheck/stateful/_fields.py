@@ -21,7 +21,7 @@ def fields_of(state: Any) -> dict[str, object]:
         return {}
     if dataclasses.is_dataclass(state):
         return {field.name: getattr(state, field.name) for field in dataclasses.fields(state)}
-    kind = type(state)
+    kind: Any = type(state)
     if not (hasattr(state, "__dict__") or kind.__eq__ is object.__eq__):
         return {}
     return {

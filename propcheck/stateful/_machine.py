@@ -35,7 +35,7 @@ class Machine(Checkable, Generic[A, M]):
 
     @overload
     @staticmethod
-    def def_(  # type: ignore[overload-overlap]
+    def def_(
         name: str, *, actual: Callable[[], Awaitable[T]], close: Callable[[T], object] | None = None
     ) -> Machine[T, T]: ...
 
@@ -47,7 +47,7 @@ class Machine(Checkable, Generic[A, M]):
 
     @overload
     @staticmethod
-    def def_(  # type: ignore[overload-overlap]
+    def def_(
         name: str,
         *,
         actual: Callable[[], Awaitable[T]],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,12 +10,12 @@ from propcheck.checking._checkable import Checkable
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import run_now
 from propcheck.stateful._conform import Implementation
-from propcheck.stateful._declarations import DEADLOCK, Definition, Fault, Invariant
+from propcheck.stateful._declarations import DEADLOCK, Definition, Fault, Goal, Invariant
 from propcheck.stateful._semantics import Semantics
 from propcheck.stateful._spec_report import SpecReport
 from propcheck.stateful._trace import CONFORM, Trace, Violation
 from propcheck.stateful._walk import confirm, retrace
-from propcheck.stateful._walker import MOST_STATES, Walker
+from propcheck.stateful._walker import MOST_STATES, Counts, Walker
 
 
 class _Once(Checkable):
@@ -60,12 +61,7 @@ class Walks:
             violation=None if result.is_satisfied else self._violation(result),
             deadlocks=deadlocks,
             deadlock_trace=self._deadlock_trace(result, settings) if deadlocks else None,
-            triggered={
-                monitor.requirement.id: states
-                if isinstance(monitor.requirement, Invariant)
-                else counts.total(f"triggered{index}")
-                for index, monitor in enumerate(semantics.monitors)
-            },
+            triggered=dict(self._triggered(counts)),
             unresolved=semantics.unresolved(counts.by_number("owed")),
             fired={
                 (move.action.name, move.arg): counts.by_number("move")[move.index]
@@ -80,6 +76,13 @@ class Walks:
             _limit="0 walks" if result.is_exhausted else "",
             _notes=notes,
         )
+
+    def _triggered(self, counts: Counts) -> Iterator[tuple[str, int]]:
+        for index, it in enumerate(self.definition.requirements):
+            if isinstance(it, Invariant | Goal):
+                yield it.id, counts.distinct(f"met{index}" if isinstance(it, Goal) else "state")
+            else:
+                yield it.id, counts.total(f"triggered{index}")
 
     def _violation(self, result: CheckResult) -> Violation[Any]:
         route, broken = result.sample or ([0], None)

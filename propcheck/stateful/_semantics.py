@@ -56,7 +56,7 @@ class Semantics:
             require_state(key)
         except Exception as error:
             raise Broken("symmetry", error) from None
-        return key  # type: ignore[no-any-return]
+        return key
 
     def countdowns(self, owed: int) -> dict[str, int]:
         """The steps left for each response that is owed."""

@@ -125,7 +125,7 @@ class SpecReport(Verdict, Generic[S]):
         return all(finding in allow for finding in self._findings())
 
     def _cause(self) -> BaseException | None:
-        return self.violation and self.violation.error
+        return self.violation.error if self.violation else None
 
     def _document(self) -> Document:
         verdict, summary = self._headline()

@@ -16,8 +16,7 @@ from propcheck.engine._source import Draw, Source, Span
 from propcheck.reporting._values import show
 from propcheck.stateful._choosing import chooser
 from propcheck.stateful._conform import Implementation
-from propcheck.stateful._declarations import DEADLOCK, Definition, Fault, State
-from propcheck.stateful._fields import portrait
+from propcheck.stateful._declarations import DEADLOCK, Definition, Fault, Goal, State
 from propcheck.stateful._moves import Broken, Move
 from propcheck.stateful._semantics import Semantics
 from propcheck.stateful._walk import Walk
@@ -117,23 +116,28 @@ class Walker(Subject):
 
     def _options(self, walk: Walk) -> dict[int, list[Move]]:
         """Take stock of where the walk is, and list the enabled moves by action."""
-        self._count_state("state" if walk.is_inside else "pruned", walk.state)
+        fingerprint = self._fingerprint(walk.state)
+        Counts.add("state" if walk.is_inside else "pruned", fingerprint)
+        for index, goal in enumerate(self._semantics.monitors):
+            if goal.triggered and isinstance(goal.requirement, Goal):
+                Counts.add(f"met{index}", fingerprint)
+                goal.triggered = 0
         enabled: dict[int, list[Move]] = {}
         for move in walk.enabled():
             enabled.setdefault(self._numbers[move.action.name], []).append(move)
         if not enabled and walk.is_inside and not self._semantics.is_terminal(walk.state):
             if self._seek_deadlock:
                 raise Broken(DEADLOCK)
-            self._count_state("deadlock", walk.state)
+            Counts.add("deadlock", fingerprint)
         return enabled
 
-    def _count_state(self, kind: str, state: State) -> None:
+    def _fingerprint(self, state: State) -> int:
         key = self._semantics.key(state)
         if key not in self._fingerprints and len(self._fingerprints) < MOST_STATES:
             # Unlike `hash`, this is the same in every process, and tells -1 from -2.
-            text = show(portrait(key), limit=100_000).encode()
+            text = show(key, limit=100_000).encode()
             self._fingerprints[key] = int.from_bytes(blake2b(text, digest_size=8).digest())
-        Counts.add(kind, self._fingerprints.get(key, 0))
+        return self._fingerprints.get(key, 0)
 
     def _count(self, walk: Walk) -> None:
         Counts.add("depth", len(walk.steps))

@@ -1,0 +1,153 @@
+import itertools
+
+import pytest
+
+from propcheck import Spec
+from propcheck.stateful import _sampling, _walker
+from tests.stateful.models import actions, counter, example, jugs, ring
+
+NOISY = (
+    Spec.from_(0)
+    .action("idle", lambda n: n)
+    .action("add", lambda n, k: n + k, over=[1, 2, 3])
+    .action("reset", lambda n: 0, when=lambda n: n > 0)
+)
+SMALL = NOISY.invariant("SMALL", lambda n: n < 9)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_failing_walk_is_shrunk_and_replays(seed):
+    report = SMALL.sample(seed=seed)
+    assert [step.arg for step in report.violation.trace] == [3, 3, 3]
+    again = SMALL.sample(replay=report.replay, tries=0)
+    assert again.violation == report.violation
+    assert f'replay="{report.replay}"' in str(report)
+
+
+def test_a_token_from_another_spec_is_refused():
+    with pytest.raises(ValueError, match="does not fit"):
+        jugs().sample(replay=SMALL.sample(seed=0).replay)
+
+
+def test_walks_are_full_length_and_prove_nothing():
+    report = ring(3).reachable("TWO", lambda n: n == 2).rule("R", then=lambda b, a: True)
+    report = report.reachable("NINE", lambda n: n == 9).sample(tries=4, steps=10)
+    assert (report.count, report.transitions, report.states, report.depth) == (4, 40, 3, 10)
+    assert report.triggered == {"TWO": 1, "R": 40, "NINE": 0}
+    assert (report.is_satisfied, report.is_closed, report.is_proved) == (True, False, False)
+
+
+def test_no_walks_is_no_pass():
+    assert not ring(3).sample(tries=0)
+
+
+def test_weights_are_for_actions_and_not_for_their_arguments():
+    spec = Spec.from_(0).action("one", abs, weight=3).action("many", min, over=range(10))
+    report = spec.sample(tries=300, seed=1)
+    assert report.fired["one", None] / report.transitions == pytest.approx(0.75, abs=0.04)
+    assert report.never_fired == ()
+
+
+def test_a_deadlock_is_counted_and_its_walk_shrunk():
+    spec = Spec.from_(0).action("idle", abs, when=lambda n: n < 4, weight=5)
+    report = spec.action("inc", lambda n: n + 1, when=lambda n: n < 4).sample(tries=20, seed=1)
+    assert (report.deadlocks, actions(report.deadlock_trace)) == (1, ["inc"] * 4)
+    report.assert_satisfied(allow=["deadlock"])
+
+
+def test_a_walk_ends_at_the_boundary():
+    report = counter().boundary(lambda n: n <= 5).sample(tries=2)
+    assert (report.states, report.pruned, report.transitions, report.deadlocks) == (6, 1, 12, 0)
+
+
+def test_a_long_run_stops_counting_states(monkeypatch):
+    for module in (_walker, _sampling):
+        monkeypatch.setattr(module, "MOST_STATES", 5)
+    assert "counted only up to 5" in str(counter().sample(time=0.02))
+
+
+@pytest.mark.parametrize("spec", [SMALL, NOISY.boundary(lambda n: n < 9)])
+def test_workers_change_nothing(spec):
+    assert spec.sample(tries=60, seed=3, workers=2) == spec.sample(tries=60, seed=3)
+
+
+class Adder:
+    def __init__(self):
+        self.total = 0
+
+    def follows(self, step):
+        self.total = 0 if step.action == "reset" else (self.total + (step.arg or 0)) % 7
+        return self.total == step.after
+
+
+modes = pytest.mark.parametrize("mode", [{"seed": 1, "tries": 30}, {"exhaustive": True}])
+
+
+@modes
+def test_conform_finds_a_shortest_departure_and_closes_every_instance(mode):
+    made, closed = [], []
+    spec = NOISY.boundary(lambda n: n < 20)
+    report = spec.conform(
+        lambda: made.append(Adder()) or made[-1], Adder.follows, close=closed.append, **mode
+    )
+    assert (report.violation.requirement, len(report.violation.trace)) == ("conform", 3)
+    assert made == closed
+    assert NOISY.boundary(lambda n: n < 4).conform(Adder, Adder.follows, **mode).is_satisfied
+
+
+@modes
+@pytest.mark.parametrize("fail", [lambda: 1 / 0, lambda: pytest.fail("no")])
+def test_an_exception_fails_and_none_passes(mode, fail):
+    violation = (
+        ring(5).conform(list, lambda _, s: fail() if s.after == 2 else None, **mode).violation
+    )
+    assert (len(violation.trace), violation.error is None) == (2, False)
+
+
+@modes
+def test_an_async_apply_is_no_pass(mode):
+    async def apply(implementation, step):
+        return True
+
+    assert "coroutine" in str(ring(2).conform(list, apply, **mode).violation.error)
+
+
+@modes
+def test_conform_checks_the_spec_too_and_can_be_interrupted(mode):
+    def interrupt(implementation, step):
+        raise KeyboardInterrupt
+
+    assert SMALL.conform(list, list.append, **mode).violation.requirement == "SMALL"
+    with pytest.raises(KeyboardInterrupt):
+        ring(2).conform(list, interrupt, **mode)
+
+
+def test_exhaustive_conformance_takes_every_transition_by_a_shortest_path():
+    runs = []
+    report = jugs().conform(list, list.append, close=runs.append, exhaustive=True)
+    assert (report.is_proved, len(runs), len({run[-1] for run in runs})) == (True, 96, 96)
+    assert max(map(len, runs)) == report.depth + 1
+
+
+def test_exhaustive_conformance_keeps_to_its_limits():
+    for limit in ({"max_states": 5}, {"time": 0.01}):
+        assert not counter().conform(list, list.append, exhaustive=True, **limit).is_closed
+
+
+def test_a_flaky_implementation_still_fails():
+    answers = itertools.chain([False], itertools.repeat(True))
+    report = ring(2).conform(list, lambda *_: next(answers), seed=0)
+    assert report.violation
+    assert "Flaky" in str(report)
+
+
+def test_the_session_example(capsys):
+    session = example("session_protocol", "__main__")
+    assert "3 of 3 faults caught" in capsys.readouterr().out
+    report = session["spec"].conform(session["Session"], session["apply"], exhaustive=True)
+    assert actions(report.violation.trace) == ["recv", "leave", "tick", "recv", "tick"]
+
+
+def test_the_two_phase_commit_example(capsys):
+    example("two_phase_commit", "__main__")
+    assert "Proved: 314 states" in capsys.readouterr().out

@@ -1,0 +1,51 @@
+"""What mypy and pyright infer for `Spec` and `Machine`. They check this file; it is not run."""
+
+from typing import NamedTuple, assert_type
+
+from propcheck import CheckResult, FaultReport, Gen, Machine, Spec, SpecReport, Step
+
+
+class State(NamedTuple):
+    n: int
+
+
+spec = (
+    Spec.from_(State(0))
+    .action("inc", lambda s: State(assert_type(s, State).n + 1), when=lambda s: s.n < 3)
+    .action("add", lambda s, k: State(s.n + len(assert_type(k, str))), over=["a", "bc"])
+    .invariant("I", lambda s: assert_type(s, State).n >= 0)
+    .rule("R", then=lambda b, a: assert_type(a, State).n > assert_type(b, State).n)
+    .never("N", lambda b, a: assert_type(a, State).n < 0, when=lambda b, a: b.n > 0)
+    .response("S", trigger=lambda b, a: assert_type(a, State), response=lambda b, a: a.n, within=1)
+    .reachable("G", lambda s: assert_type(s, State).n == 2)
+    .symmetry(lambda s: assert_type(s, State).n)
+    .fault("F", lambda b, a: assert_type(b, State))
+)
+assert_type(spec, Spec[State])
+assert_type(spec.faults(), FaultReport[State])
+report = assert_type(spec.sample(seed=1).assert_satisfied(allow=["deadlock"]), SpecReport[State])
+if report.violation:
+    assert_type(report.violation.trace[0], Step[State])
+spec.conform(bytearray, lambda real, step: len(assert_type(real, bytearray)) == step.after.n)
+
+
+class Counter:
+    def add(self, amount: int) -> int:
+        return amount
+
+
+machine = (
+    Machine.def_("counter", actual=Counter, model=bytearray)
+    .command("add", Gen.choose(0, 9), actual=Counter.add, model=bytearray.count)
+    .command(
+        "again",
+        lambda model: Gen.choose(0, len(assert_type(model, bytearray))),
+        when=lambda model: len(assert_type(model, bytearray)) > 0,
+        actual=lambda real, amount: real.add(amount),
+        model=lambda model, amount: amount,
+    )
+    .invariant("I", lambda real, model: assert_type(real, Counter).add(len(model)) >= 0)
+)
+assert_type(machine, Machine[Counter, bytearray])
+assert_type(Machine.def_("alone", actual=Counter), Machine[Counter, Counter])
+assert_type(machine.check(), CheckResult)
