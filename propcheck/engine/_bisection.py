@@ -74,13 +74,12 @@ class Descent:
         return True
 
 
-async def stretch(works: Callable[[int], Awaitable[object]], most: int) -> int:
-    """The largest count up to `most` that works, by doubling and then halving the stride."""
-    low, high = 0, most + 1
+async def stretch(works: Callable[[int], Awaitable[object]], most: int, known: int = 0) -> None:
+    """Go for the largest count up to `most` that works, by doubling and then bisecting."""
+    low, high = known, most + 1
     while low < most and high > most:
         count = min(2 * low or 1, most)
         low, high = (count, high) if await works(count) else (low, count)
     while high - low > 1:
         count = (low + high) // 2
         low, high = (count, high) if await works(count) else (low, count)
-    return low

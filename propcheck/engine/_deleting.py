@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations
 from typing import TypeAlias
 
@@ -44,7 +45,7 @@ def _counters(trace: Trace, before: int, count: int) -> list[Part]:
         for leaf in trace.leaves
         if leaf.start < before and type(leaf.domain) is Ints and leaf.plan > leaf.domain.low
     ]
-    return sorted(reversed(earlier), key=lambda leaf: abs(leaf.plan - count))[:2]
+    return sorted(earlier, key=lambda leaf: (abs(leaf.plan - count), -leaf.start))[:2]
 
 
 def _simply(trace: Trace, row: Part, run: range) -> Iterator[Edits]:
@@ -56,21 +57,24 @@ def _simply(trace: Trace, row: Part, run: range) -> Iterator[Edits]:
         yield from _with_counter(trace, row, run)
 
 
+def _column(trace: Trace, row: Part, run: range) -> dict[Part, list[Plan]]:
+    """The same deletion in the other lists of that length, which may have to stay in step."""
+    twins = [twin for twin in lists(trace) if len(items(twin)) == len(items(row))]
+    return {
+        part: plans
+        for twin in twins
+        if twin is not row
+        for part, plans in without(twin, run).items()
+    }
+
+
 def _with_counter(trace: Trace, row: Part, run: range) -> Iterator[Edits]:
-    """Lower what set the length too, and drop the same items from lists that share it."""
-    count = len(items(row))
-    edits = without(row, run)
-    twins = [
-        other for other in lists(trace) if other is not row and len(other.children) == count + 1
-    ]
-    column = {part: plans for twin in twins for part, plans in without(twin, run).items()}
-    for counter in _counters(trace, items(row)[run.start].start, count):
-        if counter.parent is not row or row.kind is Span.SCRIPT:
-            if column:
-                yield {**column, **edits, counter: [counter.plan - len(run)]}
-            yield {**edits, counter: [counter.plan - len(run)]}
-    if column:
-        yield column | edits
+    """Lower what set the length too."""
+    edits, column = without(row, run), _column(trace, row, run)
+    for counter in _counters(trace, row.start, len(items(row))):
+        lowered = {counter: [counter.plan - len(run)]}
+        yield column | edits | lowered
+        yield edits | lowered
 
 
 def _renumbered(trace: Trace, row: Part, run: range) -> Iterator[Edits]:
@@ -90,47 +94,46 @@ def _renumbered(trace: Trace, row: Part, run: range) -> Iterator[Edits]:
         yield {leaf: past[leaf], **edits}
     if past:
         yield past | edits
-    twins = [
-        other for other in lists(trace) if other is not row and len(other.children) == count + 1
-    ]
-    if twins:
-        yield {part: plans for twin in twins for part, plans in without(twin, run).items()} | edits
+    if column := _column(trace, row, run):
+        yield column | edits
 
 
 async def _sweep(shrinker: Shrinker, select: Callable[[Trace], list[Part]], ways: Ways) -> None:
-    for number, row in enumerate(shrinker.each(select)):
-        start = 0
-        while start < len(items(row)):
-            trace = shrinker.best
+    """Delete the longest possible run at each position of each row."""
+    number = start = 0
+    rows = select(shrinker.best)
+    while number < len(rows):
+        trace, row = shrinker.best, rows[number]
+        left = len(row.children) - (row.kind is Span.LIST) - start
+        if left <= 0:
+            number, start = number + 1, 0
+            continue
+        # No item of a long list may be left over for want of trying the plain way.
+        if ways is _simply or not shrinker.passes_over(number + start):
+            await stretch(partial(_delete, shrinker, partial(ways, trace, row), start), left)
+        if trace is not shrinker.best:
+            rows = select(shrinker.best)
+        start += 1
 
-            async def delete(
-                count: int, trace: Trace = trace, row: Part = row, at: int = start
-            ) -> bool:
-                return await shrinker.first(ways(trace, row, range(at, at + count)))
 
-            await stretch(delete, len(items(row)) - start)
-            if trace is not shrinker.best:
-                if number >= len(rows := select(shrinker.best)):
-                    return
-                row = rows[number]
-            start += 1
+async def _delete(
+    shrinker: Shrinker, ways: Callable[[range], Iterator[Edits]], start: int, count: int
+) -> bool:
+    return await shrinker.first(ways(range(start, start + count)))
+
+
+def _keeping(row: Part, count: int) -> Edits:
+    return {row: listing(row.plan[1 : 1 + row.children[0].domain.low + count])}
 
 
 async def truncate(shrinker: Shrinker) -> None:
     """Keep only the start of each list. A long random one rarely needs its end."""
     for row in shrinker.each(lists):
-        length, plans = row.children[0], row.plan[1:]
-        low = length.domain.low
-
-        def keeping(
-            count: int, row: Part = row, plans: list[Plan] = plans, low: int = low
-        ) -> Edits:
-            return {row: listing(plans[: low + count])}
-
+        length, count = row.children[0], len(items(row))
         # A case that fails while it is still drawing leaves its length too high.
-        if length.plan > len(plans):
-            await shrinker.attempt({row: listing(plans)})
-        descent = Descent(shrinker, keeping, len(plans) - low)
+        if length.plan > count:
+            await shrinker.attempt({length: [count]})
+        descent = Descent(shrinker, partial(_keeping, row), count - length.domain.low)
         if not await descent.probe(0) and descent.top > 6 and await descent.step_down():
             await descent.bisect(0)
 
@@ -140,8 +143,7 @@ async def delete_items(shrinker: Shrinker) -> None:
 
 
 async def delete_and_renumber(shrinker: Shrinker) -> None:
-    if shrinker.is_small or len(lists(shrinker.best)) < 4:
-        await _sweep(shrinker, lists, _renumbered)
+    await _sweep(shrinker, lists, _renumbered)
 
 
 async def delete_draws(shrinker: Shrinker) -> None:

@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterator
 from itertools import islice
 
-from propcheck.engine._alphabet import ASCII_CLASSES, Alphabet
-from propcheck.engine._bisection import Descent, Ladder
+from propcheck.engine._alphabet import Alphabet
+from propcheck.engine._bisection import Descent, Ladder, stretch
 from propcheck.engine._domains import Choice, Domain, Ints
 from propcheck.engine._floats import FORMATS, Floats, places, rounded
 from propcheck.engine._shrinker import Shrinker
@@ -15,8 +15,8 @@ from propcheck.engine._trace import Edits, Part, Trace
 
 # The first character to have each property that code tends to treat specially.
 _LANDMARKS = (
-    "abA0 !\n\0\x80\x85\xa0\xa1\xaa\xb2\xb5\xbc\xc0\xdf\xe0\u0100\u0130\u0131\u0149\u01c5\u0300\u0660"
-    "\u0800\u2028\u4e00\U00010000"
+    "abA0 !\n\0\x80\x85\xa0\xa1\xaa\xb2\xb5\xbc\xc0\xdf\xe0"
+    "\u0100\u0130\u0131\u0149\u01c5\u0300\u0660\u0800\u2028\u4e00\U00010000"
 )
 
 
@@ -34,6 +34,14 @@ def equal_values(trace: Trace) -> list[list[Part]]:
     for leaf in unsettled(trace):
         value = leaf.plan.hex() if type(leaf.plan) is float else leaf.plan
         groups.setdefault(value, []).append(leaf)
+    return list(groups.values())
+
+
+def kinds(trace: Trace) -> list[list[Part]]:
+    """The values, grouped by their bounds."""
+    groups: dict[str, list[Part]] = {}
+    for leaf in values(trace):
+        groups.setdefault(leaf.domain.signature, []).append(leaf)
     return list(groups.values())
 
 
@@ -139,24 +147,33 @@ async def lower(shrinker: Shrinker, leaves: list[Part]) -> None:
 
 
 async def lower_each(shrinker: Shrinker) -> None:
-    misses = 0
     for leaf in shrinker.each(values):
         before = shrinker.best
         if before.ranks[leaf.start]:
-            # In a long case that has stopped yielding, look only now and then for a change.
-            if misses < 50 or misses % 16 == 0:
-                await lower(shrinker, [leaf])
-            misses = misses + 1 if before is shrinker.best else 0
+            await lower(shrinker, [leaf])
+        if before is not shrinker.best and len(shrinker.best.choices) > leaf.start + 16:
+            await _follow(shrinker, leaf.start)
+
+
+async def _follow(shrinker: Shrinker, start: int) -> None:
+    """What one of many values could be lowered to, the next ones probably can."""
+    trace = shrinker.best
+    domain, value, rank = trace.domains[start], trace.choices[start], trace.ranks[start]
+    later = [
+        leaf
+        for leaf in trace.leaves
+        if leaf.domain is domain and leaf.start > start and trace.ranks[leaf.start] > rank
+    ]
+    await stretch(lambda count: shrinker.attempt(setting(later[:count], value)), len(later))
 
 
 async def lower_equal(shrinker: Shrinker) -> None:
     """Lower equal values together, since their being equal is often what matters."""
-    for starts in [{leaf.start for leaf in g} for g in equal_values(shrinker.best) if len(g) > 1][
-        :50
-    ]:
-        if leaves := [leaf for leaf in unsettled(shrinker.best) if leaf.start in starts]:
-            if len({type(leaf.domain) for leaf in leaves}) == 1:
-                await lower(shrinker, leaves)
+    groups = [group for group in equal_values(shrinker.best) if len(group) > 1]
+    for starts in [{leaf.start for leaf in group} for group in groups[:50]]:
+        leaves = [leaf for leaf in unsettled(shrinker.best) if leaf.start in starts]
+        if len({type(leaf.domain) for leaf in leaves}) == 1:
+            await lower(shrinker, leaves)
 
 
 def simplest_first(domain: Domain) -> Iterator[Choice]:
@@ -166,89 +183,29 @@ def simplest_first(domain: Domain) -> Iterator[Choice]:
         value = domain.after(value)
 
 
+def _relabellings(domain: Domain, old: list[Choice]) -> Iterator[tuple[list[Choice], list[Choice]]]:
+    new = list(islice(simplest_first(domain), len(old)))
+    if len(new) == len(old):
+        yield old, new
+        yield sorted(old), sorted(new)
+    if type(domain) is Ints:
+        yield sorted(old), [domain.simplest + step for step in range(len(old))]
+    if type(domain) is Alphabet:
+        yield (
+            old,
+            [
+                "A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c
+                for c in old
+            ],
+        )
+
+
 async def relabel(shrinker: Shrinker) -> None:
     """Swap all the values of a kind for the simplest ones that differ, or compare, as they do."""
-
-    def kinds(trace: Trace) -> list[list[Part]]:
-        groups: dict[str, list[Part]] = {}
-        for leaf in values(trace):
-            groups.setdefault(leaf.domain.signature, []).append(leaf)
-        return list(groups.values())
-
     for leaves in shrinker.each(kinds):
-        domain = leaves[0].domain
-        old = list({domain.rank(leaf.plan): leaf.plan for leaf in leaves}.values())
-        new = list(islice(simplest_first(domain), len(old)))
-        if len(old) > 1 and len(new) == len(old):
-            pairings = [(old, new), (sorted(old), sorted(new))]
-            if type(domain) is Ints:
-                upwards = [domain.simplest + step for step in range(len(old))]
-                pairings.append((sorted(old), upwards))
-            labels = [dict(zip(map(domain.rank, a), b, strict=True)) for a, b in pairings]
-            await shrinker.first(
-                {leaf: [label[domain.rank(leaf.plan)]] for leaf in leaves} for label in labels
-            )
-
-
-def _suspects(trace: Trace) -> list[list[Part]]:
-    groups = equal_values(trace)
-    singles = [[leaf] for group in groups if 1 < len(group) <= 3 for leaf in group]
-    return groups + singles if len(groups) <= 12 else []
-
-
-def _is_isolated(shrinker: Shrinker, leaf: Part) -> bool:
-    """Whether a number fails while its neighbours seem not to, as with a remainder or a hash."""
-    if type(leaf.domain) is not Ints or leaf.plan in (leaf.domain.low, leaf.domain.high):
-        return False
-    return leaf.plan not in shrinker.thresholds
-
-
-async def scan_from_bottom(shrinker: Shrinker) -> None:
-    """Failure need not be monotonic, so try the simplest values one by one."""
-    for leaves in shrinker.each(_suspects):
-        domain, value = leaves[0].domain, leaves[0].plan
-        candidates: Iterator[Choice] | str = islice(simplest_first(domain), 24)
-        if type(domain) is Alphabet:
-            candidates = next((chars for chars in ASCII_CLASSES if value in chars), "")
-        elif _is_isolated(shrinker, leaves[0]) and shrinker.scans_left > 0:
-            candidates = islice(simplest_first(domain), 100)
-            shrinker.scans_left -= min(100, domain.rank(value))
-        simpler = [
-            c for c in candidates if domain.fit(c) == c and domain.rank(c) < domain.rank(value)
-        ]
-        if type(domain) is Ints:
-            # The step just below a positive number is on the other side of the origin.
-            simpler.append(2 * domain.simplest - value + 1)
-        await shrinker.first([setting(leaves, candidate) for candidate in simpler])
-
-
-async def lower_in_strides(shrinker: Shrinker) -> None:
-    """Where only every so many values fail, find the stride and go down by it."""
-    for leaves in shrinker.each(_suspects):
-        steps, top = ladder(leaves)
-        strides = [2, 10, 100, 256, 1000] if type(leaves[0].plan) is int else [2]
-        if _is_isolated(shrinker, leaves[0]) and top > 50:
-            reach = 128 if shrinker.scans_left > 0 else 16
-            shrinker.scans_left -= reach
-            strides = [*range(2, reach + 1), 256, 1000, 1024, 3600]
-        for stride in strides:
-            if stride <= top and await shrinker.attempt(steps(top - stride)):
-                await _descend_by(shrinker, steps, top - stride, stride)
+        rank = leaves[0].domain.rank
+        distinct = list({rank(leaf.plan): leaf.plan for leaf in leaves}.values())
+        for old, new in _relabellings(leaves[0].domain, distinct) if len(distinct) > 1 else ():
+            labels = dict(zip(map(rank, old), new, strict=True))
+            if await shrinker.attempt({leaf: [labels[rank(leaf.plan)]] for leaf in leaves}):
                 break
-
-
-async def _descend_by(shrinker: Shrinker, steps: Ladder, top: int, stride: int) -> None:
-    base = top % stride
-    descent = Descent(shrinker, lambda step: steps(base + step * stride), top // stride)
-    if await descent.run():
-        return
-    # The stride was a fluke, as between primes. Bisect anyway, with a few strides for each probe.
-    low, high, width = 0, top, min(3 * stride + 8, 100)
-    while high - low > width:
-        middle = min((low + high) // 2, 2 * low + width) if low < 1000 else math.isqrt(low * high)
-        for step in range(middle, min(middle + width, high)):
-            if await shrinker.attempt(steps(step)):
-                high = middle
-                break
-        else:
-            low = middle + width

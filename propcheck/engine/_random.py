@@ -199,14 +199,15 @@ class RandomSource(RandomChoices):
             try:
                 return draw()
             except _NoBaseCase:
-                # It may still end: with empty lists, or by itself, as one with a depth argument does.
+                # It may still end with empty lists, or by itself, as one with a depth limit does.
                 del self.choices[mark:]
                 self._strict = False
                 return draw()
         except RecursionError:
             raise GenerationError(
                 "A recursive generator has no base case: every alternative contains itself.\n"
-                "Hint: give it a way to end, such as a leaf in one_of, optional, or a list that may be empty."
+                "Hint: give it a way to end, such as a leaf in one_of, optional, "
+                "or a list that may be empty."
             ) from None
         finally:
             self._closing, self._strict = None, True

@@ -90,7 +90,7 @@ class RandomChoices(Source):
 
     def _new_integer(self, low: Bound, high: Bound, origin: int) -> Draw[int]:
         # 0 stands for a range too wide to scale a float to, or with no bound.
-        count = high - low + 1.0 if -NARROW <= low and high <= NARROW else 0.0
+        count = high - low + 1.0 if low >= -NARROW and high <= NARROW else 0.0
         known: dict[int, int] = {}
         remembers = len(self._integers) < 64
 

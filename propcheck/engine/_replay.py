@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
 from propcheck.engine._alphabet import Alphabet
@@ -16,7 +17,7 @@ T = TypeVar("T")
 Fill: TypeAlias = Callable[[Domain], Choice]
 
 _NOTHING: Iterator[Plan] = iter(())
-# A filter on one choice is often sparse, and stepping through it is cheap. With a filter on several,
+# A filter on one choice is often sparse, and stepping through it is cheap. With one on several,
 # the way through is rarely along one of them.
 _SPARSE, _BRIEF = 4096, 6
 
@@ -62,6 +63,7 @@ class ReplaySource(Source):
             self._domains.append(domain)
             return value
 
+        choose.domain = domain  # type: ignore[attr-defined]
         return choose
 
     def integer(self, low: Bound, high: Bound, origin: int = 0) -> Draw[int]:
@@ -110,6 +112,21 @@ class ReplaySource(Source):
                 self.close()
 
         return spanned
+
+    def sequence(self, item: Draw[T], low: int, high: int) -> Draw[list[T]]:
+        if (domain := getattr(item, "domain", None)) is None:
+            return super().sequence(item, low, high)
+        length = self.length(low, high)
+
+        # Long lists are mostly of single choices, and take most of the time spent on replays.
+        def draw() -> list[T]:
+            count = length()
+            items = list(map(domain.fit, islice(self._feed, count)))
+            self.choices += items
+            self._domains += [domain] * len(items)
+            return items + [item() for _ in range(count - len(items))]
+
+        return self.span(Span.LIST, draw)
 
     def filtered(self, draw: Draw[T], accept: Callable[[T], object], site: Site) -> Draw[T]:
         def checked() -> T:

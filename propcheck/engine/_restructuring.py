@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations, count, islice, pairwise
 
 from propcheck.engine._alphabet import Alphabet
@@ -28,36 +29,35 @@ def _shape(part: Part) -> object:
     return part.kind, (type(part.children[0].domain) if part.children else None)
 
 
-def _blank(part: Part) -> list[Plan]:
+def _blanked(part: Part) -> list[Plan]:
     return [part.domain.simplest if part.domain else part.plan if part.frozen else []]
 
 
+async def _blank(shrinker: Shrinker, parts: list[Part], count: int) -> object:
+    return await shrinker.attempt({part: _blanked(part) for part in parts[:count]})
+
+
 async def blank_lists(shrinker: Shrinker) -> None:
-    """Make all items the simplest at once. Where only lengths matter, little is then left to try."""
+    """Make all items the simplest at once. If only lengths matter, little is then left to try."""
     for row in shrinker.each(lists):
         if len(row.children) > 3:
-            await shrinker.attempt({item: _blank(item) for item in items(row)})
+            await _blank(shrinker, items(row), len(row.children))
+
+
+def _blankable(trace: Trace) -> list[Part]:
+    """The parts of each span in turn, without the length or option that it starts with."""
+    headed = (Span.LIST, Span.BRANCH)
+    return [part for span in trace.spans for part in span.children[span.kind in headed :]]
 
 
 async def blank_runs(shrinker: Shrinker) -> None:
-    """Make whole parts the simplest, and as many of their neighbours as will go along."""
-    for span in shrinker.each(lambda trace: trace.spans):
-        trace, done = shrinker.best, dict[Part, list[Plan]]()
-        parts = span.children[1:] if span.kind in (Span.LIST, Span.BRANCH) else span.children
-        parts = [part for part in parts if not part.frozen and any(_ranks(trace, part))]
-        start = 0
-        while start < len(parts):
-
-            async def blank(
-                count: int, at: int = start, parts: list[Part] = parts, done: Edits = done
-            ) -> object:
-                return await shrinker.attempt(
-                    {**done, **{p: _blank(p) for p in parts[at : at + count]}}
-                )
-
-            blanked = await stretch(blank, len(parts) - start)
-            done |= {part: _blank(part) for part in parts[start : start + blanked]}
-            start += blanked + 1
+    """Make a part the simplest, and as many of its later siblings as will go along."""
+    for part in shrinker.each(_blankable):
+        trace = shrinker.best
+        if part.parent and any(_ranks(trace, part)) and await _blank(shrinker, [part], 1):
+            # Parts that are blank already would make a longer run look like a failed one.
+            run = [p for p in part.parent.children[part.index :] if any(_ranks(trace, p))]
+            await stretch(partial(_blank, shrinker, run), len(run), known=1)
 
 
 def _subtrees(span: Part, shape: object, depth: int) -> Iterator[Part]:
@@ -70,14 +70,15 @@ def _subtrees(span: Part, shape: object, depth: int) -> Iterator[Part]:
 
 
 async def hoist(shrinker: Shrinker, depth: int = 1) -> None:
-    """Replace a tree by one of its subtrees."""
-    for number, span in enumerate(shrinker.each(lambda trace: trace.spans)):
-        while span.kind in (Span.NODE, Span.BRANCH, Span.SCRIPT) and await shrinker.first(
-            {span: [subtree.plan]} for subtree in _subtrees(span, _shape(span), depth)
-        ):
-            if number >= len(shrinker.best.spans):
-                return
-            span = shrinker.best.spans[number]
+    """Replace a tree by one of its subtrees, and that by one of its own, and so on."""
+    for span in shrinker.each(lambda trace: trace.spans):
+        tree: Part | None = span
+        while tree and span.kind in (Span.NODE, Span.BRANCH, Span.SCRIPT):
+            subtrees, tree = _subtrees(tree, _shape(span), depth), None
+            for subtree in subtrees:
+                if await shrinker.attempt({span: [subtree.plan]}):
+                    tree = subtree
+                    break
 
 
 async def hoist_deeper(shrinker: Shrinker) -> None:
@@ -94,18 +95,25 @@ def _restarted(leaf: Part, option: int) -> Edits:
     return {leaf: [option], **{part: [] for part in leaf.parent.children[leaf.index + 1 :]}}
 
 
+def _switches(leaf: Part) -> Iterator[Edits]:
+    assert leaf.parent
+    content = leaf.parent.children[-1]
+    for option in leaf.domain.allowed[:16]:
+        if option < leaf.plan:
+            yield {leaf: [option]}
+        if option < leaf.plan or content.end - leaf.end > 1:
+            yield _restarted(leaf, option)
+    # The values of a dict may do as the items of a list.
+    records = [item for item in items(content) if item.kind is Span.FIELDS and item.children]
+    if content.kind is Span.LIST and records:
+        for option in leaf.domain.allowed[:16]:
+            yield {leaf: [option], **{record: [record.plan[-1]] for record in records}}
+
+
 async def switch_branch(shrinker: Shrinker) -> None:
     """Take an earlier alternative, or a later one that needs fewer choices."""
     for leaf in shrinker.each(_branches):
-        assert leaf.parent
-        is_large = leaf.parent.end - leaf.end > 1
-        for option in leaf.domain.allowed[:16]:
-            if option < leaf.plan and await shrinker.attempt({leaf: [option]}):
-                break
-            if (option < leaf.plan or is_large) and await shrinker.attempt(
-                _restarted(leaf, option)
-            ):
-                break
+        await shrinker.first(_switches(leaf))
 
 
 def _inventor(seed: int) -> Fill:
@@ -174,6 +182,13 @@ async def swap_siblings(shrinker: Shrinker) -> None:
         )
 
 
+async def shift_items(shrinker: Shrinker) -> None:
+    """Drop a list's last item for a simplest one in front, which keeps a sorted list sorted."""
+    for row in shrinker.each(lists):
+        if len(members := items(row)) > 1:
+            await shrinker.attempt({row: listing(_blanked(members[0]) + row.plan[1:-1])})
+
+
 def _list_pairs(trace: Trace) -> list[tuple[Part, Part]]:
     """Each list that has items, with the next two at its depth."""
     levels: dict[int, list[Part]] = {}
@@ -188,26 +203,24 @@ def _list_pairs(trace: Trace) -> list[tuple[Part, Part]]:
     ]
 
 
+def _moved(first: Part, second: Part, fewest: int, step: int) -> Edits:
+    cut = 1 + fewest + step
+    return {first: listing(first.plan[1:cut]), second: listing(first.plan[cut:] + second.plan[1:])}
+
+
 async def move_items(shrinker: Shrinker) -> None:
-    """Move items into a later list, and delete the first if that empties it."""
+    """Move items into a later list, and delete the item that held them if that empties it."""
     for first, second in shrinker.each(_list_pairs):
-        ours, theirs = first.plan[1:], second.plan[1:]
-        room = second.children[0].domain.high - len(theirs)
-        holder = next(
-            (p for p in (first, *first.ancestors()) if p.parent and p.parent.kind is Span.LIST),
-            None,
-        )
-        if holder and holder.parent and holder.end <= second.start and len(ours) <= room:
-            emptied = without(holder.parent, (holder.index - 1,))
-            if await shrinker.attempt({**emptied, second: listing(ours + theirs)}):
+        count, room = len(items(first)), second.children[0].domain.high - len(items(second))
+        outer = next((span for span in first.ancestors() if span.kind is Span.LIST), None)
+        if outer and count <= room:
+            holder = next(part for part in (first, *first.ancestors()) if part.parent is outer)
+            joined = {second: listing(first.plan[1:] + second.plan[1:])}
+            is_apart = holder.end <= second.start
+            if is_apart and await shrinker.attempt(without(outer, (holder.index - 1,)) | joined):
                 continue
-        fewest = max(first.children[0].domain.low, len(ours) - room)
-
-        def keeping(count: int, a: Part = first, b: Part = second, fewest: int = fewest) -> Edits:
-            cut = 1 + fewest + count
-            return {a: listing(a.plan[1:cut]), b: listing(a.plan[cut:] + b.plan[1:])}
-
-        await Descent(shrinker, keeping, len(ours) - fewest).run()
+        fewest = max(first.children[0].domain.low, count - room)
+        await Descent(shrinker, partial(_moved, first, second, fewest), count - fewest).run()
 
 
 async def follow_paths(shrinker: Shrinker) -> None:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import marshal
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from hashlib import blake2b
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias, TypeVar
 
 from propcheck.engine._domains import Choice, Domain
@@ -22,16 +21,21 @@ Verdict: TypeAlias = bool | None
 
 
 def _fingerprint(plan: Plan) -> bytes:
+    import hashlib
+
     # Unlike `==`, marshalling tells 0.0 from -0.0. Version 2 does not depend on object identity.
-    return blake2b(marshal.dumps(plan, 2), digest_size=12).digest()
+    return hashlib.blake2b(marshal.dumps(plan, 2), digest_size=12).digest()
 
 
 class Shrinker:
     def __init__(self, trace: Trace, trial: Trial) -> None:
         self.best = trace
         self.patience = 0  # from the last rejection
-        self.thresholds: set[Choice] = set()  # values that ended a run of failing neighbours
-        self.scans_left = 400  # predicate calls for long shots
+        # Values at the end of a stretch that failed throughout, when lowered alone or with others.
+        self.thresholds: set[Choice] = set()
+        self.traded: set[Choice] = set()
+        self.long_shots = 400  # predicate calls left for scans that rarely pay
+        self.misses = 0  # attempts since the last success, in this pass
         self._trial = trial
         self._plans: dict[bytes, int | None] = {}  # those tried, with the patience if rejected
         self._cases: set[bytes] = set()
@@ -41,16 +45,19 @@ class Shrinker:
         """Whether there are few enough choices for passes whose cost grows faster than they do."""
         return len(self.best.choices) <= 200
 
+    def passes_over(self, position: int) -> bool:
+        """In a long case, a pass that has stopped paying looks only now and then for a change."""
+        return self.misses > 60 and position % 47 != 0 and not self.is_small
+
     def each(self, select: Callable[[Trace], Sequence[T]]) -> Iterator[T]:
         """Go through `select(best)` by position, following `best` as it changes."""
         position, trace, found = 0, self.best, select(self.best)
-        while True:
+        while position < len(found):
+            if position == len(found) - 1 or not self.passes_over(position):
+                yield found[position]
+            position += 1
             if trace is not self.best:
                 trace, found = self.best, select(self.best)
-            if position >= len(found):
-                return
-            yield found[position]
-            position += 1
 
     async def attempt(self, edits: Edits, invent: Fill | None = None) -> Verdict:
         """Try the edits. Choices that they leave open are the simplest, or come from `invent`."""
@@ -59,6 +66,7 @@ class Shrinker:
         plan = edited(edits)
         key = _fingerprint(plan)
         if invent or key not in self._plans:
+            self.misses += 1
             try:
                 trace = await self._trial(plan, self._limited(invent), self._wants)
             except Rejected as rejection:
@@ -66,22 +74,24 @@ class Shrinker:
             else:
                 self._plans[key] = None
                 if trace:
-                    self.best = trace
+                    self.best, self.misses = trace, 0
                     return True
         if (patience := self._plans[key]) is None:
             return False
         self.patience = patience
         return None
 
-    async def first(self, candidates: Iterator[Edits] | Sequence[Edits]) -> bool:
+    async def first(self, candidates: Iterable[Edits]) -> bool:
+        """Try candidates until one is accepted."""
         for edits in candidates:
             if await self.attempt(edits):
                 return True
         return False
 
     def _limited(self, invent: Fill | None) -> Fill:
-        # Simplest choices can recurse or loop for ever, and a longer case is of no use anyway.
-        left = len(self.best.choices) + (1000 if self.best.complexity[0] else 8)
+        # Simplest choices can recurse or loop for ever, and a longer case is of no use anyway,
+        # unless it takes the place of an extra value.
+        left = len(self.best.choices) + (1000 if self.best.extras else 8)
 
         def fill(domain: Domain) -> Choice:
             nonlocal left
@@ -93,13 +103,10 @@ class Shrinker:
         return fill
 
     def _wants(self, trace: Trace) -> bool:
-        if trace.complexity >= self.best.complexity:
-            return False
         kept = iter(self.best.frozen)
-        if not all(span in kept for span in trace.frozen):
+        if not trace.is_simpler_than(self.best) or not all(span in kept for span in trace.frozen):
             return False
         key = _fingerprint(trace.choices)
-        if key in self._cases:
-            return False
+        is_new = key not in self._cases
         self._cases.add(key)
-        return True
+        return is_new

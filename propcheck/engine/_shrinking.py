@@ -7,6 +7,7 @@ from itertools import count
 from propcheck.engine import _deleting as deleting
 from propcheck.engine import _lowering as lowering
 from propcheck.engine import _restructuring as restructuring
+from propcheck.engine import _scanning as scanning
 from propcheck.engine import _trading as trading
 from propcheck.engine._shrinker import Shrinker
 from propcheck.engine._trace import Trace
@@ -30,18 +31,22 @@ TIERS = (
         restructuring.move_items,
         deleting.delete_and_renumber,
         deleting.delete_draws,
+        trading.pack,
         trading.transfer,
         trading.lower_together,
     ),
     (
         restructuring.hoist_deeper,
         restructuring.swap_siblings,
+        restructuring.shift_items,
         deleting.delete_pairs,
         trading.concentrate,
         trading.borrow,
         restructuring.redraw_branch,
-        lowering.scan_from_bottom,
-        lowering.lower_in_strides,
+        scanning.scan_from_bottom,
+        scanning.respell,
+        trading.compensate,
+        scanning.lower_in_strides,
     ),
     (restructuring.follow_paths,),
 )
@@ -55,15 +60,11 @@ async def shrink(shrinker: Shrinker) -> None:
         if not waiting:
             return
         # Cheap passes that keep making progress may be crawling, so the others get a turn.
-        tier = (
-            1
-            if turn % 4 == 0 and 1 in waiting
-            else 2
-            if turn % 15 == 0 and 2 in waiting
-            else waiting[0]
-        )
+        due = {1: turn % 4 == 0, 2: turn % 15 == 0}
+        tier = next((tier for tier in waiting if due.get(tier)), waiting[0])
         before = shrinker.best
         for shrink_pass in TIERS[tier]:
+            shrinker.misses = 0
             await shrink_pass(shrinker)
             if tier and shrinker.best is not before:
                 break

@@ -5,6 +5,8 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import compress, count
+from operator import is_not
 from typing import Any, TypeAlias
 
 from propcheck.engine._domains import Choice, Domain, Extras
@@ -76,11 +78,20 @@ class Trace:
         ]
 
     @cached_property
-    def complexity(self) -> tuple[int, int, list[int]]:
-        """The order of shrinking: fewer extra values, fewer choices, then simpler ones."""
-        branches = (at for at, kind in self.marks if kind is Span.BRANCH and at < len(self.choices))
-        extras = sum(type(self.domains[at]) is Extras and self.choices[at] > 0 for at in branches)
-        return extras, len(self.choices), self.ranks
+    def extras(self) -> int:
+        """How many of its values were given with `.extra`."""
+        starts = (at for at, kind in self.marks if kind is Span.BRANCH and at < len(self.choices))
+        return sum(type(self.domains[at]) is Extras and self.choices[at] > 0 for at in starts)
+
+    def is_simpler_than(self, other: Trace) -> bool:
+        """The order of shrinking: fewer extra values, fewer choices, then simpler ones first."""
+        ours, theirs = (self.extras, len(self.choices)), (other.extras, len(other.choices))
+        if ours != theirs:
+            return ours < theirs
+        for at in compress(count(), map(is_not, self.choices, other.choices)):
+            if (rank := self.domains[at].rank(self.choices[at])) != other.ranks[at]:
+                return rank < other.ranks[at]
+        return False
 
     @property
     def digest(self) -> int:

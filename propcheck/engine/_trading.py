@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from propcheck.engine._bisection import Descent, Ladder
 from propcheck.engine._deleting import items, lists, without
-from propcheck.engine._domains import Ints
+from propcheck.engine._domains import Choice, Ints
 from propcheck.engine._floats import Floats
-from propcheck.engine._lowering import ladder, simplest_first, unsettled, values
+from propcheck.engine._lowering import kinds, ladder, simplest_first, unsettled, values
 from propcheck.engine._shrinker import Shrinker
-from propcheck.engine._trace import Edits, Part, Plan, Trace
+from propcheck.engine._source import Span
+from propcheck.engine._trace import Edits, Part, Trace
 
 
 def _numbers(trace: Trace) -> list[Part]:
@@ -23,28 +25,30 @@ def _numbers(trace: Trace) -> list[Part]:
     ]
 
 
-def _offset(leaf: Part) -> Plan:
-    return leaf.plan - leaf.domain.simplest
-
-
 def _integers(trace: Trace) -> list[Part]:
     return [leaf for leaf in unsettled(trace) if type(leaf.domain) is Ints]
 
 
+def _offset(leaf: Part) -> Choice:
+    return leaf.plan - leaf.domain.simplest
+
+
+async def _trade(shrinker: Shrinker, steps: Ladder, top: int) -> bool:
+    descent = Descent(shrinker, steps, top)
+    if has_moved := await descent.run():
+        shrinker.traded.update(value for [value] in steps(descent.top).values())
+    return has_moved
+
+
 async def _shift(shrinker: Shrinker, leaves: list[Part]) -> None:
-    """Move all the leaves by the same amount, the way that simplifies the first."""
+    """Move all the leaves by the same whole amount, the way that simplifies the first."""
     sign = 1 if _offset(leaves[0]) > 0 else -1
-    top = abs(_offset(leaves[0]))
-    room = min(sign * _offset(leaf) for leaf in leaves)
-    if (
-        room > 0
-        and room != top
-        and leaves[-1].domain.fit(leaves[-1].plan - sign * top) != leaves[-1].plan - sign * top
-    ):
-        top = room
-    await Descent(
+    top = int(abs(_offset(leaves[0])))
+    for leaf in leaves[1:]:
+        top = min(top, int(abs(leaf.domain.fit(leaf.plan - sign * top) - leaf.plan)))
+    await _trade(
         shrinker, lambda step: {leaf: [leaf.plan - sign * (top - step)] for leaf in leaves}, top
-    ).run()
+    )
 
 
 async def lower_close(shrinker: Shrinker) -> None:
@@ -63,139 +67,148 @@ async def lower_close(shrinker: Shrinker) -> None:
         await _shift(shrinker, cluster)
 
 
-def _pairs(shrinker: Shrinker, reach: int) -> Iterator[tuple[Part, Part]]:
-    """Each number that could be simpler, with the next few of its type. Stops where nothing helps."""
-    position = misses = 0
-    trace, numbers = shrinker.best, _numbers(shrinker.best)
-    while position < len(numbers) and misses < 24:
-        first, later = numbers[position], numbers[position + 1 :]
-        if _offset(first):
-            later = [leaf for leaf in later if type(leaf.plan) is type(first.plan)]
-            # The last with room to grow comes first: amounts gather there in the simplest case.
-            roomy = [leaf for leaf in later if leaf.plan < leaf.domain.high][-1:]
-            alike = [leaf for leaf in later[:12] if leaf.domain.high == first.domain.high][:1]
-            for second in dict.fromkeys(roomy + alike + later[:reach]):
+async def pack(shrinker: Shrinker) -> None:
+    """Gather the sum of all the integers of a kind in the last few, filling each to its bound."""
+    for leaves in shrinker.each(kinds):
+        domain = leaves[0].domain
+        if type(domain) is Ints and len(leaves) > 2:
+            left, edits = sum(map(_offset, leaves)), {}
+            for leaf in reversed(leaves):
+                edits[leaf] = [value := domain.fit(domain.simplest + left)]
+                left -= value - domain.simplest
+            if await shrinker.attempt(edits):
+                shrinker.traded.update(value for [value] in edits.values())
+
+
+def _pairs(shrinker: Shrinker) -> Iterator[tuple[Part, Part]]:
+    """Each number that could be simpler, with a few later ones of its type."""
+    for position, first in enumerate(shrinker.each(_numbers)):
+        trace = shrinker.best
+        if not _offset(first) or (shrinker.misses > 100 and position % 16):
+            continue
+        later = [
+            leaf
+            for leaf in _numbers(trace)
+            if leaf.start > first.start and type(leaf.plan) is type(first.plan)
+        ]
+        # The last with room to grow comes first: amounts gather there in the simplest case.
+        roomy = [leaf for leaf in later if leaf.plan < leaf.domain.high][-1:]
+        alike = [leaf for leaf in later[:12] if leaf.domain.high == first.domain.high][:1]
+        for second in dict.fromkeys(roomy + alike + later[:2]):
+            if trace is shrinker.best:
                 yield first, second
-                if trace is not shrinker.best:
-                    break
-        if trace is shrinker.best:
-            position, misses = position + 1, misses + bool(_offset(first))
-        else:
-            trace, numbers = shrinker.best, _numbers(shrinker.best)
-            moved_on = position >= len(numbers) or abs(_offset(numbers[position])) * 1.01 > abs(
-                _offset(first)
-            )
-            position, misses = position + moved_on, 0
 
 
 async def transfer(shrinker: Shrinker) -> None:
     """Move an amount from one number to a later one, which keeps their sum."""
-    for giver, taker in _pairs(shrinker, reach=2):
+    for giver, taker in _pairs(shrinker):
         domain, total = taker.domain, taker.plan + _offset(giver)
         emptied = {giver: [giver.domain.simplest]}
         if type(total) is float:
             await shrinker.attempt({**emptied, taker: [total]})
             continue
-        amount = domain.fit(total) - taker.plan
         # Sums of fixed-width integers wrap around.
-        wraps = (
-            amount != _offset(giver)
-            and not domain.endless
-            and (domain.high - domain.low) % 256 == 255
-        )
-        if wraps:
-            wrapped = domain.low + (total - domain.low) % (domain.high - domain.low + 1)
-            if await shrinker.attempt({**emptied, taker: [wrapped]}):
+        if domain.fit(total) != total and not domain.endless:
+            count = domain.high - domain.low + 1
+            wrapped = domain.low + (total - domain.low) % count
+            if count % 256 == 0 and await shrinker.attempt({**emptied, taker: [wrapped]}):
                 continue
-        await Descent(shrinker, _moving(giver, taker, amount), abs(amount)).run()
+        amount = domain.fit(total) - taker.plan
+        await _trade(shrinker, partial(_moved, giver, taker, amount), abs(amount))
 
 
-def _moving(giver: Part, taker: Part, amount: int) -> Ladder:
-    def steps(step: int) -> Edits:
-        moved = amount - step if amount > 0 else amount + step
-        return {giver: [giver.plan - moved], taker: [taker.plan + moved]}
-
-    return steps
+def _moved(giver: Part, taker: Part, amount: int, step: int) -> Edits:
+    moved = amount - step if amount > 0 else amount + step
+    return {giver: [giver.plan - moved], taker: [taker.plan + moved]}
 
 
 async def lower_together(shrinker: Shrinker) -> None:
     """Lower numbers by one amount or one factor, which keeps their difference or their ratio."""
-    for first, second in _pairs(shrinker, reach=2):
-        if type(first.plan) is int:
-            await _shift(shrinker, [first, second])
+    for first, second in _pairs(shrinker):
+        await _shift(shrinker, [first, second])
     if len(leaves := _integers(shrinker.best)) > 2:
         await _shift(shrinker, leaves)
-    if len(leaves := _integers(shrinker.best)) > 1:
-        unit = math.gcd(*map(_offset, leaves))
-        unit = unit if unit > 1 else min(abs(_offset(leaf)) for leaf in leaves)
+    if len(leaves := [leaf for leaf in _integers(shrinker.best) if leaf.plan]) > 1:
+        unit = math.gcd(*(leaf.plan for leaf in leaves))
+        unit = unit if unit > 1 else min(abs(leaf.plan) for leaf in leaves)
 
         def scaled(step: int) -> Edits:
-            return {
-                leaf: [leaf.domain.simplest + _offset(leaf) * (step + 1) // unit] for leaf in leaves
-            }
+            return {leaf: [leaf.plan * (step + 1) // unit] for leaf in leaves}
 
-        await Descent(shrinker, scaled, unit - 1).run()
+        await _trade(shrinker, scaled, unit - 1)
 
 
-def _raised(leaf: Part, factor: Plan) -> list[Plan]:
+def _raised(leaf: Part, factor: Choice) -> list[Choice]:
     """Far from the simplest. Replay brings it back within bounds, which may depend on the rest."""
-    far = (
-        max(abs(leaf.plan), 1) * (int(abs(factor)) + 1)
-        if type(leaf.plan) is int
-        else abs(leaf.plan) + 1
-    )
-    far = far << 32 if type(far) is int else far * 2.0**32
+    far = (abs(leaf.plan) + 1) * 2**32
+    if type(far) is int:
+        far *= int(abs(factor)) + 1
     return [-far if _offset(leaf) < 0 else far]
+
+
+def _joined(steps: Ladder, loan: Edits, step: int) -> Edits:
+    return {**steps(step), **loan}
 
 
 async def borrow(shrinker: Shrinker) -> None:
     """Lower one number while raising later ones, as when a date goes back a year."""
-    for position, leaf in enumerate(shrinker.each(_numbers)):
-        numbers = _numbers(shrinker.best) if shrinker.is_small else []
-        later = numbers[position + 1 : position + 7]
-        if not later or not _offset(leaf) or len(unsettled(shrinker.best)) > 12:
+    if not shrinker.is_small or len(unsettled(shrinker.best)) > 12:
+        return
+    for leaf in shrinker.each(_numbers):
+        later = [other for other in _numbers(shrinker.best) if other.start > leaf.start][:6]
+        if not later or not _offset(leaf):
             continue
         steps, top = ladder([leaf])
-        loans: list[Edits] = [{other: _raised(other, leaf.plan) for other in later}]
-        loans += [{other: _raised(other, leaf.plan)} for other in later[:2] if len(later) > 1]
-        for loan in loans:
-            if await Descent(shrinker, _joined(steps, loan), top).run():
+        for lenders in (later, later[:1], later[1:2]):
+            loan = {other: _raised(other, leaf.plan) for other in lenders}
+            if loan and await Descent(shrinker, partial(_joined, steps, loan), top).run():
                 break
         else:
-            await shrinker.first(_rebalanced(leaf, later[0]))
+            await shrinker.first(_rescaled(leaf, later[0]))
 
 
-def _joined(steps: Ladder, loan: Edits) -> Ladder:
-    return lambda step: {**steps(step), **loan}
+def _rescaled(leaf: Part, other: Part) -> Iterator[Edits]:
+    """Keep the product of two numbers, or the amount that one makes on the scale of the other."""
+    if type(leaf.plan) is not type(other.plan) or leaf.plan <= 0 or abs(other.plan) <= 1:
+        return
+    yield {leaf: [type(leaf.plan)(1)], other: [leaf.plan * other.plan]}
+    if type(leaf.plan) is int and leaf.parent and leaf.parent.kind is Span.FIELDS:
+        one_place_fewer = (leaf.plan - 1, other.plan // 10)
+        denominators = [(d, other.plan * d // leaf.plan) for d in range(1, min(leaf.plan, 4))]
+        for scale, amount in (one_place_fewer, *denominators):
+            yield from ({leaf: [scale], other: [amount + up]} for up in (0, 1))
 
 
-def _rebalanced(leaf: Part, other: Part) -> Iterator[Edits]:
-    if type(leaf.plan) is type(other.plan) and abs(leaf.plan) > 1 and other.plan:
-        yield {leaf: [type(leaf.plan)(1)], other: [leaf.plan * other.plan]}
-    if type(leaf.plan) is type(other.plan) is int and abs(other.plan) > 1 and leaf.plan > 0:
-        # A scale and an amount in it: one place fewer and a tenth, or a smaller denominator.
-        coarser = [
-            (leaf.plan - 1, 1, 10),
-            *((d, d, leaf.plan) for d in range(1, min(leaf.plan, 4))),
-        ]
-        for scale, times, over in coarser:
-            for up in (0, 1):
-                yield {leaf: [scale], other: [other.plan * times // over + up]}
-    if (
-        type(other.domain) is Ints
-        and not other.domain.endless
-        and other.domain.high - other.domain.low < 32
-    ):
-        for value in simplest_first(other.domain):
-            yield {leaf: [leaf.domain.simplest], other: [value]}
+async def compensate(shrinker: Shrinker) -> None:
+    """Lower a first field and try every value of a small one, as a day of the week needs."""
+    for span in shrinker.each(lambda trace: trace.spans if shrinker.is_small else []):
+        fields = [part for part in span.children if type(part.domain) is Ints]
+        leaf = next(filter(_offset, fields), None)
+        if span.kind is not Span.FIELDS or leaf is None or leaf.plan in shrinker.thresholds:
+            continue
+        steps, top = ladder([leaf])
+        later = [f for f in fields if f.start > leaf.start and f.domain.high < f.domain.low + 32]
+        await shrinker.first(
+            {**steps(step), other: [value]}
+            for step in (0, top - 1)
+            for other in later[:2]
+            for value in simplest_first(other.domain)
+        )
 
 
 async def concentrate(shrinker: Shrinker) -> None:
     """Delete an item while raising the others, where fewer large ones do the work of many."""
     for row in shrinker.each(lists):
-        inside = [leaf for leaf in _integers(shrinker.best) if row.start < leaf.start < row.end]
         count = len(items(row))
-        if len(inside) > 1 and count > max(1, row.children[0].domain.low):
-            largest = max(abs(leaf.plan) for leaf in inside)
-            raised = {leaf: _raised(leaf, largest) for leaf in inside}
-            await shrinker.first([raised | without(row, (at,)) for at in (0, count - 1)])
+        if count <= max(1, row.children[0].domain.low):
+            continue
+        inside = [leaf for leaf in values(shrinker.best) if row.start < leaf.start < row.end]
+        numbers = [leaf for leaf in inside if type(leaf.domain) is Ints and _offset(leaf)]
+        changes: list[dict[Part, list[Choice]]] = []
+        if len(numbers) > 1:
+            largest = max(abs(leaf.plan) for leaf in numbers)
+            changes.append({leaf: _raised(leaf, largest) for leaf in numbers})
+        # An item may be longer than its neighbours only in order to differ from them.
+        if inside and (other := inside[-1].domain.after(inside[-1].plan)) is not None:
+            changes.append({inside[-1]: [other]})
+        await shrinker.first(c | without(row, (at,)) for c in changes for at in (0, count - 1))
