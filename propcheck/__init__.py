@@ -1,48 +1,69 @@
 """Property-based testing: state a rule, and get the smallest input that breaks it.
 
 The names in `__all__` are the public API. Everything in the sub-packages is private.
+PYTEST_DONT_REWRITE keeps pytest from warning if this package was imported before it started.
 """
 
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
-from propcheck.checking._checkable import Checkable
-from propcheck.checking._context import assume, label, note, when
-from propcheck.checking._outcome import CaseTimeout, WorkerCrashed
-from propcheck.checking._property import Claim, ForAll, Property
-from propcheck.checking._result import (
-    CheckResult,
-    Erroneous,
-    Exhausted,
-    Falsified,
-    Satisfied,
-    VacuousCheckWarning,
-)
-from propcheck.checking._store import StoreWarning
-from propcheck.engine._source import GenerationError
-from propcheck.generators._arbitrary import Arbitrary, DrawFunction
-from propcheck.generators._gen import Gen
-
-# These load on first use, so that a program pays only for what it needs.
-_LAZY = {
+# Names load on first use. pytest imports this package in every run, for the sake of its plugin.
+_HOMES = {
+    "Arbitrary": "generators._arbitrary",
+    "CaseTimeout": "checking._outcome",
+    "CheckResult": "checking._result",
+    "Checkable": "checking._checkable",
+    "Claim": "checking._property",
+    "DrawFunction": "generators._arbitrary",
+    "Erroneous": "checking._result",
     "Exclude": "hints._markers",
+    "Exhausted": "checking._result",
     "Extra": "hints._markers",
-    "Filter": "hints._markers",
-    "Range": "hints._markers",
-    "Registry": "hints._registry",
-    "checked": "testing._checked",
-    "from_type": "hints._resolve",
+    "Falsified": "checking._result",
     "FaultOutcome": "stateful._fault_report",
     "FaultReport": "stateful._fault_report",
+    "Filter": "hints._markers",
+    "ForAll": "checking._property",
+    "Gen": "generators._gen",
+    "GenerationError": "engine._source",
     "Machine": "stateful._machine",
+    "Property": "checking._property",
+    "Range": "hints._markers",
+    "Registry": "hints._registry",
+    "Satisfied": "checking._result",
     "Spec": "stateful._spec",
     "SpecReport": "stateful._spec_report",
     "Step": "stateful._trace",
+    "StoreWarning": "checking._store",
     "Trace": "stateful._trace",
+    "VacuousCheckWarning": "checking._result",
     "Violation": "stateful._trace",
+    "WorkerCrashed": "checking._outcome",
+    "assume": "checking._context",
+    "checked": "testing._checked",
+    "from_type": "hints._resolve",
+    "label": "checking._context",
+    "note": "checking._context",
+    "when": "checking._context",
 }
 
 if TYPE_CHECKING:
+    from propcheck.checking._checkable import Checkable
+    from propcheck.checking._context import assume, label, note, when
+    from propcheck.checking._outcome import CaseTimeout, WorkerCrashed
+    from propcheck.checking._property import Claim, ForAll, Property
+    from propcheck.checking._result import (
+        CheckResult,
+        Erroneous,
+        Exhausted,
+        Falsified,
+        Satisfied,
+        VacuousCheckWarning,
+    )
+    from propcheck.checking._store import StoreWarning
+    from propcheck.engine._source import GenerationError
+    from propcheck.generators._arbitrary import Arbitrary, DrawFunction
+    from propcheck.generators._gen import Gen
     from propcheck.hints._markers import Exclude, Extra, Filter, Range
     from propcheck.hints._registry import Registry
     from propcheck.hints._resolve import from_type
@@ -55,9 +76,9 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name not in _LAZY:
+        if name not in _HOMES:
             raise AttributeError(f"module 'propcheck' has no attribute {name!r}")
-        return getattr(_import_module(f"propcheck.{_LAZY[name]}"), name)
+        return getattr(_import_module(f"propcheck.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:
         return __all__

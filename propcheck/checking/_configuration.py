@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from propcheck.checking._host import current_host
+from propcheck.checking._host import current_host, nearest_pyproject
 from propcheck.checking._settings import RULES, check_value, nearest, unknown
 from propcheck.checking._store import DEFAULT_FOLDER, Store
 from propcheck.engine._token import Token, decode
@@ -81,7 +81,9 @@ def from_environment() -> dict[str, Any]:
 
 
 @lru_cache(maxsize=8)
-def _parsed(path: Path, content: bytes) -> dict[str, Any]:
+def from_pyproject(path: Path, content: bytes) -> dict[str, Any]:
+    if not content:
+        return {}
     import tomllib
 
     try:
@@ -102,16 +104,8 @@ def _parsed(path: Path, content: bytes) -> dict[str, Any]:
     return settings
 
 
-def from_pyproject(start: Path) -> dict[str, Any]:
-    """The table in the nearest pyproject.toml, at or above `start`."""
-    for folder in (start, *start.parents):
-        if os.path.isfile(path := folder / "pyproject.toml"):
-            return _parsed(path, path.read_bytes())
-    return {}
-
-
 def suite_settings(root: Path) -> dict[str, Any]:
-    return from_pyproject(root) | from_environment()
+    return from_pyproject(*nearest_pyproject(root)) | from_environment()
 
 
 def resolve(name: str, arguments: Mapping[str, Any]) -> Config:

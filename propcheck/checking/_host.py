@@ -1,15 +1,17 @@
-"""The test that a check is running in, if a framework has said so."""
+"""The test that a check is running in, if a framework has said so.
+
+Every pytest run loads this module, so it loads no other.
+"""
 
 from __future__ import annotations
 
+import os
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from propcheck.checking._context import running
 
 if TYPE_CHECKING:
     from propcheck.checking._result import CheckResult
@@ -49,6 +51,14 @@ class Host:
         return seed if seed % 1_000_000 == digits else seed * 1_000_000 + digits
 
 
+def nearest_pyproject(root: Path) -> tuple[Path, bytes]:
+    """The path and content of the pyproject.toml at or above `root`, which is empty if none is."""
+    for folder in (root, *root.parents):
+        if os.path.isfile(path := folder / "pyproject.toml"):
+            return path, path.read_bytes()
+    return root, b""
+
+
 # Not a context variable, because a test's threads and event loops belong to it too.
 _hosts: list[Host] = []
 
@@ -64,4 +74,6 @@ def hosting(host: Host) -> Iterator[None]:
 
 def current_host() -> Host | None:
     """A check inside another's predicate is a part of that case, and not the test's own."""
+    from propcheck.checking._context import running
+
     return _hosts[-1] if _hosts and running.get() is None else None

@@ -4,18 +4,37 @@ from __future__ import annotations
 
 import inspect
 import shutil
-from contextlib import ExitStack
+from collections.abc import Generator
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import pytest
 
-from propcheck.testing._call import GENERATED
+from propcheck.testing._call import GENERATED, without_subtests
 from propcheck.testing._case import overriding, search
 from propcheck.testing._test import CheckedTest, checked_test
 
-IS_CASE = pytest.StashKey[bool]()  # marks an item that exists to run one case
+
+def collect(
+    collector: pytest.Module | pytest.Class, name: str, obj: object
+) -> Generator[None, Any, Any]:
+    """Wraps the making of items from one object."""
+    if not collector.istestfunction(obj, name) or not (test := checked_test(obj)):
+        return (yield)
+    # Only by seeing every parameter can pytest say which have fixtures or are parametrized.
+    with overriding(getattr(obj, "__func__", obj), __signature__=test.signature):
+        items = yield
+    for item in items if isinstance(items, list) else [items]:
+        if (checked := CheckedItem.of(item)) and checked.clashes:
+            raise collector.CollectError(
+                f"@checked would generate the parameter {checked.clashes[0]!r} of {name}, "
+                "but that is the name of a fixture.\n"
+                "Hint: to get the fixture, move the parameter after a `*`. To have it generated, "
+                "rename it, or give it a generator with Annotated."
+            )
+    return items
 
 
 class CheckedItem:
@@ -24,14 +43,15 @@ class CheckedItem:
         self._fixtures = item._fixtureinfo.name2fixturedefs
         self._last_folder: Path | None = None
         self._set_up_failed = False
-        candidates = test.candidates(item.obj)
+        candidates = test.candidates(_declared(item))
         supplied = [name for name in candidates if name in self._fixtures or name == "request"]
         self.clashes: list[str] = []
         self.names: list[str] = []  # the parameters to generate
         if test.is_explicit or supplied != candidates or any(map(self._has_generator, supplied)):
-            own = [name for name in candidates if not self._is_parametrized(name)]
-            self.names = own
-            self.clashes = [n for n in own if n in supplied and not self._has_generator(n)]
+            self.names = [name for name in candidates if not self._is_parametrized(name)]
+            self.clashes = [
+                name for name in self.names if name in supplied and not self._has_generator(name)
+            ]
 
     @staticmethod
     def of(item: object) -> CheckedItem | None:
@@ -90,6 +110,9 @@ class CheckedItem:
         )
         return None
 
+    def calling(self) -> AbstractContextManager[None]:
+        return without_subtests(self._item.funcargs.get("subtests"), "test")
+
     def _stand_in_for_fixtures(self, item: pytest.Function) -> None:
         """pytest looks for no fixture where it has a value already."""
         item.funcargs.update(dict.fromkeys(self.names, GENERATED))
@@ -104,13 +127,12 @@ class CheckedItem:
             fixtureinfo=item._fixtureinfo,
             keywords=item.keywords,
         )
-        # What hooks have added since collection, but for pytest-rerunfailures' count of real runs.
+        # What hooks have added since collection, less pytest-rerunfailures' count of real runs.
         sibling.own_markers = list(item.own_markers)
         sibling.stash._storage.update(item.stash._storage)
         for name in vars(item).keys() - vars(sibling).keys() - {"execution_count"}:
             if not name.startswith("_"):
                 setattr(sibling, name, getattr(item, name))
-        sibling.stash[IS_CASE] = True
         self._stand_in_for_fixtures(sibling)
         return sibling
 

@@ -1,22 +1,23 @@
-"""The pytest plugin, which pytest finds through an entry point."""
+"""The pytest plugin, which pytest finds through an entry point.
+
+It loads in every run, so the rest of propcheck is imported only where a run turns out to use it.
+"""
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Generator
-from contextlib import ExitStack, suppress
-from typing import Any
+from contextlib import nullcontext, suppress
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from propcheck.checking._configuration import from_text, suite_settings
-from propcheck.checking._host import hosting
-from propcheck.checking._settings import given
-from propcheck.generators._sampling import seed_from
-from propcheck.testing._call import without_subtests
-from propcheck.testing._case import overriding
-from propcheck.testing._items import IS_CASE, CheckedItem
-from propcheck.testing._test import checked_test
-from propcheck.testing._totals import Figures, RecordingHost, statistics, summary
+from propcheck.checking._host import hosting, nearest_pyproject
+from propcheck.testing._recording import Figures, RecordingHost
+
+if TYPE_CHECKING:
+    from propcheck.testing._items import CheckedItem
 
 _OPTIONS = {
     "seed": "the seed of the whole run, or the one from a report",
@@ -25,8 +26,9 @@ _OPTIONS = {
     "time": "the seconds to spend on each check",
     "workers": "the number of processes for each check, or 'auto'",
 }
-_HOST = pytest.StashKey[RecordingHost]()
-_UNTIL_TEARDOWN = pytest.StashKey[ExitStack]()
+_UNREAD = (
+    "A check failed, but the test never read its result.\nHint: call .assert_satisfied() on it."
+)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -49,24 +51,15 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_pycollect_makeitem(
     collector: pytest.Module | pytest.Class, name: str, obj: object
 ) -> Generator[None, Any, Any]:
-    if not collector.istestfunction(obj, name) or not (test := checked_test(obj)):
+    if not _is_checked_in_use():
         return (yield)
-    # Only by seeing every parameter can pytest say which have fixtures or are parametrized.
-    with overriding(getattr(obj, "__func__", obj), __signature__=test.signature):
-        items = yield
-    for item in items if isinstance(items, list) else [items]:
-        if (checked := CheckedItem.of(item)) and checked.clashes:
-            raise collector.CollectError(
-                f"@checked would generate the parameter {checked.clashes[0]!r} of {name}, "
-                "but that is the name of a fixture.\n"
-                "Hint: to get the fixture, move the parameter after a `*`. To have it generated, "
-                "rename it, or give it a generator with Annotated."
-            )
-    return items
+    from propcheck.testing._items import collect
+
+    return (yield from collect(collector, name, obj))
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
-    if CheckedItem.of(item):
+    if _checked(item):
         item.add_marker("propcheck")
 
 
@@ -75,16 +68,14 @@ class Run:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        try:
-            self._options = {
-                name: from_text(f"--propcheck-{name}", name, text)
-                for name in _OPTIONS
-                if (text := config.getoption(f"propcheck_{name}")) is not None
-            }
-        except ValueError as error:
-            raise pytest.UsageError(*error.args) from None
-        from_controller = getattr(config, "workerinput", {}).get("propcheck_seed")
-        self._seed = seed_from("pytest", from_controller)
+        self._options = {
+            name: _option(name, text)
+            for name in _OPTIONS
+            if (text := config.getoption(f"propcheck_{name}")) is not None
+        }
+        from_controller = getattr(config, "workerinput", {})
+        self._seed = from_controller.get("propcheck_seed", int.from_bytes(os.urandom(4)))
+        self._hosts: dict[pytest.Item, RecordingHost] = {}  # an item made for a case has none
         self._figures: dict[str, Figures] = {}
 
     @pytest.hookimpl(optionalhook=True)
@@ -95,38 +86,41 @@ class Run:
         return f"propcheck: seed {self._effective_seed()}"
 
     def _effective_seed(self) -> object:
-        settings = self._options
+        settings, root = self._options, self._config.rootpath
         # A bad setting fails the checks that read it, and no other test.
-        with suppress(ValueError):
-            settings = suite_settings(self._config.rootpath) | settings
+        with suppress(OSError, ValueError):
+            if "PROPCHECK_SEED" in os.environ or b"seed" in nearest_pyproject(root)[1]:
+                from propcheck.checking._configuration import suite_settings
+
+                settings = suite_settings(root) | settings
         return settings.get("seed", self._seed)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         host = RecordingHost(item.nodeid, self._config.rootpath, self._options, self._seed)
-        with hosting(host), ExitStack() as until_teardown:
-            item.stash[_HOST], item.stash[_UNTIL_TEARDOWN] = host, until_teardown
-            try:
+        self._hosts[item] = host
+        try:
+            with hosting(host):
                 return (yield)
-            finally:
-                del item.stash[_HOST], item.stash[_UNTIL_TEARDOWN]
+        finally:
+            self._hosts.pop(item).until_teardown.close()
 
     # The outermost wrapper, so that cases run before anything has been done for the item itself.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
-        if (host := _host_of(item)) is None:
+        if not (host := self._hosts.get(item)):
             return (yield)
         # pytest-rerunfailures comes here again, and each run is to be like the first.
+        host.until_teardown.close()
         host.begin()
-        item.stash[_UNTIL_TEARDOWN].close()
         try:
             host.options = self._options | _marked_settings(item)
         except (TypeError, ValueError):
             yield  # other plugins' teardowns count on their set-ups
             raise
-        checked = CheckedItem.of(item)
-        report = checked.prepare(item.stash[_UNTIL_TEARDOWN]) if checked else None
+        checked = _checked(item)
+        report = checked.prepare(host.until_teardown) if checked else None
         try:
             return (yield)
         except Exception as error:
@@ -137,23 +131,20 @@ class Run:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
-        subtests = (getattr(item, "funcargs", None) or {}).get("subtests")
-        if host := _host_of(item):
-            host.failures.clear()  # a fixture's result may be there for another test to read
-        with without_subtests(subtests if subtests and CheckedItem.of(item) else None, "test"):
+        failures = self._hosts[item].failures if item in self._hosts else []
+        failures.clear()  # a fixture's result may be there for another test to read
+        with checked.calling() if (checked := _checked(item)) else nullcontext():
             yield
-        for result in host.failures if host else ():
+        for result in failures:
             if not result._reading.is_done:
-                advice = "Hint: call .assert_satisfied() on it."
-                message = f"A check failed, but the test never read its result.\n{advice}"
-                item.warn(pytest.PytestWarning(f"{message}\n\n{result}"))
+                item.warn(pytest.PytestWarning(f"{_UNREAD}\n\n{result}"))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if report.when != "setup" and (host := _host_of(item)) and host.counts:
+        if (host := self._hosts.get(item)) and host.counts:
             # xdist sends a report's attributes to the controller.
             vars(report)["propcheck"] = host.figures()
         return report
@@ -165,6 +156,8 @@ class Run:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if not self._figures:
             return
+        from propcheck.testing._totals import statistics, summary
+
         if self._config.getoption("propcheck_stats"):
             terminalreporter.section("propcheck statistics")
             for test, figures in sorted(self._figures.items()):
@@ -173,12 +166,31 @@ class Run:
         terminalreporter.write_line(f"propcheck: {totals}; seed {self._effective_seed()}")
 
 
-def _host_of(item: pytest.Item) -> RecordingHost | None:
-    return None if IS_CASE in item.stash else item.stash.get(_HOST, None)
+def _is_checked_in_use() -> bool:
+    return "propcheck.testing._checked" in sys.modules
+
+
+def _checked(item: pytest.Item) -> CheckedItem | None:
+    if not _is_checked_in_use():
+        return None
+    from propcheck.testing._items import CheckedItem
+
+    return CheckedItem.of(item)
+
+
+def _option(name: str, text: str) -> Any:
+    from propcheck.checking._configuration import from_text
+
+    try:
+        return from_text(f"--propcheck-{name}", name, text)
+    except ValueError as error:
+        raise pytest.UsageError(*error.args) from None
 
 
 def _marked_settings(item: pytest.Item) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for marker in item.iter_markers("propcheck"):
+        from propcheck.checking._settings import given
+
         settings = given("pytest.mark.propcheck", marker.kwargs) | settings
     return settings

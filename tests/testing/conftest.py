@@ -3,6 +3,11 @@ import textwrap
 
 import pytest
 
+# pytester forgets the modules that a run imports, and so would import these again for each.
+import propcheck.testing._checked
+import propcheck.testing._items
+import propcheck.testing._unittest  # noqa: F401
+
 PRELUDE = """\
 import asyncio, os, sqlite3, sys, time, unittest
 from pathlib import Path
@@ -32,8 +37,8 @@ def run(pytester, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("COLUMNS", "200")
 
-    def run(source, *options, plugin=None):
-        pytester.makepyfile(test_it=PRELUDE + textwrap.dedent(source))
+    def run(source, *options, plugin=None, prelude=PRELUDE):
+        pytester.makepyfile(test_it=prelude + textwrap.dedent(source))
         options = ["-p", "propcheck.testing._plugin", *options]
         if plugin is None:
             return pytester.runpytest_inprocess(*options, no_reraise_ctrlc=True)

@@ -28,6 +28,17 @@ def test_other_tests_are_left_alone(run, pytester):
     assert not (pytester.path / ".propcheck").exists()
 
 
+def test_a_run_that_checks_nothing_loads_next_to_nothing(run):
+    source = """
+    def test_it():
+        names = [name for name in sys.modules if name.startswith("propcheck.")]
+        assert {name.split(".")[-1] for name in names} == {
+            "checking", "_host", "testing", "_plugin", "_recording"
+        }
+    """
+    run(source, prelude="import sys\n", plugin="timeout").assert_outcomes(passed=1)
+
+
 def test_parametrize_names_belong_to_pytest(run, pytester):
     pytester.makeconftest(
         """
