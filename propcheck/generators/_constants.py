@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import islice, pairwise
 from math import floor
 from typing import Any, TypeVar
@@ -26,6 +27,10 @@ def _may_hold_containers(value: object) -> bool:
     return type(value) in _MUTABLE
 
 
+def _contents(container: Any) -> Iterable[Any]:
+    return [*container, *container.values()] if isinstance(container, dict) else container
+
+
 def copier(value: T) -> Callable[[], T] | None:
     """Makes copies of the built-in containers in `value`, which share everything else in them.
 
@@ -33,6 +38,8 @@ def copier(value: T) -> Callable[[], T] | None:
     """
     if not _may_hold_containers(value):
         return None
+    if type(value) in _MUTABLE and not any(map(_may_hold_containers, _contents(value))):
+        return partial(copy.copy, copy.copy(value))
     shared: dict[int, Any] = {}
     containers: dict[int, type] = {}
     pending: list[Any] = [value]
@@ -42,11 +49,11 @@ def copier(value: T) -> Callable[[], T] | None:
             shared[id(part)] = part
         elif id(part) not in containers:
             containers[id(part)] = type(part)
-            pending += [*part, *part.values()] if isinstance(part, dict) else part
+            pending += _contents(part)
     if _MUTABLE.isdisjoint(containers.values()):
         return None
-    kept: Any = copy.deepcopy(value, dict(shared))
-    return kept.copy if len(containers) == 1 else lambda: copy.deepcopy(kept, dict(shared))
+    kept = copy.deepcopy(value, dict(shared))
+    return lambda: copy.deepcopy(kept, dict(shared))
 
 
 def fresh(value: T) -> T:

@@ -55,7 +55,8 @@ def _class_member(kind: Any, value: Any) -> str:
 
 
 def _constant(text: str) -> Bind[str]:
-    return lambda source: lambda: text
+    # It draws nothing, so only its span gives the shrinker a repeat to delete.
+    return lambda source: source.span(Span.FIELDS, lambda: text)
 
 
 class _Translator:
@@ -106,7 +107,9 @@ class _Translator:
             case "ATOMIC_GROUP":
                 return self.sequence(value, flags)
             case "GROUPREF":
-                return lambda source: lambda: source.bound[self.groups].get(value, "")
+                return lambda source: source.span(
+                    Span.FIELDS, lambda: source.bound[self.groups].get(value, "")
+                )
             case "AT":
                 return _constant("")
         raise self._refusal(_UNSUPPORTED.get(kind, kind))

@@ -97,7 +97,7 @@ def points(draw: DrawFunction) -> Point:
 def properties() -> None:
     assert_type(named.for_all(points), ForAll[Point])
     assert_type(named.for_all(int, list[str]), ForAll[int, list[str]])
-    named.for_all(int | None, Annotated[int, digits]).such_that(lambda a, b: a != b)
+    named.for_all(int | None, Annotated[int, digits]).such_that(lambda a, b: bool(a != b))
     assert_type(
         named.for_all(digits, words, digits, words, digits, words, digits, Point),
         ForAll[int, str, int, str, int, str, int, Point],

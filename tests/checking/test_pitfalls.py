@@ -1,0 +1,207 @@
+"""Ways in which property-testing libraries have let their users down."""
+
+import io
+import itertools
+import re
+import sys
+import time
+import unittest
+
+import pytest
+from rich.console import Console
+
+from propcheck import Arbitrary, Gen, Property, VacuousCheckWarning
+from tests.helpers import claim
+
+digits = Gen.choose(0, 9)
+large = Gen.choose(0, 10**6)
+
+
+def test_a_precondition_that_never_holds_warns():
+    result = claim(lambda n: n > 9, digits).implies(lambda n: False).check(seed=1)
+    assert (result.is_exhausted, result.skipped, bool(result)) == (True, 1000, False)
+    with pytest.warns(VacuousCheckWarning):
+        result.assert_satisfied()
+
+
+def test_a_forgotten_return_points_to_asserting():
+    assert "asserting" in str(claim(lambda n: None, digits).check(seed=1).assert_erroneous())
+
+
+async def coroutine(n):
+    return True
+
+
+def generator(n):
+    yield True
+
+
+async def async_generator(n):
+    yield True
+
+
+@pytest.mark.parametrize("body", [coroutine, generator, async_generator])
+@pytest.mark.parametrize("method", ["such_that", "asserting"])
+def test_a_body_that_never_ran_points_to_check_async(body, method):
+    prop = getattr(Property.def_("lazy").for_all(digits), method)(body)
+    assert "check_async" in str(prop.check(seed=1).assert_erroneous())
+
+
+@pytest.mark.parametrize("skip", [pytest.skip.Exception, unittest.SkipTest])
+def test_a_failure_wins_over_a_skipped_test(skip):
+    def skips_small(n):
+        if n < 3:
+            raise skip("small")
+        return n < 5
+
+    assert claim(skips_small, digits).check(seed=1).sample == (5,)
+    with pytest.raises(skip):
+        claim(skips_small, Gen.choose(0, 4)).check(seed=1)
+
+
+def test_a_mutated_argument_is_reported_as_generated():
+    def empties(xs):
+        total = sum(xs)
+        xs.clear()
+        return total < 9
+
+    result = claim(empties, Arbitrary.list(digits)).check(seed=1)
+    assert result.sample == ([9],)
+    assert sum(result.original_sample[0]) >= 9
+    assert "xs = [9]" in str(result)
+
+
+def test_a_filled_constant_is_empty_for_the_next_case():
+    assert claim(lambda xs: xs.append(1) is None and xs == [1], Gen.of([])).check(tries=5)
+
+
+@pytest.mark.parametrize(
+    ("impossible", "name"),
+    [
+        (digits.filter(lambda n: False), "filter"),
+        (Arbitrary.list(Arbitrary.string()).filter(lambda xs: False), "filter"),
+        (Gen.boolean().exclude(True, False), r"exclude\(\)"),
+        (Gen.optional(digits.filter(lambda n: False)), "filter"),
+        (Arbitrary.list(Gen.boolean(), min_size=3, unique=True), "unique list with min_size=3"),
+        (Arbitrary.set(Gen.boolean(), min_size=3), "set with min_size=3"),
+        (Arbitrary.dict(Gen.boolean(), digits, min_size=3), "dict with min_size=3"),
+    ],
+)
+def test_an_impossible_generator_is_named_with_its_place(impossible, name):
+    result = claim(lambda value: True, impossible).check(tries=10**9, seed=1).assert_erroneous()
+    assert re.match(rf"The {name} made at \S*test_pitfalls.py:\d+ ", str(result.error))
+
+
+def test_a_filter_that_is_only_sometimes_impossible_skips():
+    gen = digits.flat_map(lambda low: digits.filter(lambda n: n > low))
+    result = claim(lambda n: n > 0, gen).check(tries=200, seed=1).assert_satisfied()
+    assert 0 < result.skipped < 100
+
+
+def test_when_shrinking_runs_out_of_time_the_best_so_far_is_marked():
+    def slow(n):
+        time.sleep(0.01)
+        return n < 10**20
+
+    result = claim(slow, Gen.choose(0, 10**30)).check(seed=1, shrink_time=0.02)
+    assert result.sample[0] >= 10**20
+    assert "not fully shrunk" in str(result)
+
+
+def test_ctrl_c_is_raised_with_the_input_and_the_seed():
+    def interrupted(n):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as raised:
+        claim(interrupted, Gen.of(7)).check(seed=123)
+    assert "seed 123" in raised.value.__notes__[0]
+    assert "n = 7" in raised.value.__notes__[0]
+
+
+def test_ctrl_c_while_shrinking_keeps_the_best_failure():
+    failures = []
+
+    def interrupted(n):
+        if failures:
+            raise KeyboardInterrupt
+        failures.extend([n] * (n > 1000))
+        return n <= 1000
+
+    with pytest.raises(KeyboardInterrupt) as raised:
+        claim(interrupted, large).check(seed=1)
+    assert f"so far: n = {failures[0]}" in raised.value.__notes__[0]
+
+
+def overflow():
+    return overflow()
+
+
+@pytest.mark.parametrize(
+    ("action", "kind"),
+    [(sys.exit, SystemExit), (overflow, RecursionError), (iter(()).__next__, StopIteration)],
+)
+def test_leaving_abruptly_is_an_error_with_its_input(action, kind):
+    result = claim(lambda n: n < 5 or action(), digits).check(seed=1).assert_erroneous()
+    assert (result.sample, type(result.error)) == ((5,), kind)
+
+
+def test_a_smaller_input_that_fails_differently_is_only_mentioned():
+    seen = []
+
+    def two_bugs(n):
+        seen.append(n)
+        if n < 100 and max(seen) >= 100:
+            raise KeyError(n)
+        return n < 100
+
+    result = claim(two_bugs, large).check(seed=1).assert_falsified()
+    assert result.sample == (100,)
+    assert "KeyError" in str(result)
+
+
+def test_an_assertion_shows_its_message_and_only_the_users_frames():
+    def body(n):
+        assert n < 5, "too large"
+
+    report = str(Property.def_("small").for_all(digits).asserting(body).check(seed=1))
+    assert "too large" in report
+    assert set(re.findall(r"(\w+\.py):\d+", report)) == {"test_pitfalls.py"}
+
+
+class Unprintable:
+    def __repr__(self):
+        raise RuntimeError
+
+
+@pytest.mark.parametrize(
+    "value", [Unprintable(), "x" * 100_000, 10**5000, "\ud800"], ids=["repr", "long", "int", "text"]
+)
+def test_an_awkward_value_still_prints_and_is_kept_whole(value):
+    result = claim(lambda value: False, Gen.of(value)).check(seed=1)
+    assert result.sample[0] is value
+    assert len(str(result).encode()) < 10_000
+    assert len(repr(result).encode()) < 1000
+
+
+def test_a_report_prints_on_an_ascii_terminal(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    print(claim(lambda text: False, Gen.of("é")).check(seed=1))
+    assert rb"text = '\xe9'" in sys.stdout.buffer.getvalue()
+
+
+def test_markup_stays_text():
+    text = "[red]<script>\x1b[2J"
+    result = Property.def_(text).for_all(Gen.of(text)).such_that(lambda s: False).check(seed=1)
+    console = Console(file=io.StringIO())
+    console.print(result)
+    for shown in (str(result), console.file.getvalue()):
+        assert shown.count("[red]<script>") == 2
+        assert "\x1b" not in shown
+    assert "<script>" not in result._repr_html_()
+
+
+def test_a_failure_that_comes_and_goes_is_still_a_failure():
+    calls = itertools.count()
+    result = claim(lambda n: next(calls) % 2 == 1, Gen.of(1)).check(seed=1).assert_falsified()
+    assert result.is_flaky
+    assert "failed 10 of 20 replays" in str(result)

@@ -1,0 +1,247 @@
+import functools
+import operator
+import re
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import pytest
+
+from propcheck import Arbitrary, Gen, Property, assume, note, when
+from tests.helpers import claim
+
+digits = Gen.choose(0, 9)
+named = Property.def_("test")
+unfinished = named.for_all(digits)
+finished = unfinished.such_that(lambda n: True)
+
+
+def test_a_true_property_uses_every_try_and_prints_nothing(capsys):
+    calls = []
+    result = claim(lambda n: calls.append(n) is None, digits).check()
+    assert (result.count, len(calls), result.skipped) == (1000, 1000, 0)
+    assert capsys.readouterr() == ("", "")
+
+
+def test_size_and_tries_may_be_positional():
+    assert claim(lambda size: size == 7, Arbitrary.sized(Gen.of)).check(7, 12).count == 12
+
+
+def test_the_count_includes_the_failing_try_but_not_shrinking():
+    seen = []
+    result = claim(lambda n: seen.append(n) is None and n < 900, Gen.choose(0, 999)).check(seed=1)
+    assert seen[result.count - 1] == result.original_sample[0] >= 900
+    assert max(seen[: result.count - 1], default=0) < 900
+    assert result.sample == (900,)
+
+
+def test_shrinking_can_be_turned_off():
+    result = claim(lambda n: n < 900, Gen.choose(0, 10**6)).check(seed=1, shrink=False)
+    assert (result.sample, result.shrinks) == (result.original_sample, 0)
+
+
+@pytest.mark.parametrize("count", [1, 2, 8, 12])
+def test_any_number_of_generators(count):
+    result = claim(lambda *args: args[-1] < 5, *[digits] * count).check(seed=1)
+    assert result.sample == (0,) * (count - 1) + (5,)
+
+
+def test_types_stand_for_generators_under_the_vavr_spellings():
+    prop = named.forAll(int, list[bool]).suchThat(lambda n, xs: n < 3 or not xs)
+    assert prop.check(seed=1).sample == (3, [False])
+
+
+@pytest.mark.parametrize(
+    ("returned", "such_that", "asserting"),
+    [
+        (True, "satisfied", "satisfied"),
+        (False, "falsified", "falsified"),
+        (np.True_, "satisfied", "satisfied"),
+        (np.False_, "falsified", "falsified"),
+        (None, "erroneous", "satisfied"),
+        (1, "erroneous", "erroneous"),
+        (0, "erroneous", "erroneous"),
+        ([False], "erroneous", "erroneous"),
+        (np.array([True]), "erroneous", "erroneous"),
+        (re.match("", ""), "erroneous", "erroneous"),
+    ],
+)
+def test_what_a_return_value_means(returned, such_that, asserting):
+    def status(prop):
+        return prop.check(tries=3, seed=1).to_dict()["status"]
+
+    assert status(unfinished.such_that(lambda n: returned)) == such_that
+    assert status(finished.implies(lambda n: returned)) == such_that
+    assert status(unfinished.asserting(lambda n: returned)) == asserting
+
+
+def test_failed_assertions_falsify():
+    def asserts(n):
+        assert n < 5
+
+    def fails(n):
+        if n >= 5:
+            pytest.fail("too large")
+
+    def expects(n):
+        with pytest.raises(IndexError):
+            [0][5 - n if n < 5 else 0]
+
+    for body in (asserts, fails, expects):
+        result = unfinished.asserting(body).check(seed=1).assert_falsified()
+        assert result.sample == (5,)
+        assert result.error is not None
+
+
+def test_other_exceptions_are_errors_and_shrink():
+    result = claim(lambda n: [True, True][n], digits).check(seed=1).assert_erroneous()
+    assert (result.sample, type(result.error)) == ((2,), IndexError)
+
+
+def test_an_error_in_a_generator_has_no_sample():
+    result = claim(lambda n: True, digits.map(lambda n: 1 // n)).check(seed=1).assert_erroneous()
+    assert (result.sample, type(result.error)) == (None, ZeroDivisionError)
+
+
+def test_implies_skips_what_each_precondition_rejects():
+    reached = []
+    prop = claim(lambda n: n % 2 == 0, digits).implies(lambda n: n > 4)
+    result = prop.implies(lambda n: reached.append(n) is None).check(seed=1)
+    assert set(reached) == {6, 8}
+    assert (result.count, result.skipped) == (1000, 1000 - len(reached))
+    assert prop.implies(lambda n: False).check(seed=1).sample == (6,)
+
+
+def test_a_precondition_that_returns_none_is_an_error():
+    assert claim(lambda n: None, digits).implies(lambda n: True).check(seed=1).is_erroneous
+
+
+def test_assume_and_when():
+    def guarded(n):
+        with suppress(Exception):
+            assume(n)
+        return 9 // n > 0
+
+    for predicate in (guarded, lambda n: when(n, lambda: 9 // n > 0)):
+        assert claim(predicate, digits).prove().assert_satisfied().skipped == 1
+
+
+def test_max_skipped():
+    prop = claim(lambda n: n < 5, digits).implies(lambda n: True)
+    assert prop.check(seed=1, max_skipped=0.9)
+    assert "max_skipped=0.1" in str(prop.check(seed=1, max_skipped=0.1).assert_erroneous())
+
+
+def test_notes_come_from_the_final_failure():
+    def noisy(n):
+        note(f"n is {n}")
+        return n < 5
+
+    assert claim(noisy, digits).check(seed=1).notes == ("n is 5",)
+    assert claim(noisy, Gen.of(1)).check(seed=1).notes == ()
+
+
+def test_examples_run_first_on_top_of_the_tries():
+    seen = []
+    result = claim(lambda n: seen.append(n) is None, Gen.of(0)).example(7).example(8).check(tries=2)
+    assert (seen, result.count) == ([7, 8, 0, 0], 2)
+
+
+def test_a_failing_example_is_reported_as_given():
+    prop = claim(lambda xs: xs.pop() < 5, Arbitrary.list(digits, min_size=1)).example([1, 99])
+    assert [prop.check(seed=1).sample for _ in range(2)] == [([1, 99],)] * 2
+
+
+def test_each_step_leaves_the_property_as_it_was():
+    finished.implies(lambda n: False).example(1).classify(str).cover("none", 1)
+    result = finished.check(tries=10)
+    assert (bool(result), result.labels) == (True, {})
+
+
+def test_around_wraps_each_case():
+    events = []
+
+    @contextmanager
+    def around():
+        events.append("(")
+        yield
+        events.append(")")
+
+    claim(lambda n: events.append("x") is None, digits).check(tries=2, around=around)
+    assert "".join(events) == "(x)(x)"
+
+
+def test_of_reads_the_type_hints():
+    def is_short(n: int, *rest, xs: list[bool], limit: int = 2):
+        assert len(xs) < limit
+
+    def forgets(n: int) -> bool:
+        pass
+
+    result = Property.of(is_short).check(seed=1)
+    assert (result.property_name, result.sample) == ("is_short", (0, [False, False]))
+    result = Property.of(forgets, name="other").check(seed=1).assert_erroneous()
+    assert result.property_name == "other"
+
+
+def decorated(function):
+    return functools.wraps(function)(lambda *args: function(*args))
+
+
+@pytest.mark.parametrize(
+    ("predicate", "names"),
+    [
+        (lambda left, right, spare=1: True, ["left", "right"]),
+        (lambda first, *rest: True, ["first", "rest[0]"]),
+        (decorated(lambda x, y: True), ["x", "y"]),
+        (functools.partial(lambda given, x, y: True, 0), ["x", "y"]),
+        (operator.le, ["a", "b"]),
+        (max, ["arg0", "arg1"]),
+    ],
+)
+def test_inputs_are_named_by_the_predicate(predicate, names):
+    assert claim(predicate, digits, digits).check(tries=1).to_dict()["parameters"] == names
+
+
+@pytest.mark.parametrize(
+    ("mistake", "kind", "message"),
+    [
+        (lambda: Property.def_(" "), ValueError, "needs a name"),
+        (lambda: Property.def_(None), TypeError, "needs a name"),
+        (lambda: Property.for_all(digits), TypeError, "start with Property.def_"),
+        (lambda: Property.of(lambda: True), TypeError, "nothing to generate"),
+        (lambda: named.for_all(), TypeError, "at least one generator"),
+        (lambda: named.for_all([1, 2]), TypeError, "Gen.choose(values)"),
+        (lambda: named.for_all([digits, digits]), TypeError, "unpack them"),
+        (lambda: named.for_all(Gen.integer), TypeError, "Gen.integer()"),
+        (lambda: unfinished.such_that(True), TypeError, "such_that needs a function"),
+        (lambda: unfinished.such_that(lambda a, b: True), TypeError, "takes (a, b)"),
+        (lambda: unfinished.asserting(lambda: None), TypeError, "of 1 argument,"),
+        (lambda: finished.implies(lambda: True), TypeError, "implies needs"),
+        (lambda: finished.classify("odd"), TypeError, "classify needs"),
+        (lambda: finished.example(1, 2), TypeError, "each of n, but got (1, 2)"),
+        (lambda: finished.cover("odd", 10), ValueError, "at_least=10"),
+        (lambda: finished.cover("odd", "10%"), TypeError, "at_least='10%'"),
+        (lambda: finished.cover(0.5), TypeError, "cover needs a label"),
+        (lambda: finished.check(tries=-1), ValueError, "tries=-1"),
+        (lambda: finished.check(sead=1), TypeError, "did you mean seed?"),
+        (lambda: finished.prove(-1), ValueError, "-1"),
+        (lambda: when(True, True), TypeError, "when(condition, lambda: ...)"),
+        (lambda: named.such_that, AttributeError, "next comes .for_all"),
+        (lambda: named.check(), AttributeError, "next comes .for_all"),
+        (lambda: unfinished.check(), AttributeError, ".such_that(predicate)"),
+        (lambda: unfinished.for_all(digits), AttributeError, "the one for_all"),
+        (lambda: bool(unfinished), TypeError, ".such_that(predicate)"),
+        (lambda: finished.such_that, AttributeError, ".implies("),
+        (lambda: finished.assert_satisfied(), AttributeError, "call .check()"),
+    ],
+)
+def test_a_mistake_is_explained_at_the_call(mistake, kind, message):
+    with pytest.raises(kind, match="\nHint: ") as raised:
+        mistake()
+    assert message in str(raised.value)
+
+
+def test_other_missing_attributes_are_ordinary():
+    with pytest.raises(AttributeError, match="'Claim' object has no attribute 'colour'"):
+        _ = finished.colour
+    assert repr(finished) == "<Property 'test'>"

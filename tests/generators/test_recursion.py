@@ -1,0 +1,69 @@
+import pytest
+
+from propcheck import Arbitrary, Gen, GenerationError
+from tests.helpers import always, claim, every_value, smallest, sometimes
+
+digits = Gen.choose(0, 9)
+lists = Arbitrary.recursive(digits, Arbitrary.list)
+pairs = Arbitrary.recursive(digits, lambda tree: Gen.tuple(tree, tree))
+
+
+def nodes(tree):
+    return 1 + sum(map(nodes, tree)) if isinstance(tree, list | tuple) else 1
+
+
+def depth(tree):
+    return 1 + max(map(depth, tree), default=0) if isinstance(tree, list | tuple) else 0
+
+
+@pytest.mark.parametrize("size", [0, 1, 5, 100])
+@pytest.mark.parametrize("gen", [lists, pairs])
+def test_nodes_are_bounded_by_the_size(gen, size):
+    result = claim(lambda tree: nodes(tree) <= max(size, 1), gen).check(size, 300, seed=1)
+    assert result.assert_satisfied().skipped == 0
+
+
+@pytest.mark.parametrize("gen", [lists, pairs])
+def test_trees_are_sometimes_leaves_and_sometimes_large(gen):
+    sometimes(gen, lambda tree: depth(tree) == 0)
+    sometimes(gen, lambda tree: depth(tree) > 5)
+    sometimes(gen, lambda tree: nodes(tree) > 40)
+
+
+def test_trees_shrink_to_subtrees():
+    assert smallest(lists, lambda tree: "7" in str(tree)) == 7
+    assert smallest(lists, lambda tree: depth(tree) > 2) == [[[]]]
+    assert smallest(pairs, lambda tree: depth(tree) > 0) == (0, 0)
+
+
+def test_every_small_tree_is_enumerated():
+    gen = Arbitrary.recursive(Gen.of(0), lambda tree: Gen.tuple(tree, tree))
+    assert every_value(gen, 5) == [0, (0, 0), (0, (0, 0)), ((0, 0), 0)]
+
+
+def test_mutual_recursion():
+    even = Arbitrary.lazy(lambda: Gen.of(()) | Gen.tuple(odd))
+    odd = Arbitrary.lazy(lambda: Gen.tuple(even))
+    always(even, lambda chain: depth(chain) % 2 == 1)
+    assert smallest(even, lambda chain: depth(chain) > 1) == (((),),)
+
+
+def test_a_function_that_calls_itself_ends_with_the_base_case_last():
+    def trees():
+        return Arbitrary.lazy(lambda: Gen.tuple(trees(), trees(), trees()) | digits)
+
+    always(trees(), lambda tree: nodes(tree) < 1000, tries=100)
+    assert smallest(trees(), lambda tree: depth(tree) > 0) == (0, 0, 0)
+
+
+def test_an_empty_list_is_a_base_case():
+    gen = Arbitrary.lazy(lambda: Arbitrary.list(gen))
+    always(gen, lambda tree: nodes(tree) < 1000)
+    assert smallest(gen, lambda tree: len(tree) > 1) == [[], []]
+
+
+def test_no_base_case():
+    gen = Arbitrary.lazy(lambda: Gen.tuple(gen, gen))
+    error = claim(lambda tree: True, gen).check(seed=1).assert_erroneous().error
+    assert isinstance(error, GenerationError)
+    assert "no base case" in str(error)

@@ -1,0 +1,67 @@
+import ast
+import inspect
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import propcheck
+
+ROOT = Path(propcheck.__file__).parent
+LAYERS = ["reporting", "engine", "generators", "hints", "checking", "stateful", "testing"]
+
+
+def imported_modules(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_point_down():
+    upward = [
+        (str(path.relative_to(ROOT)), module)
+        for path in ROOT.glob("*/*.py")
+        for module in imported_modules(path)
+        if module.startswith("propcheck.")
+        and module.split(".")[1] not in LAYERS[: LAYERS.index(path.parent.name) + 1]
+    ]
+    assert upward == []
+
+
+def test_importing_loads_nothing_heavy():
+    code = "import sys, propcheck; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    heavy = {"rich", "pytest", "asyncio", "multiprocessing", "unittest", "typing_extensions"}
+    assert heavy.intersection(loaded) == set()
+
+
+@pytest.mark.parametrize("name", propcheck.__all__)
+def test_public_names_have_docstrings(name):
+    public = getattr(propcheck, name)
+    assert public.__doc__
+    ours = [base for base in getattr(public, "__mro__", ()) if "propcheck" in base.__module__]
+    undocumented = [
+        attribute
+        for base in ours
+        for attribute, member in vars(base).items()
+        if not attribute.startswith("_")
+        and (inspect.isroutine(member) or isinstance(member, property))
+        and not member.__doc__
+    ]
+    assert undocumented == []
+
+
+def test_nothing_else_is_public():
+    assert dir(propcheck) == sorted(propcheck.__all__)
+    assert not hasattr(propcheck, "missing")
+    assert (ROOT / "py.typed").exists()
+
+
+def test_exactly_four_names_have_vavrs_spelling():
+    fronts = [propcheck.Gen, propcheck.Property, propcheck.ForAll, propcheck.Claim]
+    names = {name for front in fronts for name in dir(front) if name != name.lower()}
+    assert names == {"forAll", "suchThat", "flatMap", "oneOf"}
