@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Any, Concatenate, Generic, TypeVar, overload
+from typing import Any, Generic, TypeVar, TypeVarTuple, overload
 
 from propcheck.checking._checkable import Checkable
 from propcheck.generators._arbitrary import Arbitrary
@@ -17,6 +17,8 @@ A = TypeVar("A")
 M = TypeVar("M")
 T = TypeVar("T")
 U = TypeVar("U")
+Ts = TypeVarTuple("Ts")
+Us = TypeVarTuple("Us")
 
 
 class Machine(Checkable, Generic[A, M]):
@@ -86,8 +88,8 @@ class Machine(Checkable, Generic[A, M]):
         self,
         name: str,
         *args: Arbitrary[Any] | Callable[[M], Arbitrary[Any]],
-        actual: Callable[Concatenate[A, ...], object],
-        model: Callable[Concatenate[M, ...], object] | None = None,
+        actual: Callable[[A, *Ts], object],
+        model: Callable[[M, *Us], object] | None = None,
         when: Callable[[M], object] | None = None,
         weight: float = 1,
         raises: type[Exception] | tuple[type[Exception], ...] = (),

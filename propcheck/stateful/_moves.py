@@ -43,7 +43,7 @@ class Move:
 class Broken(Exception):
     """`culprit`, a requirement's id or an action's name, does not hold or raised `error`.
 
-    `move` is the move that was being taken, and `after` its result if it got that far.
+    `move` is the move that was being tried. From `take`, `after` is its result if it had one.
     """
 
     culprit: str

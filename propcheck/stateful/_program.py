@@ -8,9 +8,8 @@ The source holds no text of the user's: it refers to their objects by generated 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby
-from textwrap import indent
 from types import CodeType
 from typing import Any
 
@@ -20,38 +19,35 @@ from propcheck.stateful._purity import truth
 
 _FUNCTION = """
 def {signature}:
-    culprit = taking = after = None
+    move = after = None
     try:
 {body}
     except Broken as broken:
-        broken.move = taking
+        broken.move = move
         raise
     except Exception as error:
-        raise Broken(culprit, error, taking, after) from None
+        __tracebackhide__ = True
+        raise Broken(culprit, error, move, after) from None
 """
 
 _VISIT = """
-if is_new:
-    pass
 {invariants}
 culprit = "boundary"
 if not ({inside}):
     return False
-if is_new:
-    pass
 {goals}
 return True
 """
 
 _INVARIANT = """
 culprit = {id}
-if not {holds}:
+if is_new and not {holds}:
     raise Broken(culprit)
 """
 
 _GOAL = """
 culprit = {id}
-if {holds}:
+if is_new and {holds}:
     {monitor}.triggered += 1
 """
 
@@ -63,7 +59,6 @@ for move in {moves}:
 """
 
 _STEP = """
-taking = move
 move.fired = fired = move.fired + 1
 after = {step} if fired < move.next_audit else audit(move, before)
 left = owed
@@ -96,20 +91,11 @@ _PASS_ON = """
 waiting &= ~{ticks}
 if left or after not in known:
     reach(after, left, move.index)
-taking = after = None
 """
 
 
 class Program:
-    """The functions that run one spec. Each raises `Broken`.
-
-    - `visit(state, is_new)` checks a state, and says whether it is inside the boundary.
-    - `enabled(before)` lists the moves whose guards hold.
-    - `takers[move.index](before, owed, move)` checks a step, and gives `(after, owed)`.
-    - `expand(before, owed, known, reach)` takes every enabled step, and calls
-      `reach(after, owed, move.index)` unless `after` is `known` and nothing is owed. It returns
-      the bits of `owed | DEAD_END` that no step could change.
-    """
+    """The functions that run one spec, each made on first use. They raise `Broken`."""
 
     def __init__(
         self,
@@ -118,40 +104,59 @@ class Program:
         boundaries: Sequence[StatePredicate],
         audit: Callable[[Move, State], State],
     ) -> None:
+        self._monitors, self._boundaries = monitors, boundaries
         self._names: dict[str, Any] = {"Broken": Broken, "truth": truth, "audit": audit}
-        self.visit: Callable[[State, bool], bool] = self._define(
-            "visit(state, is_new)", self._visit(monitors, boundaries)
-        )
-        self.takers: list[Callable[[State, int, Move], tuple[State, int]]] = []
-        enabled, expand = "found = []", f"waiting = owed | {DEAD_END}"
-        for _, group in groupby(moves, lambda move: (move.action, move.step, move.monitors)):
-            alike = list(group)
-            step = self._step(alike[0])
-            take = f"culprit = move.action.name{step}return after, left"
-            self.takers += [self._define("take(before, owed, move)", take)] * len(alike)
-            enabled += self._each_enabled(alike, "found.append(move)")
-            expand += self._each_enabled(
-                alike, step + _PASS_ON.format(ticks=alike[0].ticks | DEAD_END)
+        # Moves that differ only in their argument share their code.
+        runs = groupby(moves, lambda move: (move.action, move.step, move.monitors))
+        self._groups = [list(alike) for _, alike in runs]
+        self._leaders = {move: alike[0] for alike in self._groups for move in alike}
+        self._takers: dict[Move, Callable[[State, int, Move], tuple[State, int]]] = {}
+
+    @cached_property
+    def visit(self) -> Callable[[State, bool], bool]:
+        """`visit(state, is_new)` checks a state, and says whether it is inside the boundary."""
+        inside = " and ".join(self._ask(each, "state") for each in self._boundaries) or "True"
+        invariants, goals = self._checks(Invariant, _INVARIANT), self._checks(Goal, _GOAL)
+        body = _VISIT.format(invariants=invariants, inside=inside, goals=goals)
+        return self._define("visit(state, is_new)", body)
+
+    @cached_property
+    def enabled(self) -> Callable[[State], list[Move]]:
+        """`enabled(before)` lists the moves whose guards hold."""
+        loops = [self._each_enabled(alike, "found.append(move)") for alike in self._groups]
+        return self._define("enabled(before)", "\n".join(["found = []", *loops, "return found"]))
+
+    @cached_property
+    def expand(self) -> Callable[[State, int, Any, Callable[[State, int, int], object]], int]:
+        """`expand(before, owed, known, reach)` takes every enabled step.
+
+        It calls `reach(after, owed, move.index)` unless `after` is `known` and nothing is owed,
+        and returns the bits of `owed | DEAD_END` that no step could change.
+        """
+        lines = [f"waiting = owed | {DEAD_END}"]
+        for alike in self._groups:
+            pass_on = _PASS_ON.format(ticks=alike[0].ticks | DEAD_END)
+            lines.append(self._each_enabled(alike, self._step(alike[0]) + pass_on))
+        body = "\n".join([*lines, "return waiting"])
+        return self._define("expand(before, owed, known, reach)", body)
+
+    def take(self, before: State, owed: int, move: Move) -> tuple[State, int]:
+        """Check one step. The state that it leads to, and what is owed there."""
+        leader = self._leaders[move]
+        if leader not in self._takers:
+            body = (
+                f"move, culprit = chosen, chosen.action.name{self._step(leader)}return after, left"
             )
-        self.enabled: Callable[[State], list[Move]] = self._define(
-            "enabled(before)", enabled + "return found"
-        )
-        self.expand: Callable[[State, int, Any, Callable[[State, int, int], object]], int] = (
-            self._define("expand(before, owed, known, reach)", expand + "return waiting")
-        )
+            self._takers[leader] = self._define("take(before, owed, chosen)", body)
+        return self._takers[leader](before, owed, move)
 
-    def _visit(self, monitors: Sequence[Monitor], boundaries: Sequence[StatePredicate]) -> str:
-        def each(kind: type[Invariant | Goal], template: str) -> str:
-            checks = [
-                self._fill(template, monitor, holds=self._ask(monitor.requirement.holds, "state"))
-                for monitor in monitors
-                if isinstance(monitor.requirement, kind)
-            ]
-            return indent("".join(checks), "    ")
-
-        inside = " and ".join(self._ask(boundary, "state") for boundary in boundaries) or "True"
-        invariants, goals = each(Invariant, _INVARIANT), each(Goal, _GOAL)
-        return _VISIT.format(invariants=invariants, inside=inside, goals=goals)
+    def _checks(self, kind: type[Invariant | Goal], template: str) -> str:
+        checks = [
+            self._fill(template, monitor, holds=self._ask(monitor.requirement.holds, "state"))
+            for monitor in self._monitors
+            if isinstance(monitor.requirement, kind)
+        ]
+        return "".join(checks)
 
     def _each_enabled(self, moves: list[Move], body: str) -> str:
         action = moves[0].action
@@ -159,7 +164,7 @@ class Program:
             moves=self._name(moves),
             name=self._name(action.name),
             guard=self._ask(action.when, _arguments(moves[0])),
-            body=indent(body, " " * 8),
+            body=_indented(body),
         )
 
     def _step(self, move: Move) -> str:
@@ -197,11 +202,15 @@ class Program:
         self._names[name] = value
         return name
 
-    def _define(self, signature: str, body: str) -> Any:
-        defined: dict[str, Any] = {}
-        source = _FUNCTION.format(signature=signature, body=indent(body, " " * 8))
+    def _define(self, signature: str, body: str) -> Callable[..., Any]:
+        defined: dict[str, Callable[..., Any]] = {}
+        source = _FUNCTION.format(signature=signature, body=_indented(body))
         exec(_compiled(source), self._names, defined)
         return defined.popitem()[1]
+
+
+def _indented(source: str) -> str:
+    return f"\n{source}".replace("\n", "\n        ")
 
 
 def _arguments(move: Move) -> str:
@@ -210,5 +219,4 @@ def _arguments(move: Move) -> str:
 
 @lru_cache(maxsize=256)
 def _compiled(source: str) -> CodeType:
-    # Reports leave out the frames of files in this package.
-    return compile(source, f"{__file__}:generated", "exec")
+    return compile(source, "<propcheck spec>", "exec")

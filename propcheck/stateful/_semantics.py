@@ -18,7 +18,7 @@ from propcheck.stateful._program import Program
 from propcheck.stateful._purity import SpecError, next_spot_check, require_state, run_twice, truth
 
 
-class Semantics:
+class Semantics(Program):
     """The moves of a spec, with counts of what they have exercised.
 
     A careful one checks the purity of every step, and not only of a sample.
@@ -35,13 +35,7 @@ class Semantics:
         for action in definition.actions:
             self._add_moves(action, fault)
         self._is_careful = is_careful
-        program = Program(self.moves, self.monitors, definition.boundaries, self._audit)
-        self.visit, self.enabled, self.expand = program.visit, program.enabled, program.expand
-        self._takers = program.takers
-
-    def take(self, before: State, owed: int, move: Move) -> tuple[State, int]:
-        """Check one step. The state that it leads to, and what is owed there."""
-        return self._takers[move.index](before, owed, move)
+        super().__init__(self.moves, self.monitors, definition.boundaries, self._audit)
 
     def is_terminal(self, state: State) -> bool:
         try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
-from typing import Any, Generic, TypeVar, Unpack, overload
+from typing import Any, Generic, TypeVar, TypeVarTuple, Unpack
 
 from propcheck.checking._settings import Settings
 from propcheck.checking._settings import given as given_settings
@@ -44,7 +44,7 @@ from propcheck.stateful._trace import Step
 
 S = TypeVar("S")
 T = TypeVar("T")
-A = TypeVar("A")
+Arg = TypeVarTuple("Arg")  # None, or one. With overloads, mypy loses the types in some lambdas.
 
 _STEP = "before, after"
 _MAX_STATES = 10_000_000
@@ -74,34 +74,13 @@ class Spec(Generic[S]):
             require_state(state)
         return Spec(Definition(tuple(dict.fromkeys(initial))))
 
-    @overload
     def action(
         self,
         name: str,
-        step: Callable[[S], S],
-        *,
-        when: Callable[[S], object] | None = None,
-        weight: float = 1,
-    ) -> Spec[S]: ...
-
-    @overload
-    def action(
-        self,
-        name: str,
-        step: Callable[[S, A], S],
-        *,
-        over: Iterable[A],
-        when: Callable[[S, A], object] | None = None,
-        weight: float = 1,
-    ) -> Spec[S]: ...
-
-    def action(
-        self,
-        name: str,
-        step: Callable[..., S],
+        step: Callable[[S, *Arg], S],
         *,
         over: Iterable[Any] | None = None,
-        when: Callable[..., object] | None = None,
+        when: Callable[[S, *Arg], object] | None = None,
         weight: float = 1,
     ) -> Spec[S]:
         """Something that can happen `when` its guard holds: `step` returns the next state.

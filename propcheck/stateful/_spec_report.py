@@ -130,11 +130,9 @@ class SpecReport(Verdict, Generic[S]):
     def _document(self) -> Document:
         verdict, summary = self._headline()
         blocks = list(self._evidence())
-        if not self.is_satisfied:
-            blocks.append(Lines([f"Explored {self._extent()}."]))
-        if self._definition.requirements:
-            blocks.append(self._requirements_table())
-        blocks.append(Table(["Action", "Fired"], list(self._action_rows())))
+        # A walk that is replayed, or that kills its worker, leaves nothing to count.
+        if self.states or self.count is None:
+            blocks += self._coverage()
         if self._notes:
             blocks.append(Lines(self._notes))
         if self.seed is not None:
@@ -144,6 +142,13 @@ class SpecReport(Verdict, Generic[S]):
             hint = f"To accept this, use .assert_satisfied(allow={self._findings()})."
             blocks.append(Lines([Text(hint, "muted")]))
         return Document(verdict, summary, blocks)
+
+    def _coverage(self) -> Iterator[Block]:
+        if not self.is_satisfied:
+            yield Lines([f"Explored {self._extent()}."])
+        if self._definition.requirements:
+            yield self._requirements_table()
+        yield Table(["Action", "Fired"], list(self._action_rows()))
 
     def _headline(self) -> tuple[Text, str]:
         if findings := self._findings():

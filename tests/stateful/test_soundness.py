@@ -72,6 +72,7 @@ def test_an_exception_or_none_is_a_violation(check, bad, error, declare, culprit
     with pytest.raises(AssertionError) as raised:
         report.assert_satisfied()
     assert isinstance(raised.value.__cause__, error)
+    assert "<propcheck" not in str(report)
 
 
 @modes

@@ -1,8 +1,9 @@
 import itertools
+import os
 
 import pytest
 
-from propcheck import Spec
+from propcheck import Spec, WorkerCrashed
 from propcheck.stateful import _sampling, _walker
 from tests.stateful.models import actions, counter, example, jugs, ring
 
@@ -21,6 +22,7 @@ def test_a_failing_walk_is_shrunk_and_replays(seed):
     assert [step.arg for step in report.violation.trace] == [3, 3, 3]
     again = SMALL.sample(replay=report.replay, tries=0)
     assert again.violation == report.violation
+    assert "NEVER" not in str(again)
     assert f'replay="{report.replay}"' in str(report)
 
 
@@ -132,6 +134,11 @@ def test_exhaustive_conformance_takes_every_transition_by_a_shortest_path():
 def test_exhaustive_conformance_keeps_to_its_limits():
     for limit in ({"max_states": 5}, {"time": 0.01}):
         assert not counter().conform(list, list.append, exhaustive=True, **limit).is_closed
+
+
+def test_an_implementation_that_kills_its_worker_departs_from_the_spec():
+    report = ring(5).conform(list, lambda _, s: s.after < 3 or os._exit(1), workers=2, seed=0)
+    assert (len(report.violation.trace), type(report.violation.error)) == (3, WorkerCrashed)
 
 
 def test_a_flaky_implementation_still_fails():

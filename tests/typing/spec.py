@@ -12,7 +12,7 @@ class State(NamedTuple):
 spec = (
     Spec.from_(State(0))
     .action("inc", lambda s: State(assert_type(s, State).n + 1), when=lambda s: s.n < 3)
-    .action("add", lambda s, k: State(s.n + len(assert_type(k, str))), over=["a", "bc"])
+    .action("add", lambda s, k: State(assert_type(s, State).n + len(k)), over=["a", "bc"])
     .invariant("I", lambda s: assert_type(s, State).n >= 0)
     .rule("R", then=lambda b, a: assert_type(a, State).n > assert_type(b, State).n)
     .never("N", lambda b, a: assert_type(a, State).n < 0, when=lambda b, a: b.n > 0)
@@ -41,10 +41,10 @@ machine = (
         "again",
         lambda model: Gen.choose(0, len(assert_type(model, bytearray))),
         when=lambda model: len(assert_type(model, bytearray)) > 0,
-        actual=lambda real, amount: real.add(amount),
+        actual=lambda real, amount: assert_type(real, Counter).add(amount),
         model=lambda model, amount: amount,
     )
-    .invariant("I", lambda real, model: assert_type(real, Counter).add(len(model)) >= 0)
+    .invariant("I", lambda real, model: real.add(len(model)) >= 0)
 )
 assert_type(machine, Machine[Counter, bytearray])
 assert_type(Machine.def_("alone", actual=Counter), Machine[Counter, Counter])
