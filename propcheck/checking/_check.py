@@ -9,6 +9,7 @@ from typing import Any
 from propcheck.checking._configuration import Config
 from propcheck.checking._cover import shortfall
 from propcheck.checking._failure import Investigation
+from propcheck.checking._interruption import interruption_note
 from propcheck.checking._outcome import is_interruption
 from propcheck.checking._replayer import Replayer
 from propcheck.checking._result import (
@@ -22,12 +23,11 @@ from propcheck.checking._result import (
 from propcheck.checking._runner import Runner
 from propcheck.checking._search import Found, RandomSearch, Tally
 from propcheck.checking._store import Entry
-from propcheck.checking._subject import Args, Subject
+from propcheck.checking._subject import Subject
 from propcheck.engine._source import GenerationError, Rejected, Skip
 from propcheck.engine._token import Token
 from propcheck.generators._sampling import impossible
 from propcheck.reporting._progress import Progress
-from propcheck.reporting._values import show
 from propcheck.reporting._watch import Watch
 
 MISFIT = (
@@ -58,7 +58,11 @@ class Check:
                 return self.subject.conclude(await self.explore() if result is None else result)
             except BaseException as error:
                 if is_interruption(error):
-                    error.add_note(self._interrupted())
+                    error.add_note(
+                        interruption_note(
+                            self.runner, self.config.seed, self.investigation, self.part
+                        )
+                    )
                 raise
             finally:
                 if self._remote:
@@ -226,28 +230,3 @@ class Check:
             ),
             **members,
         )
-
-    def _interrupted(self) -> str:
-        def shown(args: Args | None) -> str:
-            sample = () if args is None else self.subject.sample(args)
-            names = self.subject.parameters
-            if len(names) != len(sample):
-                return show(sample, limit=1000)
-            return ", ".join(
-                f"{name} = {show(value)}" for name, value in zip(names, sample, strict=True)
-            )
-
-        lines = [f"propcheck was checking {show(self.subject.name)} with seed {self.config.seed}."]
-        inquiry = self.investigation
-        if running := self.runner.interrupted:
-            lines.append(f"Running input: {shown(running)}")
-        if inquiry:
-            sample = inquiry.sample()
-            lines.append(
-                f"Smallest failure so far: {show(sample, limit=1000) if self.subject.draws_while_running else shown(sample)}"
-            )
-            if token := inquiry.token(self.part):
-                lines.append(
-                    "Replay it with " + self.subject.replay_call.format(token=f'"{token}"')
-                )
-        return "\n".join(lines)

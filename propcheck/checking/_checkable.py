@@ -59,7 +59,7 @@ class Checkable(ABC):
         return _Joined(self, "and", other)
 
     def or_(self, other: Checkable) -> Checkable:
-        """One of the two must hold for all its inputs. `other` is checked only if it could decide."""
+        """One of the two must hold for all its inputs. `other` is checked only if needed."""
         return _Joined(self, "or", other)
 
     __and__ = and_
@@ -106,7 +106,8 @@ class _Joined(Checkable):
         if not isinstance(right, Checkable):
             raise TypeError(
                 f"{operator}_ needs another property, but got {show(right)}.\n"
-                "Hint: finish the property with such_that or asserting, and join before calling check."
+                "Hint: finish the property with such_that or asserting, "
+                "and join before calling check."
             )
         self.left, self.operator, self.right = left, operator, right
         self.width: int = _width(left) + _width(right)

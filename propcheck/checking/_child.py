@@ -25,15 +25,24 @@ class Question(NamedTuple):
     args: tuple[Any, ...]
 
 
+class Slot(ctypes.Structure):
+    """Shared memory, which outlives a worker's crash and can be read during its hang."""
+
+    _fields_ = (("case", ctypes.c_int64), ("is_in_predicate", ctypes.c_bool))
+
+
 class Line(NamedTuple):
     """A worker's connection to its caller."""
 
     pipe: Any
-    slot: Any  # shared memory, which outlives a crash and can be read during a hang
+    slot: Slot
 
     def announce(self, case: int) -> None:
-        """Say which case is about to run. Its time starts now."""
-        self.slot.value = case
+        """Say which case is about to be drawn. Its time starts now."""
+        self.slot.case, self.slot.is_in_predicate = case, False
+
+    def mark_drawn(self) -> None:
+        self.slot.is_in_predicate = True
 
     def ask(self, *args: Any) -> Any:
         self.pipe.send(Question(args))

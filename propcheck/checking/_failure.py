@@ -57,20 +57,20 @@ class Investigation:
         return self.failure.is_fatal and self.failure.in_generator
 
     async def retrace(self) -> None:
-        """Learn the structure of the first failure."""
+        """Learn the structure of the first failure, and its exception if a worker found it."""
         if self._is_lost:
             return
         choices, args = self._found.choices, self._found.args
         is_whole = not self._replayer.runner.subject.draws_while_running
-        run = None
+        run = ran = None
         with suppress(Rejected, Skip):
             run = self._replayer.draw(choices) if is_whole else None
             if not is_whole or self.failure.reported:
-                run = await self._replayer.run(choices)
-        if run and len(run.trace.choices) >= len(choices):
+                ran = await self._replayer.run(choices)
+        if self.failure.reported and ran and ran.failure:
+            self.failure, args = ran.failure, ran.args
+        if (run := run or ran) and len(run.trace.choices) >= len(choices):
             args = args or run.args
-            if self.failure.reported and run.failure:
-                self.failure = run.failure
             self.best = Run(run.trace, self.failure, args, [])
             self.is_replayable = True
         # A generated function in the first run's arguments knows the calls that it answered.
@@ -99,8 +99,9 @@ class Investigation:
         if run.failure is None:
             return None
         if (reason := run.failure.reason) == self.failure.reason:
-            self.best, self.failure = run, run.failure
-            self.shrinks += 1
+            if run.trace.is_simpler_than(self.best.trace):
+                self.best, self.failure = run, run.failure
+                self.shrinks += 1
             return run.trace
         if reason in self.others or len(self.others) < _MOST_OTHERS:
             self.others[reason] = (self._replayer.sample(run.trace.choices, run), run.failure)

@@ -29,6 +29,9 @@ class Job(NamedTuple):
         """One that shares nothing with any other thread's."""
         return Runner(copy(self.subject), self.around, can_await=self.can_await)
 
+    def search(self) -> RandomSearch:
+        return RandomSearch(self.runner(), self.size, self.seed)
+
 
 class Parcel:
     """A job that is pickled only if it has to travel: threads and forked processes share it."""
@@ -69,7 +72,7 @@ class Parcel:
 
 def _pack(job: Job) -> bytes:
     try:
-        import cloudpickle
+        import cloudpickle  # type: ignore[import-untyped]
     except ImportError:
         raise ImportError(
             "Sending a property to a process that is not forked needs cloudpickle.\n"
@@ -92,11 +95,8 @@ class Block(NamedTuple):
     seeking: float  # the seconds spent on drawing up to the first one
 
 
-async def run_block(
-    job: Job, cases: range, seconds: float, announce: Callable[[int], None] | None = None
-) -> Block:
-    """Run cases until one fails or the time is up. `announce` hears each number beforehand."""
-    search = RandomSearch(job.runner(), job.size, job.seed, announce)
+async def run_block(search: RandomSearch, cases: range, seconds: float) -> Block:
+    """Run cases until one fails or the time is up."""
     with search.runner.listening():
         arrived = monotonic()
         search.seek(cases.start)

@@ -54,6 +54,10 @@ class WorkerPool:
             if (outcome := worker.poll()) is not ...:
                 yield self._busy.pop(worker), outcome
 
+    def first_in_predicate(self) -> int | None:
+        """The lowest case that is being run and has got past its generators."""
+        return min((w.slot.case for w in self._busy if w.slot.is_in_predicate), default=None)
+
     def close(self) -> None:
         with ExitStack() as stack:  # a second Ctrl-C must not spare the others
             for worker in self._workers:
@@ -108,9 +112,12 @@ def _noticing_loss() -> Iterator[None]:
 
 
 async def _in_worker(job: Job, line: Line, cases: range, seconds: float) -> Block:
-    return await run_block(job, cases, seconds, line.announce)
+    search = job.search()
+    search.before_each_case(line.announce)
+    search.after_each_draw(line.mark_drawn)
+    return await run_block(search, cases, seconds)
 
 
 def _in_executor(parcel: Parcel, cases: range, seconds: float) -> tuple[Block, object]:
-    block = parcel.drive(run_block(parcel.open(), cases, seconds))
+    block = parcel.drive(run_block(parcel.open().search(), cases, seconds))
     return block, (platform.node(), os.getpid(), threading.get_ident())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from math import inf
 from time import monotonic
 
@@ -16,7 +17,6 @@ from propcheck.checking._rehearsal import Rehearser
 from propcheck.checking._replayer import Replayer
 from propcheck.checking._runner import Runner
 from propcheck.checking._search import Found, RandomSearch, Tally
-from propcheck.checking._subject import Args
 from propcheck.checking._worker import Death, Worker
 from propcheck.engine._domains import Choice
 
@@ -57,6 +57,9 @@ class Remote:
                     ledger.settle(death[0], await self._inquest(*death))
                 update(ledger.tally.count)
                 await self._parcel.breathe()
+        except BaseException:
+            self._recall_running_input()
+            raise
         finally:
             self._pool.close()
         return await self._with_real_skip(ledger.tally)
@@ -97,30 +100,38 @@ class Remote:
         failure = death.failure._replace(in_generator=not drawn)
         return Tally(1, Found(drawn[-1] if drawn else [], failure, None))
 
+    def _local_search(self) -> RandomSearch:
+        return RandomSearch(self._runner, self._config.size, self._config.seed)
+
+    def _recall_running_input(self) -> None:
+        """For the note on an interruption. A generator that is itself stuck is left alone."""
+        if isinstance(self._pool, WorkerPool) and not self._runner.subject.draws_while_running:
+            case = self._pool.first_in_predicate()
+            with suppress(Exception):
+                self._runner.interrupted = (
+                    None if case is None else self._local_search().arguments(case)
+                )
+
     async def _with_real_skip(self, tally: Tally) -> Tally:
         """Have the framework's own exception, with its place, instead of a description."""
         if tally.test_skip and not tally.found:
-            search = RandomSearch(self._runner, self._config.size, self._config.seed)
+            search = self._local_search()
             await search.advance(tally.test_skip_case, tally.test_skip_case + 1)
             tally.test_skip = search.tally.test_skip or tally.test_skip
         return tally
 
 
 async def _retell(job: Job, line: Line, case: int) -> Tally:
-    search = RandomSearch(job.runner(), job.size, job.seed, line.announce)
-    draw = search.draw
+    search = job.search()
 
     def tell() -> None:
         line.ask(search.source.choices)
 
-    def draw_and_tell() -> Args:
-        args = draw()
-        tell()
-        return args
-
+    search.before_each_case(line.announce)
     with search.runner.listening():
         search.seek(case)
-        search.draw, search.runner.remarks.on_checkpoint = draw_and_tell, tell
+        search.after_each_draw(tell)
+        search.runner.remarks.on_checkpoint = tell
         await search.advance(case, case + 1)
     return search.tally.portable()
 

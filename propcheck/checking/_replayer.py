@@ -93,10 +93,9 @@ class Replayer:
         """The inputs as they were before `run` could change them."""
         args = run.args
         if args is not None and not self.runner.subject.draws_while_running:
-            try:
+            # If the generator is not a function of its choices, these are all there is.
+            with suppress(Rejected):
                 args = self.draw(choices, earlier=run).args or args
-            except Rejected:
-                pass  # the generator is not a function of its choices, so this is all there is
         return None if args is None else self.runner.subject.sample(args)
 
 

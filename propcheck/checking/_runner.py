@@ -1,4 +1,4 @@
-"""Running one case. Everything above this is `async`, so that one loop serves both kinds of check."""
+"""Running one case. Its callers are `async`, so that one loop serves both kinds of check."""
 
 from __future__ import annotations
 

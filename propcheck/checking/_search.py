@@ -70,11 +70,10 @@ class Tally:
         """A filter or unique collection that seems unable to give any value."""
         nothing_ran = self.gave_up.total() == self.count
         for site, failures in self.gave_up.most_common():
-            if nothing_ran or site not in self.accepted:
-                if is_hopeless(failures, self.wasted) or (
-                    is_final and (nothing_ran or failures >= 10)
-                ):
-                    return site
+            is_suspect = nothing_ran or site not in self.accepted
+            is_enough = is_final and (nothing_ran or failures >= 10)
+            if is_suspect and (is_enough or is_hopeless(failures, self.wasted)):
+                return site
         return None
 
 
@@ -131,24 +130,41 @@ class RandomSearch(Search):
 
     source: RandomSource
 
-    def __init__(
-        self, runner: Runner, size: int, seed: int, announce: Callable[[int], None] | None = None
-    ) -> None:
+    def __init__(self, runner: Runner, size: int, seed: int) -> None:
         super().__init__(runner, RandomSource(size))
         self.tally.accepted = self.source.accepted
         self._seed = seed
         # Such a subject cannot be drawn without being run, so its cases cannot be skipped over.
         self._block = 1 if runner.subject.draws_while_running else BLOCK
         self._next = -1  # the case that the source is ready for
-        self.draw = bound(runner, self.source)
-        self._begin = begin = self.source.begin
-        if announce:
+        self._begin: Callable[[int], None] = self.source.begin
+        self._draw = bound(runner, self.source)
 
-            def announced(case: int) -> None:
-                announce(case)
-                begin(case)
+    def before_each_case(self, action: Callable[[int], object]) -> None:
+        begin = self._begin
 
-            self._begin = announced
+        def announced(case: int) -> None:
+            action(case)
+            begin(case)
+
+        self._begin = announced
+
+    def after_each_draw(self, action: Callable[[], object]) -> None:
+        draw = self._draw
+
+        def reported() -> Args:
+            args = draw()
+            action()
+            return args
+
+        self._draw = reported
+
+    def arguments(self, case: int) -> Args:
+        """Draw a case without running it."""
+        self.seek(case)
+        self._next += 1
+        self._begin(case)
+        return self._draw()
 
     async def pace(
         self,
@@ -173,7 +189,7 @@ class RandomSearch(Search):
         while start < stop and not self.tally.found:
             self.seek(start)
             self._next = min(stop, start - start % self._block + self._block)
-            await self.run(range(start, self._next), self._begin, self.draw)
+            await self.run(range(start, self._next), self._begin, self._draw)
             start = self._next
 
     def seek(self, number: int) -> None:
@@ -184,7 +200,7 @@ class RandomSearch(Search):
         for earlier in range(self._next, number):
             self._begin(earlier)
             try:
-                self.draw()
+                self._draw()
             except BaseException as error:
                 if is_interruption(error):  # anything else is for whoever runs that case to report
                     raise

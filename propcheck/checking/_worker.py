@@ -14,7 +14,7 @@ from time import monotonic
 from types import ModuleType
 from typing import Any, NamedTuple, TypeAlias
 
-from propcheck.checking._child import IDLE, OUTSIDE, Line, Question, live, raising
+from propcheck.checking._child import IDLE, OUTSIDE, Line, Question, Slot, live, raising
 from propcheck.checking._job import Parcel
 from propcheck.checking._outcome import CaseTimeout, Failure, WorkerCrashed
 
@@ -97,9 +97,9 @@ class Worker:
         if not is_forked:
             self._parcel.pack()  # while the main module is in its place
         context: Any = multiprocessing.get_context("fork" if is_forked else "spawn")
-        self._slot = context.RawValue("q", IDLE)
+        self.slot: Slot = context.RawValue(Slot, IDLE)
         self._pipe, theirs = context.Pipe()
-        line = Line(theirs, self._slot)
+        line = Line(theirs, self.slot)
         self._process = context.Process(target=live, args=(self._parcel, line), name="propcheck")
         with theirs, _despite_threads() if is_forked else _without_main():
             self._process.start()
@@ -116,7 +116,7 @@ class Worker:
 
     def _overdue(self) -> Any:
         # Watching the number from here spares the worker a look at the clock for every case.
-        if (case := self._slot.value) != self._case:
+        if (case := self.slot.case) != self._case:
             self._case, self._since = case, monotonic()
         if case == IDLE or self._timeout is None or monotonic() - self._since < self._timeout:
             return ...
@@ -132,7 +132,7 @@ class Worker:
         name = {-each: each.name for each in signal.Signals}.get(code)
         how = f"was killed by {name}" if name else f"exited with code {code}"
         failure = Failure(WorkerCrashed(f"The worker process {how}."), cause=code, is_fatal=True)
-        return Death(self._slot.value, failure, name in OUTSIDE)
+        return Death(self.slot.case, failure, name in OUTSIDE)
 
 
 def await_news(workers: Sequence[Worker]) -> None:

@@ -30,7 +30,7 @@ def _settled(draw: Draw[T]) -> Draw[T] | None:
 
 
 class EnumeratingSource(ReplaySource):
-    """Each list of choices is a shorter one with a last choice raised, filled up with simplest ones."""
+    """Each list of choices is an earlier one with a choice raised, and simplest ones after it."""
 
     def __init__(self, size: int | None) -> None:
         super().__init__(size)
@@ -43,7 +43,7 @@ class EnumeratingSource(ReplaySource):
         return domain.simplest
 
     def every(self, draw: Draw[T]) -> Iterator[Draw[T] | None]:
-        """For each list, a draw that repeats what `draw` did, or `None` if a filter cut it short."""
+        """For each list, a draw that repeats what `draw` did, or `None` if it was rejected."""
         # An entry's length is a lower bound until it has been drawn. Endless choices come in by
         # magnitude, so that one of them cannot keep the others at their simplest for ever.
         queue: list[tuple[int, int, list[int], list[Choice]]] = [(0, 0, [], [])]

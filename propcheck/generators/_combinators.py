@@ -83,7 +83,8 @@ def resized(inner: Bind[T], size: int) -> Bind[T]:
     def bind(source: Source) -> Draw[T]:
         # Drawing needs the size too, because `flat_map` and `lazy` bind as they draw.
         def at_size(action: Callable[[], U]) -> U:
-            outer, was_used, source.size = source.size, source.size_was_used, size
+            outer, was_used = source.size, source.size_was_used
+            source.size, source.size_was_used = size, True
             try:
                 return action()
             finally:

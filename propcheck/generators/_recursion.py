@@ -21,7 +21,8 @@ def _deferred(kind: object, target: Callable[[], Bind[T]]) -> Bind[T]:
 
     def bind(source: Source) -> Draw[T]:
         def draw() -> T:
-            key = (target, source.size)
+            # What was bound under `resize` must not hide that the check's own size matters.
+            key = (target, source.size, source.size_was_used)
             if key not in source.bound:
                 source.bound[key] = target()(source)
             value: T = source.bound[key]()
