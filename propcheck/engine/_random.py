@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import repeat
 from math import floor
 from time import perf_counter
@@ -187,27 +188,30 @@ class RandomSource(RandomChoices):
     def _close(self, key: object, draw: Draw[T]) -> T:
         """Draw a node that does not contain itself, by backing out of alternatives that do."""
         if self._closing is not None:
-            if self._strict and key in self._closing:
+            entered = key if self._strict else draw
+            if entered in self._closing:
                 raise _NoBaseCase
-            self._closing.append(key)
+            self._closing.append(entered)
             try:
                 return draw()
             finally:
                 self._closing.pop()
-        mark, self._closing = len(self.choices), [key]
+        mark = len(self.choices)
         try:
-            try:
-                return draw()
-            except _NoBaseCase:
-                # It may still end with empty lists, or by itself, as one with a depth limit does.
+            # After the first attempt only the very same node is avoided, and not all with its key.
+            # It may still end with empty lists, by a depth limit, or by chance in a `flat_map`.
+            for attempt in range(_ATTEMPTS):
+                self._strict = not attempt
+                self._closing = [key if self._strict else draw]
+                with suppress(_NoBaseCase):
+                    return draw()
                 del self.choices[mark:]
-                self._strict = False
-                return draw()
         except RecursionError:
-            raise GenerationError(
-                "A recursive generator has no base case: every alternative contains itself.\n"
-                "Hint: give it a way to end, such as a leaf in one_of, optional, "
-                "or a list that may be empty."
-            ) from None
+            pass
         finally:
             self._closing, self._strict = None, True
+        raise GenerationError(
+            "A recursive generator has no base case: every alternative contains itself.\n"
+            "Hint: give it a way to end, such as a leaf in one_of, optional, "
+            "or a list that may be empty."
+        )

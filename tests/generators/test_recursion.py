@@ -67,3 +67,27 @@ def test_no_base_case():
     error = claim(lambda tree: True, gen).check(seed=1).assert_erroneous().error
     assert isinstance(error, GenerationError)
     assert "no base case" in str(error)
+
+
+def test_nested_generators_from_one_function_are_told_apart():
+    def pairs_of(leaves):
+        tree = Arbitrary.lazy(lambda: Gen.tuple(tree, tree) | leaves)
+        return tree
+
+    always(pairs_of(pairs_of(digits)), lambda tree: nodes(tree) < 1000)
+
+
+def test_a_base_case_may_be_chosen_in_flat_map():
+    def children(count):
+        return Gen.tuple(*[tree] * count)
+
+    tree = Arbitrary.lazy(lambda: Gen.choose(0, 4).flat_map(children))
+    always(tree, lambda value: nodes(value) < 1000, tries=100)
+
+
+def test_a_base_case_may_come_from_halving_the_size():
+    def halved(size):
+        return Gen.tuple(tree, tree).resize(size // 2) if size else digits
+
+    tree = Arbitrary.lazy(lambda: Arbitrary.sized(halved))
+    always(tree, lambda value: nodes(value) == 31, size=8, tries=20)
