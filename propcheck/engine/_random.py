@@ -205,7 +205,7 @@ class RandomSource(RandomChoices):
                 self._closing = [key if self._strict else draw]
                 with suppress(_NoBaseCase):
                     return draw()
-                del self.choices[mark:]
+                self._discard(mark, attempt)
         except RecursionError:
             pass
         finally:

@@ -28,7 +28,9 @@ def _deferred(kind: object, target: Callable[[], Bind[T]]) -> Bind[T]:
             value: T = source.bound[key]()
             return value
 
-        return source.node(kind, draw)
+        # A source knows a node by its closure, however often a `flat_map` binds it.
+        node: Draw[T] = source.bound.setdefault((target, source.size), source.node(kind, draw))
+        return node
 
     return bind
 
