@@ -58,14 +58,11 @@ def _simply(trace: Trace, row: Part, run: range) -> Iterator[Edits]:
 
 
 def _column(trace: Trace, row: Part, run: range) -> dict[Part, list[Plan]]:
-    """The same deletion in the other lists of that length, which may have to stay in step."""
-    twins = [twin for twin in lists(trace) if len(items(twin)) == len(items(row))]
-    return {
-        part: plans
-        for twin in twins
-        if twin is not row
-        for part, plans in without(twin, run).items()
-    }
+    """The same deletion in the other lists of about that length, which may have to stay in step."""
+    others = [twin for twin in lists(trace) if twin is not row and len(twin.children) > run.stop]
+    gap = min((abs(len(twin.children) - len(row.children)) for twin in others), default=0)
+    twins = [twin for twin in others if abs(len(twin.children) - len(row.children)) == gap <= 2]
+    return {part: plans for twin in twins for part, plans in without(twin, run).items()}
 
 
 def _with_counter(trace: Trace, row: Part, run: range) -> Iterator[Edits]:

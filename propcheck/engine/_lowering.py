@@ -91,6 +91,8 @@ def _leaps(domain: Domain, value: Choice) -> Iterator[Choice]:
         origin, offset = domain.simplest, value - domain.simplest
         yield from (origin + 1, origin - 1) if offset < 0 or offset == 2 else (origin + 1,)
         yield origin - offset
+        if offset > 1 << 32:
+            yield origin + (1 << offset.bit_count()) - 1  # the same bits, with no gaps
 
 
 async def _leap(shrinker: Shrinker, leaves: list[Part]) -> Choice | None:
@@ -129,10 +131,7 @@ async def _lower_once(shrinker: Shrinker, leaves: list[Part]) -> bool:
     descent = Descent(shrinker, steps, top)
     if await descent.probe(0):
         return False
-    if await descent.step_down():
-        await descent.bisect(0)
-        shrinker.thresholds.add(steps(descent.top)[leaves[0]][0])
-    elif top > 16 and await descent.probe(top // 2):
+    if await descent.step_down() or (top > 16 and await descent.probe(top // 2)):
         await descent.bisect(0)
     return False
 

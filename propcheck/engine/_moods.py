@@ -43,6 +43,7 @@ _SMALL = Mood(0.001, _slots((8, SMALL_SLOTS)))
 _EDGES = Mood(0.1, _slots((8, EDGE_SLOTS)))
 _COPIES = Mood(0.55, echo=0.5)
 _FEW = Mood(0.6, echo=0.8)
+_SAME = Mood(0.8, echo=1.0)
 _RISING = Mood(0.75, echo=0.3, drift=1)
 _FALLING = Mood(0.75, echo=0.3, drift=-1)
 
@@ -51,11 +52,11 @@ _FALLING = Mood(0.75, echo=0.3, drift=-1)
 EARLY_CASES = 128
 EARLY = [
     *[PLAIN] * 3, *[_MIXED] * 16, *[_SMALL] * 10, *[_EDGES] * 16,
-    *[_COPIES] * 9, *[_FEW] * 6, *[_RISING, _FALLING] * 2,
+    *[_COPIES] * 8, *[_FEW] * 5, *[_SAME] * 2, *[_RISING, _FALLING] * 2,
 ]  # fmt: skip
 LATER = [
-    *[PLAIN] * 37, *[_MIXED] * 7, *[_SMALL] * 7, *[_EDGES] * 9,
-    _COPIES, _FEW, _RISING, _FALLING,
+    *[PLAIN] * 36, *[_MIXED] * 7, *[_SMALL] * 7, *[_EDGES] * 9,
+    _COPIES, _FEW, _SAME, _RISING, _FALLING,
 ]  # fmt: skip
 
 # Simplest first: small failures are the cheapest to shrink. No mood rules any value out, or a
@@ -73,10 +74,20 @@ OPENING = [
 class Echo:
     """Repeats earlier choices of a case. Once started it tends to go on, and copies whole parts."""
 
-    __slots__ = ("_kinds", "_latest", "_next", "_places", "_random", "_readiness", "_values")
+    __slots__ = (
+        "_kinds",
+        "_latest",
+        "_next",
+        "_places",
+        "_random",
+        "_readiness",
+        "_values",
+        "_variation",
+    )
 
     def __init__(self, random: Uniform, readiness: float) -> None:
         self._random, self._readiness = random, readiness
+        self._variation = 0.22 if readiness < 1 else 0.0
         self._kinds: list[Hashable] = [None]
         self._values: list[Any] = [None]
         self._latest: dict[tuple[Bound, Bound], int] = {}
@@ -86,6 +97,8 @@ class Echo:
     def repeat(self, kind: Hashable, value: T, vary: Callable[[T], T] | None = None) -> T:
         """An earlier choice of this kind, perhaps varied, or else `value`."""
         at, roll = self._next, self._random()
+        if len(self._values) > 2000:
+            return value  # a loop that waits for a different value must end
         if (places := self._places.get(kind)) is None:
             places = self._places[kind] = []
             at = 0
@@ -96,7 +109,7 @@ class Echo:
             at = places[start] if start < len(places) else 0
         if at:
             value = self._values[at]
-            if vary and self._random() < 0.22:
+            if vary and self._random() < self._variation:
                 value = vary(value)
         self._next = at and at + 1
         places.append(len(self._values))
@@ -108,13 +121,17 @@ class Echo:
         """With a `drift`, step on from the last integer of this range, which makes sorted runs."""
         roll = self._random()
         if drift:
-            step = 1 if roll < 0.5 else floor(roll * 16) % 8
+            step = 1 if roll < 0.5 else floor(roll * 16) - 6
             latest = self._latest.get((low, high))
-            if latest is not None and low <= latest + drift * step <= high:
+            if latest is not None and roll < 0.998 and low <= latest + drift * step <= high:
                 fresh = latest + drift * step
             self._latest[low, high] = fresh
             return fresh
         value = self.repeat((low, high), fresh)
-        if roll < 0.22 and self._next and low <= (nearby := near(value, self._random)) <= high:
+        if (
+            roll < self._variation
+            and self._next
+            and low <= (nearby := near(value, self._random)) <= high
+        ):
             value = self._values[-1] = nearby
         return value

@@ -17,6 +17,8 @@ from propcheck.engine._shrinker import Shrinker
 from propcheck.engine._source import Span
 from propcheck.engine._trace import Edits, Part, Plan, Trace
 
+_FEW_OPTIONS = 16  # these are tried one by one, and any further ones by bisection
+
 
 def _ranks(trace: Trace, part: Part) -> list[int]:
     return trace.ranks[part.start : part.end]
@@ -98,7 +100,7 @@ def _restarted(leaf: Part, option: int) -> Edits:
 def _switches(leaf: Part) -> Iterator[Edits]:
     assert leaf.parent
     content = leaf.parent.children[-1]
-    for option in leaf.domain.allowed[:16]:
+    for option in leaf.domain.allowed[:_FEW_OPTIONS]:
         if option < leaf.plan:
             yield {leaf: [option]}
         if option < leaf.plan or content.end - leaf.end > 1:
@@ -106,14 +108,15 @@ def _switches(leaf: Part) -> Iterator[Edits]:
     # The values of a dict may do as the items of a list.
     records = [item for item in items(content) if item.kind is Span.FIELDS and item.children]
     if content.kind is Span.LIST and records:
-        for option in leaf.domain.allowed[:16]:
+        for option in leaf.domain.allowed[:_FEW_OPTIONS]:
             yield {leaf: [option], **{record: [record.plan[-1]] for record in records}}
 
 
 async def switch_branch(shrinker: Shrinker) -> None:
     """Take an earlier alternative, or a later one that needs fewer choices."""
     for leaf in shrinker.each(_branches):
-        await shrinker.first(_switches(leaf))
+        if not await shrinker.first(_switches(leaf)) and leaf.plan > _FEW_OPTIONS:
+            await Descent(shrinker, partial(_restarted, leaf), leaf.plan).run()
 
 
 def _inventor(seed: int) -> Fill:

@@ -20,12 +20,15 @@ def _suspects(trace: Trace) -> list[list[Part]]:
     return groups + singles if len(groups) <= 12 else []
 
 
-def _is_isolated(shrinker: Shrinker, leaf: Part) -> bool:
-    """Whether a number fails while its neighbours seem not to, as with a remainder or a hash."""
-    if type(leaf.domain) is not Ints or leaf.plan in shrinker.thresholds | shrinker.traded:
+async def is_isolated(shrinker: Shrinker, leaves: list[Part]) -> bool:
+    """Whether an integer fails while the next does not, as with a remainder or a hash."""
+    domain, value = leaves[0].domain, leaves[0].plan
+    if type(domain) is not Ints:
         return False
-    is_at_bound = leaf.plan in (leaf.domain.low, leaf.domain.high)
-    return not is_at_bound or len(unsettled(shrinker.best)) == 1
+    if value in (domain.low, domain.high):
+        return len(unsettled(shrinker.best)) == 1
+    steps, top = ladder(leaves)
+    return not await shrinker.also_fails(steps(top + 1))
 
 
 async def _try_values(shrinker: Shrinker, leaves: list[Part], values: Iterable[Choice]) -> bool:
@@ -40,8 +43,9 @@ async def scan_from_bottom(shrinker: Shrinker) -> None:
     """Try the simplest values one by one, or for a character those of its own class."""
     for leaves in shrinker.each(_suspects):
         domain, value = leaves[0].domain, leaves[0].plan
-        count = 24 if len(unsettled(shrinker.best)) <= 3 else 12
-        if _is_isolated(shrinker, leaves[0]) and shrinker.long_shots > 0:
+        count = 24 if len(unsettled(shrinker.best)) <= 2 else 10
+        is_far = domain.rank(value) > count
+        if is_far and shrinker.long_shots > 0 and await is_isolated(shrinker, leaves):
             count = 100
             shrinker.long_shots -= min(count, domain.rank(value))
         values = list(islice(simplest_first(domain), count))
@@ -72,11 +76,17 @@ async def respell(shrinker: Shrinker) -> None:
     """Drop, clear or sort the digits and bits of an integer, for code that looks at those."""
     for leaves in shrinker.each(_suspects):
         value = leaves[0].plan
-        if type(value) is int and 64 <= abs(value) < 1 << 130:
-            is_isolated = _is_isolated(shrinker, leaves[0])
-            bases = (10, 2) if is_isolated or abs(value) > 10_000 else (10,)
-            numbers = (number for base in bases for number in _respellings(abs(value), base))
-            await _try_values(shrinker, leaves, (n if value > 0 else -n for n in numbers))
+        if type(value) is not int or not 64 <= abs(value) < 1 << 130:
+            continue
+        bases = (10, 2) if abs(value) > 10_000 or await is_isolated(shrinker, leaves) else (10,)
+        numbers = [abs(value)]
+        for number in numbers:
+            for smaller in (each for base in bases for each in _respellings(number, base)):
+                if 0 < smaller < number and await _try_values(
+                    shrinker, leaves, [smaller if value > 0 else -smaller]
+                ):
+                    numbers.append(smaller)
+                    break
 
 
 async def lower_in_strides(shrinker: Shrinker) -> None:
@@ -84,7 +94,7 @@ async def lower_in_strides(shrinker: Shrinker) -> None:
     for leaves in shrinker.each(_suspects):
         steps, top = ladder(leaves)
         strides = [2, 10, 100, 256, 1000] if type(leaves[0].plan) is int else [2]
-        if _is_isolated(shrinker, leaves[0]) and top > 50:
+        if top > 50 and await is_isolated(shrinker, leaves):
             reach = 128 if shrinker.long_shots > 0 else 16
             shrinker.long_shots -= reach
             strides = [*range(2, reach + 1), 256, 1000, 1024, 3600]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import marshal
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import TypeAlias, TypeVar
 
 from propcheck.engine._domains import Choice, Domain
@@ -31,14 +32,12 @@ class Shrinker:
     def __init__(self, trace: Trace, trial: Trial) -> None:
         self.best = trace
         self.patience = 0  # from the last rejection
-        # Values at the end of a stretch that failed throughout, when lowered alone or with others.
-        self.thresholds: set[Choice] = set()
-        self.traded: set[Choice] = set()
-        self.long_shots = 400  # predicate calls left for scans that rarely pay
+        self.long_shots = 300  # predicate calls left for scans that rarely pay
         self.misses = 0  # attempts since the last success, in this pass
         self._trial = trial
         self._plans: dict[bytes, int | None] = {}  # those tried, with the patience if rejected
-        self._cases: set[bytes] = set()
+        self._ran: set[bytes] = set()
+        self._failed = {_fingerprint(trace.choices)}
 
     @property
     def is_small(self) -> bool:
@@ -75,11 +74,25 @@ class Shrinker:
                 self._plans[key] = None
                 if trace:
                     self.best, self.misses = trace, 0
+                    self._failed.add(_fingerprint(trace.choices))
                     return True
         if (patience := self._plans[key]) is None:
             return False
         self.patience = patience
         return None
+
+    async def also_fails(self, edits: Edits) -> bool:
+        """Whether a less simple case fails too. It does not become the best."""
+        keys = []
+
+        def wants(trace: Trace) -> bool:
+            keys.append(_fingerprint(trace.choices))
+            return self.best.is_simpler_than(trace) and self._is_new(trace)
+
+        with suppress(Rejected):
+            if await self._trial(edited(edits), self._limited(None), wants):
+                self._failed.update(keys)
+        return not self._failed.isdisjoint(keys)
 
     async def first(self, candidates: Iterable[Edits]) -> bool:
         """Try candidates until one is accepted."""
@@ -104,9 +117,11 @@ class Shrinker:
 
     def _wants(self, trace: Trace) -> bool:
         kept = iter(self.best.frozen)
-        if not trace.is_simpler_than(self.best) or not all(span in kept for span in trace.frozen):
-            return False
+        keeps_frozen = all(span in kept for span in trace.frozen)
+        return keeps_frozen and trace.is_simpler_than(self.best) and self._is_new(trace)
+
+    def _is_new(self, trace: Trace) -> bool:
         key = _fingerprint(trace.choices)
-        is_new = key not in self._cases
-        self._cases.add(key)
+        is_new = key not in self._ran and key not in self._failed
+        self._ran.add(key)
         return is_new

@@ -39,6 +39,7 @@ _TEXT_PALETTES = (
     "aAbBcCzZ _-1",
     "aeoAE" + _MARKS + _FOREIGN,
     UNUSUAL,
+    "".join(map(chr, [*range(0xA0, 0x100), *range(0x2010, 0x2040)])),
     CONTROLS + "aaaa ",
 )
 _TEXT_FRAGMENTS = (
@@ -70,6 +71,7 @@ _BYTE_PALETTES = (
     _ALL_BYTES,
     _ASCII,
     "\0\0\0\x01\x7f\x80\xfe\xff\xff",
+    _ALL_BYTES[128:],
     _SEPARATORS + "\r\na0",
 )
 _BYTE_FRAGMENTS = (
@@ -85,6 +87,10 @@ def _tables(palette: str) -> list[str]:
     """Translations from a random byte to a character, which between them use the whole palette."""
     count = 1 + (len(palette) - 1) // 256
     return [(palette[start::count] * 256)[:256] for start in range(count)]
+
+
+def _translated(length: int, table: str, bits: Bits) -> str:
+    return charmap_decode(bits(8 * length).to_bytes(length), None, table)[0]
 
 
 class TextBias:
@@ -104,6 +110,9 @@ class TextBias:
         self._is_untabled = "\ufffe" in self.usual  # which a decoding table takes for a gap
         self._usual_tables = _tables(self.usual)
         self._tables = [_tables(p)[0] for p in usable if len(set(p)) > 2] or self._usual_tables
+        self._intruders = [c for c in "\n\n\n\r  \t\0-+._" if c in alphabet]
+        words = [chars for chars in (LOWER, DIGITS) if all(c in alphabet for c in chars)]
+        self._plain_tables = [_tables(chars)[0] for chars in words if self._intruders]
         self._fragments = [text for text in fragments if all(c in alphabet for c in text)]
         self._fragment_rolls = 1 - 0.14 * min(1, len(self._fragments) / 15) ** 2
 
@@ -122,22 +131,34 @@ class TextBias:
             return self._from_fragments(length, low, high, random, bits)
         if self._is_untabled or (0.8 < roll < 0.86 and self.alphabet.count > 256):
             return "".join([self.any_char(random) for _ in range(length)])
-        tables = self._usual_tables if roll < 0.32 else self._tables
+        if roll < 0.1 and self._plain_tables and length:
+            return self._almost_plain(length, random, bits)
+        tables = self._usual_tables if roll < 0.34 else self._tables
         table = tables[floor(random() * len(tables))]
         if 0.62 < roll <= 0.8:
-            few = charmap_decode(bits(32).to_bytes(4), None, table)[0]
-            table = few[: 1 + floor(random() * 4)] * 256
-        return charmap_decode(bits(8 * length).to_bytes(length), None, table)[0]
+            table = _translated(1 + floor(random() * 4), table, bits) * 256
+        return _translated(length, table, bits)
+
+    def _almost_plain(self, length: int, random: Uniform, bits: Bits) -> str:
+        """A word or a number that would pass validation, but for one character."""
+        text = _translated(length - 1, one(self._plain_tables, random), bits)
+        odd = one(self._intruders if random() < 0.6 else self.usual, random)
+        at = one((0, length, length, floor(random() * length)), random)
+        return text[:at] + odd + text[at:]
 
     def _from_fragments(self, length: int, low: int, high: int, random: Uniform, bits: Bits) -> str:
         text = ""
         if random() < 0.3:
             length = max(low, 1)
+        piece = one(self._fragments, random)
         while len(text) < length:
-            if random() < 0.7:
-                text += one(self._fragments, random)
-            else:
-                text += self.string(1 + (length - len(text)) // 4, 0, high, random, bits)
+            # Repeated and nested pieces are what gets past code that handles each of them once.
+            if (roll := random()) < 0.25:
+                piece = self.string(1 + (length - len(text)) // 4, 0, high, random, bits)
+            elif roll < 0.7:
+                piece = one(self._fragments, random)
+            at = floor(random() * len(text)) if random() < 0.3 else len(text)
+            text = text[:at] + piece + text[at:]
         return text[:high]
 
     def variant(self, text: str, random: Uniform) -> str:

@@ -12,6 +12,7 @@ from propcheck.engine._deleting import items, lists, without
 from propcheck.engine._domains import Choice, Ints
 from propcheck.engine._floats import Floats
 from propcheck.engine._lowering import kinds, ladder, simplest_first, unsettled, values
+from propcheck.engine._scanning import is_isolated
 from propcheck.engine._shrinker import Shrinker
 from propcheck.engine._source import Span
 from propcheck.engine._trace import Edits, Part, Trace
@@ -33,22 +34,15 @@ def _offset(leaf: Part) -> Choice:
     return leaf.plan - leaf.domain.simplest
 
 
-async def _trade(shrinker: Shrinker, steps: Ladder, top: int) -> bool:
-    descent = Descent(shrinker, steps, top)
-    if has_moved := await descent.run():
-        shrinker.traded.update(value for [value] in steps(descent.top).values())
-    return has_moved
-
-
 async def _shift(shrinker: Shrinker, leaves: list[Part]) -> None:
     """Move all the leaves by the same whole amount, the way that simplifies the first."""
     sign = 1 if _offset(leaves[0]) > 0 else -1
     top = int(abs(_offset(leaves[0])))
     for leaf in leaves[1:]:
         top = min(top, int(abs(leaf.domain.fit(leaf.plan - sign * top) - leaf.plan)))
-    await _trade(
+    await Descent(
         shrinker, lambda step: {leaf: [leaf.plan - sign * (top - step)] for leaf in leaves}, top
-    )
+    ).run()
 
 
 async def lower_close(shrinker: Shrinker) -> None:
@@ -76,8 +70,7 @@ async def pack(shrinker: Shrinker) -> None:
             for leaf in reversed(leaves):
                 edits[leaf] = [value := domain.fit(domain.simplest + left)]
                 left -= value - domain.simplest
-            if await shrinker.attempt(edits):
-                shrinker.traded.update(value for [value] in edits.values())
+            await shrinker.attempt(edits)
 
 
 def _pairs(shrinker: Shrinker) -> Iterator[tuple[Part, Part]]:
@@ -114,7 +107,7 @@ async def transfer(shrinker: Shrinker) -> None:
             if count % 256 == 0 and await shrinker.attempt({**emptied, taker: [wrapped]}):
                 continue
         amount = domain.fit(total) - taker.plan
-        await _trade(shrinker, partial(_moved, giver, taker, amount), abs(amount))
+        await Descent(shrinker, partial(_moved, giver, taker, amount), abs(amount)).run()
 
 
 def _moved(giver: Part, taker: Part, amount: int, step: int) -> Edits:
@@ -135,7 +128,7 @@ async def lower_together(shrinker: Shrinker) -> None:
         def scaled(step: int) -> Edits:
             return {leaf: [leaf.plan * (step + 1) // unit] for leaf in leaves}
 
-        await _trade(shrinker, scaled, unit - 1)
+        await Descent(shrinker, scaled, unit - 1).run()
 
 
 def _raised(leaf: Part, factor: Choice) -> list[Choice]:
@@ -144,6 +137,19 @@ def _raised(leaf: Part, factor: Choice) -> list[Choice]:
     if type(far) is int:
         far *= int(abs(factor)) + 1
     return [-far if _offset(leaf) < 0 else far]
+
+
+async def _loan(shrinker: Shrinker, leaf: Part, factor: Choice) -> list[Choice]:
+    """`_raised`, less what it takes to get through a filter. That costs no predicate call."""
+    far = _raised(leaf, factor)
+    if type(leaf.plan) is int and await shrinker.attempt({leaf: far}) is None:
+        start = leaf.domain.fit(far[0])
+        for value in range(start, leaf.plan, 1 if far[0] < 0 else -1)[
+            : min(shrinker.patience, 200)
+        ]:
+            if await shrinker.attempt({leaf: [value]}) is not None:
+                return [value]
+    return far
 
 
 def _joined(steps: Ladder, loan: Edits, step: int) -> Edits:
@@ -159,8 +165,9 @@ async def borrow(shrinker: Shrinker) -> None:
         if not later or not _offset(leaf):
             continue
         steps, top = ladder([leaf])
+        loans = {other: await _loan(shrinker, other, leaf.plan) for other in later}
         for lenders in (later, later[:1], later[1:2]):
-            loan = {other: _raised(other, leaf.plan) for other in lenders}
+            loan = {other: loans[other] for other in lenders}
             if loan and await Descent(shrinker, partial(_joined, steps, loan), top).run():
                 break
         else:
@@ -184,16 +191,17 @@ async def compensate(shrinker: Shrinker) -> None:
     for span in shrinker.each(lambda trace: trace.spans if shrinker.is_small else []):
         fields = [part for part in span.children if type(part.domain) is Ints]
         leaf = next(filter(_offset, fields), None)
-        if span.kind is not Span.FIELDS or leaf is None or leaf.plan in shrinker.thresholds:
+        if span.kind is not Span.FIELDS or leaf is None:
             continue
         steps, top = ladder([leaf])
         later = [f for f in fields if f.start > leaf.start and f.domain.high < f.domain.low + 32]
-        await shrinker.first(
-            {**steps(step), other: [value]}
-            for step in (0, top - 1)
-            for other in later[:2]
-            for value in simplest_first(other.domain)
-        )
+        if later and await is_isolated(shrinker, [leaf]):
+            await shrinker.first(
+                {**steps(step), other: [value]}
+                for step in (0, top - 1)
+                for other in later[:2]
+                for value in simplest_first(other.domain)
+            )
 
 
 async def concentrate(shrinker: Shrinker) -> None:

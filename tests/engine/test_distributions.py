@@ -1,0 +1,96 @@
+"""What the random source is meant to come up with, on default generators and in few tries."""
+
+import math
+import random
+from itertools import pairwise
+
+import pytest
+
+from propcheck import Arbitrary, Gen
+from tests.helpers import claim, sometimes
+
+integer, text = Gen.integer(), Arbitrary.string()
+integers = Arbitrary.list(integer)
+
+
+def cases(generator, **settings):
+    seen = []
+    claim(lambda value: seen.append(value) is None, generator).check(**settings)
+    return seen
+
+
+def is_rising(xs):
+    return all(a < b for a, b in pairwise(xs))
+
+
+@pytest.mark.parametrize(
+    ("generator", "condition"),
+    [
+        (Gen.tuple(integer, integer), lambda p: p[0] == p[1] and abs(p[0]) > 10**6),
+        (Gen.tuple(integer, integer), lambda p: p[0] + 1 == p[1] and abs(p[0]) > 10**6),
+        (Gen.tuple(text, text), lambda p: p[0] == p[1] and len(set(p[0])) > 3),
+        (Gen.tuple(integers, integers), lambda p: p[0] == p[1] and len(set(p[0])) > 1),
+        (Gen.tuple(Gen.float(), Gen.float()), lambda p: p[0] == -p[1] and p[0] % 1 > 0),
+        (integer, lambda n: abs(n) == 2**31),
+        (integer, lambda n: n.bit_length() > 100),
+        (Gen.choose(17, 10**9 + 7), lambda n: n == 10**9 + 6),
+        (Gen.float(), lambda x: 0 < abs(x) < 1e-308),
+        (Gen.float(), lambda x: x == 0 and math.copysign(1, x) < 0),
+        (Gen.float(2, 3), lambda x: x == math.nextafter(3, 0)),
+        (text, lambda s: "\r\n" in s),
+        (text, lambda s: len(s.lower()) > len(s)),
+        (text, lambda s: len(s) > 3 and s[:-1].isalnum() and s[-1] == "\n"),
+        (Arbitrary.bytes(), lambda data: b"\xef\xbb\xbf" in data),
+        (integers, lambda xs: len(xs) == 100),
+        (integers, lambda xs: len(xs) > 10 and is_rising(xs)),
+        (integers, lambda xs: len(xs) > 10 and is_rising(xs[::-1])),
+        (Arbitrary.list(Gen.boolean()), lambda xs: len(xs) > 20 and len(set(xs)) == 1),
+    ],
+)
+def test_finds(generator, condition):
+    sometimes(generator, condition, tries=3000)
+
+
+def test_the_first_case_is_the_simplest_and_the_next_are_small():
+    first, *rest = cases(Gen.tuple(integer, Gen.float(), integers, text), seed=1, tries=8)
+    assert first == (0, 0.0, [], "")
+    assert max(len(case[2]) for case in rest) <= 5
+
+
+def test_lengths_are_mostly_short():
+    lengths = sorted(map(len, integers.sample(2000, seed=1)))
+    assert 2 <= lengths[1000] <= 12
+    assert lengths[1800] > 40
+
+
+def test_equal_pairs_are_common_but_not_the_rule():
+    pairs = cases(Gen.tuple(integer, integer), seed=1)
+    assert 0.03 < sum(a == b for a, b in pairs) / len(pairs) < 0.2
+
+
+def test_every_bit_of_a_wide_range_varies():
+    values = Gen.choose(0, 2**200).sample(300, seed=1)
+    assert all({value >> bit & 1 for value in values} == {0, 1} for bit in range(200))
+
+
+def test_a_case_does_not_depend_on_how_many_follow():
+    assert cases(integers, seed=3, tries=700)[:300] == cases(integers, seed=3, tries=300)
+
+
+def test_seeds_that_differ_only_in_sign_differ():
+    assert cases(integer, seed=5, tries=50) != cases(integer, seed=-5, tries=50)
+
+
+def test_the_global_random_state_is_left_alone():
+    before = random.getstate()
+    claim(lambda xs: len(xs) < 5, integers).check().assert_falsified()
+    assert random.getstate() == before
+
+
+def test_a_loop_that_waits_for_a_large_value_ends_in_every_mood():
+    def wait(draw):
+        while (value := draw(Gen.choose(0, 1000))) < 100:
+            pass
+        return value
+
+    assert min(cases(Arbitrary.compose(wait), seed=1, tries=300)) >= 100
