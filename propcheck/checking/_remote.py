@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from math import inf
 from time import monotonic
@@ -12,7 +11,7 @@ from propcheck.checking._child import Line
 from propcheck.checking._configuration import Config
 from propcheck.checking._job import Job, Parcel
 from propcheck.checking._ledger import Ledger
-from propcheck.checking._pools import ExecutorLost, ExecutorPool, Pool, WorkerPool
+from propcheck.checking._pool import Pool, PoolLost, WorkerPool
 from propcheck.checking._rehearsal import Rehearser
 from propcheck.checking._replayer import Replayer
 from propcheck.checking._runner import Runner
@@ -29,16 +28,16 @@ class Remote:
         job = Job(runner.subject, runner.around, config.size, config.seed, runner.can_await)
         self._parcel = Parcel(job)
         self._worker = Worker(self._parcel, config.timeout)  # for single cases
-        self._pool: Pool = (
-            WorkerPool(self._parcel, config.workers, config.timeout)
-            if config.executor is None
-            else ExecutorPool(self._parcel, config.executor)
-        )
+        self._pool: Pool = WorkerPool(self._parcel, config.workers, config.timeout)
+        if config.executor is not None:
+            from propcheck.checking._executor import ExecutorPool
+
+            self._pool = ExecutorPool(self._parcel, config.executor)
 
     def replayer(self, size: int) -> Replayer:
-        if isinstance(self._config.executor, ThreadPoolExecutor):
-            return Replayer(self._runner, size)
-        return Rehearser(self._runner, size, self._worker)
+        if self._pool.has_processes:
+            return Rehearser(self._runner, size, self._worker)
+        return Replayer(self._runner, size)
 
     def close(self) -> None:
         self._worker.close()
@@ -78,7 +77,7 @@ class Remote:
                 return False
             for ended in pool.collect():
                 ledger.enter(*ended)
-        except ExecutorLost as loss:
+        except PoolLost as loss:
             # Only a worker of our own can tell which case kills, if any does.
             self._remark(f"The executor lost a worker ({loss}), so a local process took over.")
             for lost in [*pool.running(), cases or range(0)]:
