@@ -1,0 +1,84 @@
+"""Development tasks. `nox -l` lists them, and `nox` runs what CI runs."""
+
+import nox
+
+nox.needs_version = ">=2025.2.9"
+nox.options.sessions = ["lint", "types", "coverage", "lowest", "docs"]
+nox.options.reuse_existing_virtualenvs = True
+nox.options.error_on_missing_interpreters = False
+
+PROJECT = nox.project.load_toml("pyproject.toml")
+PYTHONS = nox.project.python_versions(PROJECT)
+BENCHMARKS = {
+    "throughput": [],
+    "footprint": [],
+    "finding": ["--held-out"],
+    "shrinking": ["--held-out"],
+    "scaling": ["--libraries", "propcheck"],
+    "checked": [],
+    "stateful": [],
+    "parallel": [],
+}
+
+
+def install(session: nox.Session, group: str, *more: str) -> None:
+    session.install("--editable", ".", *nox.project.dependency_groups(PROJECT, group), *more)
+
+
+@nox.session(python=PYTHONS)
+def tests(session: nox.Session) -> None:
+    """Run the tests on each supported Python that is installed."""
+    install(session, "test")
+    session.run("pytest", "--numprocesses=auto", *session.posargs)
+
+
+@nox.session
+def coverage(session: nox.Session) -> None:
+    """Run the tests on this Python, and hold branch coverage at 95%."""
+    install(session, "test")
+    session.run("coverage", "erase")
+    session.run("coverage", "run", "-m", "pytest", "--numprocesses=auto")
+    session.run("coverage", "combine", "--quiet")
+    session.run("coverage", "report")
+
+
+@nox.session
+def lowest(session: nox.Session) -> None:
+    """Run the tests with the oldest dependencies and the oldest pytest that are allowed."""
+    project = PROJECT["project"]
+    extras = [each for extra in project["optional-dependencies"].values() for each in extra]
+    oldest = [each.replace(">=", "==") for each in [*project["dependencies"], *extras]]
+    install(session, "test", *oldest, "pytest==8.0.0")
+    session.run("pytest", "--numprocesses=auto", *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Check the style of all code."""
+    session.install(*nox.project.dependency_groups(PROJECT, "lint"))
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Check the source with mypy, and what users' code infers with mypy and pyright."""
+    install(session, "types")
+    session.run("mypy", "--strict", "propcheck", "tests/typing")
+    session.run("pyright", "tests/typing")
+
+
+@nox.session
+def docs(session: nox.Session) -> None:
+    """Build the API reference from the docstrings, into build/api."""
+    install(session, "docs")
+    session.run("pdoc", "propcheck", "--no-show-source", "--output-directory", "build/api")
+
+
+@nox.session
+def benchmarks(session: nox.Session) -> None:
+    """Run every benchmark, or one with its options: `nox -s benchmarks -- finding --seeds 3`."""
+    install(session, "benchmarks")
+    everything = [[name, *options] for name, options in BENCHMARKS.items()]
+    for name, *options in [session.posargs] if session.posargs else everything:
+        session.run("python", "-m", f"benchmarks.{name}", *options)
