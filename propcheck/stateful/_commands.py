@@ -12,7 +12,7 @@ from propcheck.checking._context import checkpoint, count
 from propcheck.checking._result import CheckResult, Exhausted, VacuousCheckWarning
 from propcheck.checking._subject import Args, Subject
 from propcheck.engine._source import Draw, Source, Span
-from propcheck.generators._base import Generator, need_generator
+from propcheck.generators._base import Generator, need_generator, site_of
 from propcheck.generators._constants import fresh
 from propcheck.reporting._document import Block, Listing, Phrase, Text
 from propcheck.reporting._values import show
@@ -228,13 +228,17 @@ class Commander(Subject):
         if not result or not never:
             return result
         remark = f"NEVER run: {', '.join(never)}. Is a guard never true?"
-        warnings.warn(f'"{self.name}": {remark}', VacuousCheckWarning, stacklevel=2)
+        caller = site_of("check")
+        warnings.warn_explicit(
+            f'"{self.name}": {remark}', VacuousCheckWarning, caller.file, caller.line
+        )
         story = result._story._replace(remarks=[*result._story.remarks, Text(remark, "warn")])
         if len(never) < len(self._blueprint.commands):
             return replace(result, _story=story)
         return Exhausted(
             property_name=self.name,
             count=result.count,
+            skipped=result.count,
             seed=result.seed,
             elapsed=result.elapsed,
             _story=story,

@@ -166,7 +166,7 @@ class SpecReport(Verdict, Generic[S]):
             "deadlock": ("Deadlock", f"no action is enabled in {counted(self.deadlocks, 'state')}"),
             "unresolved": ("Unresolved", f"{_quoted(self._stuck)} can stay unanswered for ever"),
             "vacuous": ("Vacuous", f"nothing triggers {_quoted(self.never_triggered)}"),
-            "incomplete": ("Incomplete", f"not closed, the search stopped at {self._limit}"),
+            "incomplete": ("Incomplete", f"not closed, stopped at {self._limit}"),
         }[finding]
         return Text(verdict, "bad" if finding in ("unreached", "deadlock") else "warn"), summary
 

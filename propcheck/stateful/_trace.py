@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from propcheck.reporting._document import Block, Document, Table, Text, Values, counted
+from propcheck.reporting._document import Block, Document, Phrase, Table, Text, Values, counted
 from propcheck.reporting._reportable import Reportable
 from propcheck.reporting._values import show
 from propcheck.stateful._fields import fields_of
@@ -14,6 +14,7 @@ from propcheck.stateful._fields import fields_of
 S = TypeVar("S")
 
 CONFORM = "conform"
+_SHOWN_AT_EACH_END = 50
 
 
 class Step(NamedTuple, Generic[S]):
@@ -36,18 +37,22 @@ class Trace(Reportable, tuple[Step[S], ...]):
         return Document(Text("Trace"), counted(len(self), "step"), self._blocks())
 
     def _blocks(self) -> list[Block]:
-        columns = ["Step", "Action", "Changed", "Owed"][: 4 if any(self._owed) else 3]
-        rows = [
-            [
-                number,
-                Text(call_text(step.action, step.arg), "code"),
-                _changes(step.before, step.after),
-                ", ".join(f"{id} within {left}" for id, left in owed.items()),
-            ][: len(columns)]
-            for number, (step, owed) in enumerate(zip(self, self._owed, strict=True), 1)
-        ]
         start = Values([("initial state", self._initial)])
-        return [start, Table(columns, rows)] if rows else [start]  # type: ignore[arg-type]
+        columns = ["Step", "Action", "Changed", "Owed"][: 4 if any(self._owed) else 3]
+        indices = range(len(self))
+        if (hidden := len(self) - 2 * _SHOWN_AT_EACH_END) > 1:
+            gap: list[Phrase | int] = ["", Text(f"... {hidden:,} more", "muted"), "", ""]
+            first, last = indices[:_SHOWN_AT_EACH_END], indices[-_SHOWN_AT_EACH_END:]
+            rows = [*map(self._row, first), gap, *map(self._row, last)]
+        else:
+            rows = [*map(self._row, indices)]
+        return [start, Table(columns, [row[: len(columns)] for row in rows])] if rows else [start]
+
+    def _row(self, index: int) -> list[Phrase | int]:
+        step = self[index]
+        owed = ", ".join(f"{id} within {left}" for id, left in self._owed[index].items())
+        call = Text(call_text(step.action, step.arg), "code")
+        return [index + 1, call, _changes(step.before, step.after), owed]
 
     def _to_list(self) -> list[dict[str, object]]:
         return [

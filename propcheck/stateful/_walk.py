@@ -98,7 +98,16 @@ def confirm(
     if isinstance(broken.error, SpecError) and not (again and isinstance(again.error, SpecError)):
         again = broken
     again = again or _not_repeated(broken.culprit, "failed")
+    _drop_our_context(again.error)
     return Violation(again.culprit, walk.trace(), again.error)
+
+
+def _drop_our_context(error: BaseException | None) -> None:
+    """A replay runs while `Broken` is being handled, which is nothing for a report to tell."""
+    while error is not None:
+        if isinstance(error.__context__, Broken):
+            error.__context__ = None
+        error = error.__context__
 
 
 def _not_repeated(culprit: str, what: str) -> Broken:

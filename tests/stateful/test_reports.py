@@ -60,6 +60,12 @@ def test_a_trace_prints_by_itself():
     assert str(trace).endswith("Step  Action  Changed\n     1  inc     1")
 
 
+def test_a_long_trace_shows_its_ends():
+    trace = counter().invariant("I", lambda n: n < 500).exhaustive().violation.trace
+    rows = [line.split() for line in str(trace).splitlines()[-101:]]
+    assert rows[49:52] == [["50", "inc", "50"], ["...", "400", "more"], ["451", "inc", "451"]]
+
+
 def test_many_arguments_share_a_row_and_never_still_shows():
     spec = Spec.from_(0).action("put", min, over=range(20), when=lambda n, k: k < 18)
     assert str(spec.exhaustive()).splitlines()[-2:] == [

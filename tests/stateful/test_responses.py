@@ -74,6 +74,12 @@ def waiting(tick_when):
     )
 
 
+def test_an_answer_that_is_sure_to_come_needs_no_clock():
+    spec = scripted("? wait wait !")
+    assert spec.exhaustive().is_proved
+    assert not spec.exhaustive(max_depth=1).is_closed
+
+
 def test_a_clock_that_can_never_tick_again_is_a_finding():
     assert waiting(lambda s: s == "busy").exhaustive().is_proved
     report = waiting(lambda s: s == "idle").exhaustive()

@@ -73,6 +73,7 @@ def test_an_exception_or_none_is_a_violation(check, bad, error, declare, culprit
         report.assert_satisfied()
     assert isinstance(raised.value.__cause__, error)
     assert "<propcheck" not in str(report)
+    assert "Broken" not in str(report)
 
 
 @modes
