@@ -58,10 +58,13 @@ class Call:
 
     def _body(self) -> Callable[..., object]:
         """The test as a function of the generated values alone."""
-        function, names = self._test.function, [*self._takers, *self.names]
-        if names == self._positional[: len(names)] and not mock_count(function):
-            has_others = self._args or self._kwargs
-            return partial(function, *self._args, **self._kwargs) if has_others else function
+        function = self._test.function
+        given = dict(zip(self._takers, self._args, strict=True)) | self._kwargs
+        before = self._positional[: self._positional.index(self.names[0])]
+        is_in_a_row = [*before, *self.names] == self._positional[: len(before) + len(self.names)]
+        if is_in_a_row and given.keys() >= {*before} and not mock_count(function):
+            args = [given.pop(name) for name in before]
+            return partial(function, *args, **given) if args or given else function
 
         # Keywords are slower, but leave the positions to whatever the function's decorators add.
         parameters = self._test.signature.parameters.values()
@@ -69,7 +72,7 @@ class Call:
         leading = self._positional[: max(only, self._test.is_method)]
 
         def by_keyword(*values: object) -> object:
-            named = dict(zip(names, (*self._args, *values), strict=True)) | self._kwargs
+            named = dict(zip(self.names, values, strict=True), **given)
             return function(*[named.pop(name) for name in leading], **named)
 
         return by_keyword
