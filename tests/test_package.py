@@ -34,7 +34,9 @@ def test_imports_point_down():
 
 def test_importing_loads_nothing_heavy():
     code = "import sys, propcheck; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    # Without `site`, no start-up hook of another package can load them first.
+    command = [sys.executable, "-S", "-c", code]
+    loaded = subprocess.check_output(command, cwd=ROOT.parent, text=True).split()
     heavy = {"rich", "pytest", "asyncio", "multiprocessing", "unittest", "typing_extensions"}
     assert heavy.intersection(loaded) == set()
 

@@ -92,7 +92,7 @@ class Property(Unfinished):
         *,
         name: str | None = None,
         registry: Registry | None = None,
-    ) -> Claim[*tuple[Any, ...]]:
+    ) -> AnyClaim:
         """A property whose generators come from the function's type hints.
 
         Parameters with a default keep it. The function may return `None`, unless it is annotated
@@ -125,7 +125,7 @@ class Property(Unfinished):
             function if positional == len(names) else with_keywords, not returns_bool(function)
         )
         name = getattr(function, "__name__", "property") if name is None else name
-        return Claim(Statement(need_name("Property.of", name), binds, names, [stage]))
+        return AnyClaim(Statement(need_name("Property.of", name), binds, names, [stage]))
 
     @overload
     def for_all(self, a: Values[A], /) -> ForAll[A]: ...
@@ -171,7 +171,7 @@ class Property(Unfinished):
         /,
     ) -> ForAll[A, B, C, D, E, F, G, H]: ...
     @overload
-    def for_all(self, *generators: Values[Any]) -> ForAll[*tuple[Any, ...]]: ...
+    def for_all(self, *generators: Values[Any]) -> AnyForAll: ...
     def for_all(self, *generators: object) -> ForAll[*tuple[Any, ...]]:
         """Say where each argument comes from: a generator, or a type such as `list[int]`."""
         if not isinstance(self, Property):
@@ -193,7 +193,7 @@ class ForAll(Unfinished, Generic[*Ts]):
     """A property that has its generators, and needs its predicate."""
 
     __slots__ = ("_statement",)
-    _advice = "after the one for_all comes .such_that(predicate) or .asserting(body)."
+    _advice = "it has its generators. Next comes .such_that(predicate) or .asserting(body)."
 
     def __init__(self, statement: Statement) -> None:
         self._statement = statement
@@ -280,3 +280,19 @@ class Claim(Step, Checkable, Generic[*Ts]):
         config = resolve(subject.name, {"size": size or 0, "store": False})
         proof = Proof(subject, config, size, need_count("prove", "limit", limit))
         return published(run_now(proof.run()), host)
+
+
+# Where the arguments' types are unknown. No lambda fits `Callable[[*tuple[Any, ...]], ...]`.
+if TYPE_CHECKING:
+
+    class AnyForAll(ForAll[*tuple[Any, ...]]):
+        def such_that(self, predicate: Callable[..., Truth]) -> AnyClaim: ...
+        def suchThat(self, predicate: Callable[..., Truth]) -> AnyClaim: ...
+        def asserting(self, body: Callable[..., object]) -> AnyClaim: ...
+
+    class AnyClaim(Claim[*tuple[Any, ...]]):
+        def implies(self, postcondition: Callable[..., Truth]) -> Self: ...
+        def classify(self, f: Callable[..., object]) -> Self: ...
+
+else:
+    AnyForAll, AnyClaim = ForAll, Claim

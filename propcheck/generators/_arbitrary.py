@@ -19,9 +19,19 @@ from propcheck.generators._functions import functions
 from propcheck.generators._instances import instance_class
 
 if TYPE_CHECKING:
+    from typing import Never, TypeAlias
+
+    import typing_extensions
+
     from propcheck.generators._gen import Gen
-    from propcheck.generators._signatures import W, Weighted, X, Y, Z
     from propcheck.reporting._reportable import Reportable
+
+    # The types of options that may be left out, and then add nothing to a union.
+    W = typing_extensions.TypeVar("W", default=Never)
+    X = typing_extensions.TypeVar("X", default=Never)
+    Y = typing_extensions.TypeVar("Y", default=Never)
+    Z = typing_extensions.TypeVar("Z", default=Never)
+    Weighted: TypeAlias = tuple[float, "Arbitrary[W]"]
 
 T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")
@@ -150,6 +160,8 @@ class Arbitrary(Generator[T_co]):
 
         Lists, dicts, sets and other built-in containers are copied for each draw.
         """
+        if len(values) == 1:
+            return cls._class(constants.constant(values[0]), cls, "of", values[0])
         bind = constants.one_value(f"{cls.__name__}.of", values)
         return cls._class(bind, cls, "of", *values)
 

@@ -104,6 +104,23 @@ def _sorted(call: str, values: Iterable[Any]) -> list[Any]:
     )
 
 
+def constant(value: T) -> Bind[T]:
+    """What `one_value` does for a single value, at less cost to a `flat_map` that ends in it."""
+    make = copier(value)
+
+    def bind(source: Source) -> Draw[T]:
+        # It takes a choice too, or it would be simpler than the earlier options of a `one_of`.
+        choose = source.pick(1)
+
+        def draw() -> T:
+            choose()
+            return make() if make else value
+
+        return draw
+
+    return bind
+
+
 def one_value(call: str, values: Sequence[T]) -> Bind[T]:
     if not values:
         raise ValueError(
@@ -115,7 +132,6 @@ def one_value(call: str, values: Sequence[T]) -> Bind[T]:
     value_at = reader(values)
 
     def bind(source: Source) -> Draw[T]:
-        # Even a constant takes a choice, so that it is no simpler than `one_of`'s earlier options.
         position = source.pick(count)
         return lambda: value_at(position())
 

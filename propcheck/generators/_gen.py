@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from uuid import UUID
     from zoneinfo import ZoneInfo
 
-    from propcheck.generators._signatures import W, Weighted, X, Y, Z
+    from propcheck.generators._arbitrary import W, Weighted, X, Y, Z
 
     Exact = Decimal | Fraction | float | str | None
 
@@ -330,9 +330,11 @@ class Gen(Arbitrary[T_co]):
 
 
 def _range(low: Any, high: Any) -> Bind[Any]:
-    # This is what `flat_map` functions ask for most, and they do so on every draw.
+    # The first two are what `flat_map` functions ask for most, and they do so on every draw.
     if type(low) is int and type(high) is int and low <= high:
         return lambda source: source.integer(low, high)
+    if type(low) is float and type(high) is float and low < high:
+        return numbers.floats_between(low, high)
     if isinstance(low, str) and isinstance(high, str):
         return text.chars("Gen.choose", low, high)
     if not isinstance(low, bool) and not isinstance(high, bool):

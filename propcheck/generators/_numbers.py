@@ -58,6 +58,12 @@ def _at_least(bound: Any, width: int) -> float:
     return nearest if nearest >= bound else next_up(nearest, width)
 
 
+def floats_between(low: float, high: float) -> Bind[float]:
+    """What `floats` does for two floats in strict order, which need none of its checks."""
+    domain = Floats(low, high, False, 64)
+    return lambda source: source.real(domain)
+
+
 def floats(
     call: str,
     min_value: Any,

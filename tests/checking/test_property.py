@@ -229,7 +229,7 @@ def test_inputs_are_named_by_the_predicate(predicate, names):
         (lambda: named.such_that, AttributeError, "next comes .for_all"),
         (lambda: named.check(), AttributeError, "next comes .for_all"),
         (lambda: unfinished.check(), AttributeError, ".such_that(predicate)"),
-        (lambda: unfinished.for_all(digits), AttributeError, "the one for_all"),
+        (lambda: unfinished.for_all(digits), AttributeError, "it has its generators"),
         (lambda: bool(unfinished), TypeError, ".such_that(predicate)"),
         (lambda: finished.such_that, AttributeError, ".implies("),
         (lambda: finished.assert_satisfied(), AttributeError, "call .check()"),

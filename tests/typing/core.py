@@ -98,6 +98,9 @@ def properties() -> None:
     assert_type(named.for_all(points), ForAll[Point])
     assert_type(named.for_all(int, list[str]), ForAll[int, list[str]])
     named.for_all(int | None, Annotated[int, digits]).such_that(lambda a, b: bool(a != b))
+    named.for_all(*[digits] * 3).suchThat(lambda a, b, c: bool(a + b > c))
+    named.for_all(int, int, int, int, int, int, int, int, int).asserting(lambda a, *rest: None)
+    Property.of(Point).implies(lambda x: bool(x)).classify(lambda x: x)
     assert_type(
         named.for_all(digits, words, digits, words, digits, words, digits, Point),
         ForAll[int, str, int, str, int, str, int, Point],
