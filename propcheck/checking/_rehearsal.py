@@ -54,9 +54,10 @@ class Rehearser(Replayer):
         outcome = await self._worker.call(_run_example, number)
         if isinstance(outcome, Death):
             return outcome.failure
+        failure: Failure | None = outcome
         with suppress(Skip):
-            outcome = outcome and (await super().example(number) or outcome)
-        return outcome  # type: ignore[no-any-return]
+            failure = failure and (await super().example(number) or failure)
+        return failure
 
     async def _died(self, failure: Failure, heard: _Listener) -> Run | None:
         trace = heard.trace()

@@ -90,11 +90,11 @@ class Remote:
         """Run the case of a death again in a fresh worker, which tells what it draws."""
         drawn: list[list[Choice]] = []
         self._worker.close()
-        outcome = await self._worker.call(_retell, case, answer=drawn.append)
+        outcome: Tally | Death = await self._worker.call(_retell, case, answer=drawn.append)
         if isinstance(outcome, Death):
             death = outcome
         elif outcome.found or death.is_from_outside:
-            return outcome  # type: ignore[no-any-return]
+            return outcome
         # A crash or a hang that does not come back is flaky, which is still not a pass.
         failure = death.failure._replace(in_generator=not drawn)
         return Tally(1, Found(drawn[-1] if drawn else [], failure, None))

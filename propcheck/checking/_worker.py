@@ -22,6 +22,7 @@ from propcheck.checking._outcome import CaseTimeout, Failure, WorkerCrashed
 Task: TypeAlias = Callable[..., Awaitable[Any]]
 
 GLANCE = 0.02  # the longest that a caller waits before it looks at the clock
+_GRACE = 2.0  # the seconds that a process has to exit by itself
 _KILLS = 6  # a case that is killed this many times in a row is taken to be the cause
 
 
@@ -42,6 +43,7 @@ class Worker:
         self._is_busy = False
 
     def begin(self, task: Task, *args: Any) -> None:
+        """Start a task, which `poll` then follows."""
         if self._process and not self._process.is_alive():
             self.close()
         if not self._process:
@@ -81,7 +83,7 @@ class Worker:
             try:
                 if not self._is_busy:
                     self._send(None)  # so that it can save what it has measured, such as coverage
-                    wait([self._process.sentinel], 0.5)
+                    wait([self._process.sentinel], _GRACE)
             finally:
                 with suppress(OSError, AttributeError):
                     os.killpg(self._process.pid, signal.SIGKILL)
@@ -126,7 +128,7 @@ class Worker:
 
     def _crashed(self) -> Death:
         process = self._process
-        wait([process.sentinel], 0.5)
+        wait([process.sentinel], _GRACE)
         self.close()
         code = process.exitcode
         name = {-each: each.name for each in signal.Signals}.get(code)

@@ -1,6 +1,7 @@
 import asyncio
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -107,7 +108,7 @@ def test_a_crash_that_breaks_the_executor_is_found_and_shrunk():
 
 def test_a_broken_executor_loses_no_case():
     with processes() as pool:
-        assert pool.submit(os._exit, 1).exception()
+        assert pool.submit(signal.raise_signal, signal.SIGTERM).exception()
         result = claim(lambda n: True).check(executor=pool)
     assert (bool(result), result.count) == (True, 1000)
     assert "a local process took over" in str(result)

@@ -147,6 +147,12 @@ def test_a_machine_that_crashes_is_shrunk_and_replays():
     assert stack(push).check(workers=2, tries=0, replay=result.replay).sample == result.sample
 
 
+def test_a_machine_that_hangs_is_shrunk():
+    stuck = Machine.def_("stuck", actual=list).command("push", actual=lambda xs: xs.append(0))
+    result = stuck.invariant("ends", lambda xs, _: len(xs) < 2 or spin()).check(3, timeout=0.2)
+    assert (type(result.error), result.sample) == (CaseTimeout, (("push", ()),) * 2)
+
+
 def test_a_machine_that_crashes_when_closed_spares_the_caller():
     result = stack(list.append, close=lambda items: os._exit(1)).check(workers=2, size=3, seed=1)
     assert type(result.error) is WorkerCrashed
