@@ -246,7 +246,7 @@ def inputs():
         return len(seen[-1]) < 40
 
     for tree in any_tree.sample(25, seed=1):
-        claim(passes, tree.generator()).check(5, 30, seed=2)
+        seen.append(spelt(claim(passes, tree.generator()).check(5, 30, seed=2).sample))
     return seen
 
 
