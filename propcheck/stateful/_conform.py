@@ -84,7 +84,7 @@ def _transitions(
     """Each transition that the search took, at the end of a shortest path, nearest first."""
     semantics = Semantics(replace(definition, requirements=()))
     done: set[Hashable] = set()
-    for node in range(nodes.current + is_closed):
+    for node in range(1, nodes.current + is_closed):
         initial, *indices = nodes.route(node)
         walk = Walk(semantics, initial)
         for index in indices:

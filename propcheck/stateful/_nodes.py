@@ -18,7 +18,7 @@ class Full(BaseException):
 
 
 class Nodes:
-    """The nodes seen so far. Those inside the boundary are numbered in the order of the queue.
+    """The nodes seen so far. Those inside the boundary are numbered from 1, as queued.
 
     No state is kept for the sake of a trace. Eight bytes a node say how it was reached, which is
     enough to take its steps again.
@@ -29,14 +29,14 @@ class Nodes:
     ) -> None:
         # A state, `owed` and `is_new` for each node. Tuples would keep the garbage collector busy.
         self.queue: list[Any] = []
-        self.current = -1
+        self.current = 0  # The node being expanded. 0 stands for what precedes the initial states.
         self.states = self.pruned = 0
         self.cut_off: Counter[int] = Counter()
         self.clear: dict[Hashable, None] = {}
         # Each value of `owed` gets a bit, so a state is stored once for all of its countdowns.
         self.owing: dict[Hashable, int] = {}
         self._bits: dict[int, int] = {}
-        self._arrivals = array("q")
+        self._arrivals = array("Q")  # Unsigned, which is much quicker to append to.
         self._radix = max(len(semantics.moves), len(semantics.definition.initial))
         self._key, self._visit, self._max_states = key, semantics.visit, max_states
 
@@ -84,7 +84,7 @@ class Nodes:
     def route(self, node: int) -> list[int]:
         """The index of an initial state, and then of each move on the way to a node."""
         route = []
-        while node >= 0:
-            node, move = divmod(self._arrivals[node], self._radix)
+        while node:
+            node, move = divmod(self._arrivals[node - 1], self._radix)
             route.append(move)
         return route[::-1]
