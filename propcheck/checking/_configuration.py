@@ -129,6 +129,8 @@ def resolve(name: str, arguments: Mapping[str, Any]) -> Config:
     folder = settings.get("store", bool(host) and not is_pinned)
     folder = root / DEFAULT_FOLDER if folder is True else folder
     test = host.test if host else ""
+    # Checks that are handed the same store expect to find each other's failures.
+    repeat = 0 if "store" in arguments else repeat
     settings["store"] = Store(Path(folder).absolute(), test, repeat) if folder else None
 
     if "time" in settings:
