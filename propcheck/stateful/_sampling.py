@@ -41,7 +41,7 @@ class Walks:
     def report(self, settings: dict[str, Any]) -> SpecReport[Any]:
         walker = self._walker()
         result = run_now(_Once(walker)._run(settings, can_await=False))
-        if result._story.problem:
+        if result.is_erroneous and result._story.problem:
             raise ValueError(result._story.problem)
         counts = walker.counts
         semantics = Semantics(self.definition)
