@@ -80,7 +80,7 @@ class Call:
 
 def without_subtests(owner: object, method: str) -> AbstractContextManager[None]:
     """A subtest reports for itself and swallows its failure, so the case would seem to pass."""
-    if not hasattr(owner, method):
+    if isinstance(owner, type) or not hasattr(owner, method):
         return nullcontext()
     return overriding(owner, **{method: lambda *args, **kwargs: nullcontext()})
 

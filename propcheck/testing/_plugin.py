@@ -1,6 +1,7 @@
 """The pytest plugin, which pytest finds through an entry point.
 
 It loads in every run, so the rest of propcheck is imported only where a run turns out to use it.
+PYTEST_DONT_REWRITE: it has no assertions, and may have been imported before pytest started.
 """
 
 from __future__ import annotations

@@ -107,6 +107,8 @@ def test_an_async_test_without_a_plugin_does_not_pass(run):
 @pytest.mark.skipif(not hasattr(signal, "SIGALRM"), reason="needs signals")
 def test_a_timeout_ends_the_whole_test_and_names_the_input(run):
     source = """
+    Property.def_("load it all before the clock starts").for_all(int)
+
     @checked
     def test_plain(n: int):
         time.sleep(60)

@@ -51,6 +51,19 @@ def test_each_case_is_set_up_and_torn_down_and_nothing_else_is():
     assert events == ["class", *["up", "body", "down", "cleanup"] * 3]
 
 
+def test_a_class_method_can_be_checked():
+    seen = []
+
+    @checked(tries=3)
+    class Suite(unittest.TestCase):
+        @classmethod
+        def test_it(cls, n: int):
+            seen.append(cls)
+
+    assert outcome(Suite).wasSuccessful()
+    assert seen == [Suite] * 3
+
+
 def test_sharing_can_be_asked_for():
     instances = []
 
