@@ -6,11 +6,10 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from statistics import median
 
 from benchmarks._harness import print_table
 
-ROUNDS = 5
+ROUNDS = 5  # the quickest counts, since noise only ever adds time
 # Each workload is timed over the whole of its test: set-up, call and teardown.
 CONFTEST = """
 import json, time
@@ -96,7 +95,7 @@ def print_cases(folder: Path) -> None:
     # The file is named once for each round, so that the workloads take turns.
     run_pytest(folder, *PLUGIN, "--keep-duplicates", *["test_it.py"] * ROUNDS)
     runs = json.loads((folder / "seconds.json").read_text())
-    seconds = {test: median(each) for test, each in runs.items()}
+    seconds = {test: min(each) for test, each in runs.items()}
     rows = [
         [name, f"{100_000 / seconds[test]:,.0f}", f"{seconds['test_check'] / seconds[test]:.2f}"]
         for name, test in PLAIN.items()
@@ -109,7 +108,7 @@ def print_cases(folder: Path) -> None:
 def print_start_up(folder: Path) -> None:
     (folder / "test_it.py").write_text("def test_nothing(): pass")
     pairs = [(run_pytest(folder), run_pytest(folder, *PLUGIN)) for _ in range(2 * ROUNDS)]
-    without, with_plugin = (1000 * median(times) for times in zip(*pairs, strict=True))
+    without, with_plugin = (1000 * min(times) for times in zip(*pairs, strict=True))
     row = ["one plain test", f"{without:.0f}", f"{with_plugin:.0f}"]
     print_table("A pytest run, in milliseconds", ["Suite", "No plugin", "Plugin"], [row])
 
