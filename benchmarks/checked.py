@@ -81,7 +81,7 @@ PLUGIN = ("-p", "propcheck.testing._plugin")
 
 def run_pytest(folder: Path, *options: str) -> float:
     """Run pytest with no plugin that is not named, and return the CPU seconds that it took."""
-    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PROPCHECK_SEED": ""}
+    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     before = os.times()
     command = [sys.executable, "-m", "pytest", *options]
     subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)

@@ -90,7 +90,7 @@ class Run:
         settings, root = self._options, self._config.rootpath
         # A bad setting fails the checks that read it, and no other test.
         with suppress(OSError, ValueError):
-            if "PROPCHECK_SEED" in os.environ or b"seed" in nearest_pyproject(root)[1]:
+            if os.getenv("PROPCHECK_SEED") or b"seed" in nearest_pyproject(root)[1]:
                 from propcheck.checking._configuration import suite_settings
 
                 settings = suite_settings(root) | settings
