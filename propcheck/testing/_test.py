@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -109,9 +108,9 @@ def checked_test(decorated: object) -> CheckedTest | None:
 def mock_count(decorated: object) -> int:
     """How many positional arguments `mock.patch` decorators will add to a call."""
     patches: Iterable[Any] = getattr(decorated, "patchings", ())
+    # By name, since the `mock` package has a sentinel of its own.
     return sum(
-        not patch.attribute_name and patch.new is sys.modules[type(patch).__module__].DEFAULT
-        for patch in patches
+        not patch.attribute_name and show(patch.new) == "sentinel.DEFAULT" for patch in patches
     )
 
 
