@@ -5,14 +5,15 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from inspect import isawaitable, iscoroutine
 from typing import Any, NamedTuple
 
 from propcheck.checking._context import checkpoint, count
 from propcheck.checking._result import CheckResult, Exhausted, VacuousCheckWarning
 from propcheck.checking._subject import Args, Subject
-from propcheck.engine._source import Draw, Source, Span
-from propcheck.generators._base import Generator, need_generator, site_of
+from propcheck.engine._source import Draw, Site, Source, Span
+from propcheck.generators._base import Generator, need_generator
 from propcheck.generators._constants import fresh
 from propcheck.reporting._document import Block, Listing, Phrase, Text
 from propcheck.reporting._values import show
@@ -31,6 +32,7 @@ class Command:
     when: Callable[[Any], object] | None
     weight: float
     raises: tuple[type[Exception], ...]
+    site: Site
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class _Outcome(NamedTuple):
             isinstance(ours, float) and ours != ours and theirs != theirs
         )
 
+    def has_no_equality(self) -> bool:
+        value_type: Any = type(self.value)
+        is_singleton = self.value is None or isinstance(self.value, Enum | type)
+        return not is_singleton and value_type.__eq__ is object.__eq__
+
     def __str__(self) -> str:
         if self.error is None:
             return f"returned {show(self.value, 1000)}"
@@ -66,6 +73,7 @@ class _Outcome(NamedTuple):
 class _Script(tuple[tuple[str, Args], ...]):
     """A sample that also knows which of its calls raised, and what was wrong at its end."""
 
+    class_name = ""
     raised: Mapping[int, str] = {}
     finding: Sequence[Phrase] = ()
 
@@ -81,6 +89,7 @@ class _Run:
         self._blueprint, self._source = blueprint, source
         self._choose, self._arguments = choose, arguments
         self._can_await = False
+        self.class_name = ""
         self.calls: list[tuple[str, Args]] = []
         self.raised: dict[int, str] = {}
         self.culprit: str | None = None
@@ -89,6 +98,7 @@ class _Run:
     async def holds(self, *, can_await: bool) -> bool:
         self._can_await, blueprint = can_await, self._blueprint
         actual = await self._settled(blueprint.actual())
+        self.class_name = type(actual).__name__
         try:
             model = await self._settled(blueprint.model()) if blueprint.model else actual
             return await self._invariants_hold(actual, model) and await self._steps(actual, model)
@@ -106,7 +116,14 @@ class _Run:
                 break
             source.open(Span.BRANCH)
             index = self._choose(tuple(enabled))
-            args = tuple([draw(model) for draw in self._arguments[index]])
+            try:
+                args = tuple([draw(model) for draw in self._arguments[index]])
+            except Exception:
+                self.finding = [
+                    Text(f'The arguments of "{commands[index].name}" could not be drawn.', "bad"),
+                    "Hint: if the command does not apply in this state, guard it with when=.",
+                ]
+                raise
             source.close()
             self.calls.append((commands[index].name, args))
             count(commands[index].name)
@@ -119,9 +136,9 @@ class _Run:
         return True
 
     async def _sides_agree(self, command: Command, args: Args, actual: Any, model: Any) -> bool:
-        ours = await self._outcome(command, command.actual, actual, args)
+        ours = await self._outcome(command, "actual", command.actual, actual, args)
         if command.model:
-            theirs = await self._outcome(command, command.model, model, args)
+            theirs = await self._outcome(command, "model", command.model, model, args)
             if not ours.agrees_with(theirs):
                 self.culprit = command.name
                 self.finding = [
@@ -129,29 +146,37 @@ class _Run:
                     f"  actual {ours}",
                     f"  model  {theirs}",
                 ]
+                if ours.has_no_equality():
+                    self.finding.append(
+                        "Hint: == compares these by identity. Return plain data, such as a list."
+                    )
                 return False
         if ours.error is not None:
             self.raised[len(self.calls) - 1] = type(ours.error).__name__
         return True
 
     async def _outcome(
-        self, command: Command, side: Callable[..., object], target: Any, args: Args
+        self, command: Command, side: str, call: Callable[..., Any], target: Any, args: Args
     ) -> _Outcome:
         # Each side gets its own copy, so neither can change what the other or the report sees.
         own = args if _PLAIN.issuperset(map(type, args)) else fresh(args)
         try:
-            value = side(target, *own)
-            if type(value) not in _PLAIN:
-                value = await self._settled(value)
+            value = call(target, *own)
+            if self._can_await and isawaitable(value):
+                value = await value
         except command.raises as error:
-            # `raises=Exception` is not meant to hide a failed assertion, or a mistaken check().
-            if (
-                isinstance(error, AssertionError | _NotAwaited)
-                and type(error) not in command.raises
-            ):
+            # `raises=Exception` is not meant to hide a failed assertion.
+            if isinstance(error, AssertionError) and type(error) not in command.raises:
                 raise
             return _Outcome(error=error)
-        return _Outcome(value)
+        except Exception as error:
+            if not isinstance(error, AssertionError):
+                self.finding = [
+                    Text(f'The {side} side raised on the last "{command.name}".', "bad"),
+                    "Hint: if that is intended, list it in raises=, or avoid it with when=.",
+                ]
+            raise
+        return _Outcome(_finished(value))
 
     async def _invariants_hold(self, actual: Any, model: Any) -> bool:
         for name, holds in self._blueprint.invariants.items():
@@ -166,19 +191,17 @@ class _Run:
         return True
 
     async def _settled(self, value: Any) -> Any:
-        if self._can_await and isawaitable(value):
-            return await value
-        if iscoroutine(value):
-            value.close()
-            raise _NotAwaited(
-                f"{value.__qualname__} is async, and its code has not run.\n"
-                "Hint: use `await machine.check_async()`."
-            )
-        return value
+        return await value if self._can_await and isawaitable(value) else _finished(value)
 
 
-class _NotAwaited(TypeError):
-    pass
+def _finished(value: Any) -> Any:
+    if iscoroutine(value):
+        value.close()
+        raise TypeError(
+            f"{value.__qualname__} is async, and its code has not run.\n"
+            "Hint: use `await machine.check_async()`."
+        )
+    return value
 
 
 class Commander(Subject):
@@ -201,8 +224,9 @@ class Commander(Subject):
         return await run.holds(can_await=can_await)
 
     def sample(self, args: Args) -> Args:
-        script = _Script(args[0].calls)
-        script.raised, script.finding = args[0].raised, args[0].finding
+        (run,) = args
+        script = _Script(run.calls)
+        script.class_name, script.raised, script.finding = run.class_name, run.raised, run.finding
         return script
 
     def cause(self, error: BaseException | None, args: Args) -> object:
@@ -213,7 +237,9 @@ class Commander(Subject):
         variable = self.name if self.name.isidentifier() else "actual"
         maker = getattr(self._blueprint.actual, "__name__", "")
         lines = [
-            f"{variable} = {maker}()" if maker.isidentifier() else f"{variable} = ...  # a new one"
+            f"{variable} = {maker}()"
+            if maker.isidentifier()
+            else f"{variable} = ...  # a new {script.class_name or 'one'}"
         ]
         for number, (name, args) in enumerate(script):
             comment = f"  # raises {script.raised[number]}" if number in script.raised else ""
@@ -224,13 +250,13 @@ class Commander(Subject):
 
     def conclude(self, result: CheckResult) -> CheckResult:
         """A pass says little about a command that never ran, and nothing if none did."""
-        never = [it.name for it in self._blueprint.commands if it.name not in result.labels]
+        never = [it for it in self._blueprint.commands if it.name not in result.labels]
         if not result or not never:
             return result
-        remark = f"NEVER run: {', '.join(never)}. Is a guard never true?"
-        caller = site_of("check")
+        remark = f"NEVER run: {', '.join(it.name for it in never)}. Is a guard never true?"
+        site = never[0].site
         warnings.warn_explicit(
-            f'"{self.name}": {remark}', VacuousCheckWarning, caller.file, caller.line
+            f'"{self.name}": {remark}', VacuousCheckWarning, site.file, site.line
         )
         story = result._story._replace(remarks=[*result._story.remarks, Text(remark, "warn")])
         if len(never) < len(self._blueprint.commands):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Any, Generic, TypeVar, TypeVarTuple, overload
+from inspect import signature
+from typing import Any, Generic, TypeVar, TypeVarTuple, get_origin, overload
 
 from propcheck.checking._checkable import Checkable
 from propcheck.generators._arbitrary import Arbitrary
-from propcheck.generators._base import need_generator
+from propcheck.generators._base import need_generator, site_of
+from propcheck.generators._gen import Gen
 from propcheck.reporting._values import show
 from propcheck.stateful._arguments import given, require_functions, require_name, require_positive
 from propcheck.stateful._commands import Blueprint, Command, Commander
@@ -110,7 +112,7 @@ class Machine(Checkable, Generic[A, M]):
         if model and not self._blueprint.model:
             raise TypeError(f"{call} has model=.\nHint: give Machine.def_ a model= too.")
         for arg in args:
-            if callable(arg) and not isinstance(arg, type):
+            if callable(arg) and not _is_near_miss(arg):
                 require_functions(call, "model", **{"an argument that is no generator": arg})
             else:
                 need_generator(call, arg, "generators, or functions from the model to one")
@@ -118,7 +120,8 @@ class Machine(Checkable, Generic[A, M]):
         require_functions(call, parameters, actual=actual, **given(model=model))
         require_functions(call, "model", **given(when=when))
         require_positive(call, "weight", weight)
-        command = Command(name, args, actual, model, when, weight, _exception_types(call, raises))
+        raises = _exception_types(call, raises)
+        command = Command(name, args, actual, model, when, weight, raises, site_of("command"))
         return Machine(replace(self._blueprint, commands=(*commands, command)))
 
     @overload
@@ -150,6 +153,16 @@ class Machine(Checkable, Generic[A, M]):
         if not self._blueprint.commands:
             raise ValueError(f"{self!r} has no commands.\nHint: add one with .command(name, ...).")
         return Commander(self._blueprint)
+
+
+def _is_near_miss(arg: Callable[..., object]) -> bool:
+    """`int`, `list[int]` and `Gen.integer` can be called, but are not meant to take the model."""
+    if isinstance(arg, type) or get_origin(arg):
+        return True
+    # Unlike these, `Gen.choose` needs an argument, and the model makes a good one.
+    return arg is getattr(Gen, getattr(arg, "__name__", ""), None) and all(
+        each.default is not each.empty for each in signature(arg).parameters.values()
+    )
 
 
 def _exception_types(call: str, raises: object) -> tuple[type[Exception], ...]:

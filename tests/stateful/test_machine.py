@@ -1,4 +1,5 @@
 import asyncio
+import inspect
 
 import pytest
 
@@ -148,3 +149,46 @@ def test_a_machine_joins_with_properties_and_runs_on_workers():
 def test_the_sqlite_example(capsys):
     example("sqlite_machine", "__main__")
     assert "table.put(0, '0')\n  table.get(0)\n" in capsys.readouterr().out
+
+
+def test_the_warning_points_at_the_command_that_never_ran():
+    line = inspect.currentframe().f_lineno + 1
+    machine = stack(list).command("no", actual=len, model=len, when=lambda model: False)
+    with pytest.warns(VacuousCheckWarning) as caught:
+        machine.check(tries=20, seed=1)
+        asyncio.run(machine.check_async(tries=20, seed=1))
+    assert [(each.filename, each.lineno) for each in caught] == [(__file__, line)] * 2
+
+
+@pytest.mark.parametrize(
+    ("side", "sides"),
+    [("actual", {"actual": list.pop, "model": len}), ("model", {"actual": len, "model": list.pop})],
+)
+def test_the_report_says_which_side_raised(side, sides):
+    machine = Machine.def_("m", actual=lambda: [0][1:], model=list).command("pop", **sides)
+    assert str(machine.check(seed=1)).split("\n\n")[1:4] == [
+        "  m = ...  # a new list\n  m.pop()",
+        f'  The {side} side raised on the last "pop".\n'
+        "  Hint: if that is intended, list it in raises=, or avoid it with when=.",
+        "  IndexError: pop from empty list",
+    ]
+
+
+def test_the_report_names_a_command_whose_arguments_cannot_be_drawn():
+    machine = stack(list).command("find", Gen.choose, actual=list.index, model=list.index)
+    report = str(machine.check(seed=1).assert_erroneous())
+    assert 'The arguments of "find" could not be drawn.\n  Hint: if the command does' in report
+
+
+@pytest.mark.parametrize(("actual", "has_hint"), [(iter, True), (len, False), (type, False)])
+def test_answers_that_compare_by_identity_get_a_hint(actual, has_hint):
+    machine = Machine.def_("m", actual=list, model=list).command("x", actual=actual, model=iter)
+    assert ("by identity" in str(machine.check(seed=1).assert_falsified())) == has_hint
+
+
+@pytest.mark.parametrize(
+    ("arg", "hint"), [(int, "from_type"), (list[int], "from_type"), (Gen.integer, "call it")]
+)
+def test_a_type_or_an_uncalled_constructor_is_no_function_of_the_model(arg, hint):
+    with pytest.raises(TypeError, match=f"Hint: {hint}"):
+        stack().command("x", arg, actual=list.count, model=list.count)
