@@ -24,10 +24,10 @@ def imported_modules(path):
 def test_imports_point_down():
     upward = [
         (str(path.relative_to(ROOT)), module)
-        for path in ROOT.glob("*/*.py")
+        for path in ROOT.glob("*/**/*.py")
         for module in imported_modules(path)
         if module.startswith("propcheck.")
-        and module.split(".")[1] not in LAYERS[: LAYERS.index(path.parent.name) + 1]
+        and module.split(".")[1] not in LAYERS[: LAYERS.index(path.relative_to(ROOT).parts[0]) + 1]
     ]
     assert upward == []
 

@@ -21,9 +21,10 @@ from propcheck.checking._result import (
     Story,
 )
 from propcheck.checking._runner import Runner
-from propcheck.checking._search import Found, RandomSearch, Tally
+from propcheck.checking._search import RandomSearch
 from propcheck.checking._store import Entry
 from propcheck.checking._subject import Subject
+from propcheck.checking._tally import Found, Tally
 from propcheck.engine._source import GenerationError, Rejected, Skip
 from propcheck.engine._token import Token
 from propcheck.generators._sampling import impossible
@@ -47,7 +48,7 @@ class Check:
         self.investigation: Investigation | None = None
         self._remote = None
         if config.workers > 1 or config.timeout or config.executor is not None:
-            from propcheck.checking._remote import Remote
+            from propcheck.checking.workers._remote import Remote
 
             self._remote = Remote(self.runner, config, self.remarks.append)
 

@@ -11,7 +11,6 @@ from typing import Any, NoReturn, Unpack
 from propcheck.checking._check import MISFIT, Check
 from propcheck.checking._configuration import Config, resolve
 from propcheck.checking._context import running
-from propcheck.checking._host import current_host
 from propcheck.checking._result import (
     CheckResult,
     Erroneous,
@@ -72,7 +71,9 @@ class Checkable(ABC):
         )
 
     async def _run(self, arguments: dict[str, Any], *, can_await: bool) -> CheckResult:
-        host = current_host()
+        return (await self._result(arguments, can_await=can_await))._published()
+
+    async def _result(self, arguments: dict[str, Any], *, can_await: bool) -> CheckResult:
         subjects = [step._subject() for step in _nodes(self) if not isinstance(step, _Joined)]
         config = resolve(subjects[0].name, arguments)
         if can_await or running.get() is not None:
@@ -87,16 +88,7 @@ class Checkable(ABC):
                     property_name=subjects[0].name, seed=config.seed, _story=Story(problem=MISFIT)
                 )
             config = config._replace(replay=config.replay._replace(part=0))
-        result = await _evaluate(self, subjects, config, can_await)
-        return published(result, host)
-
-
-def published(result: CheckResult, host: Any) -> CheckResult:
-    """The result as the user gets it: not yet read, and known to the test that it belongs to."""
-    result._reading.is_done = False
-    if host:
-        host.finished(result)
-    return result
+        return await _evaluate(self, subjects, config, can_await)
 
 
 class _Joined(Checkable):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
-from propcheck.checking._search import Tally
+from propcheck.checking._tally import Tally
 from propcheck.reporting._values import show
 
 _CHANCE = 1e-8  # at most this often does a label with its promised share fail

@@ -8,8 +8,8 @@ from time import monotonic
 
 from propcheck.checking._outcome import Failure, OutOfTime
 from propcheck.checking._replayer import Replayer, Run
-from propcheck.checking._search import Found
 from propcheck.checking._subject import Args
+from propcheck.checking._tally import Found
 from propcheck.engine._replay import Fill
 from propcheck.engine._shrinker import Shrinker
 from propcheck.engine._shrinking import shrink

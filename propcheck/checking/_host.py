@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from propcheck.checking._result import CheckResult
+    from propcheck.checking._answer import Answer
 
 
 class Host:
@@ -33,7 +33,7 @@ class Host:
         """Start the test, or start it again as if it had never run."""
         self._checks = Counter[str]()
 
-    def finished(self, result: CheckResult) -> None:
+    def finished(self, result: Answer) -> None:
         """Called with the result of each check that the test runs."""
 
     def enrol(self, name: str) -> int:

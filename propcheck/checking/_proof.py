@@ -9,8 +9,9 @@ from propcheck.checking._check import Check
 from propcheck.checking._configuration import Config
 from propcheck.checking._replayer import Replayer
 from propcheck.checking._result import CheckResult, Erroneous, Story
-from propcheck.checking._search import Found, Search, Tally, bound
+from propcheck.checking._search import Search, bound
 from propcheck.checking._subject import Subject
+from propcheck.checking._tally import Found, Tally
 from propcheck.engine._domains import Choice
 from propcheck.engine._enumeration import EnumeratingSource
 from propcheck.engine._source import GenerationError, Rejected, Skip

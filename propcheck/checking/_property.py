@@ -16,9 +16,8 @@ from typing import (
     overload,
 )
 
-from propcheck.checking._checkable import Checkable, published
+from propcheck.checking._checkable import Checkable
 from propcheck.checking._configuration import resolve
-from propcheck.checking._host import current_host
 from propcheck.checking._predicate import PropertySubject, Stage, Statement, parameter_names
 from propcheck.checking._proof import Proof
 from propcheck.checking._result import CheckResult
@@ -276,10 +275,10 @@ class Claim(Step, Checkable, Generic[*Ts]):
         `limit` inputs, as there always are with floats or unbounded integers.
         """
         size = None if size is None else need_count("prove", "size", size)
-        host, subject = current_host(), self._subject()
+        subject = self._subject()
         config = resolve(subject.name, {"size": size or 0, "store": False})
         proof = Proof(subject, config, size, need_count("prove", "limit", limit))
-        return published(run_now(proof.run()), host)
+        return run_now(proof.run())._published()
 
 
 # Where the arguments' types are unknown. No lambda fits `Callable[[*tuple[Any, ...]], ...]`.

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self
 
-from propcheck.reporting._reportable import Reportable
+from propcheck.checking._answer import Answer
 from propcheck.reporting._values import show
 
 if TYPE_CHECKING:
@@ -57,14 +57,8 @@ class Story(NamedTuple):
     operator: str = ""  # "and" or "or", for a composed check
 
 
-class Reading:
-    """Whether anybody has looked at a result. The pytest plugin warns about unread failures."""
-
-    is_done = False
-
-
 @dataclass(frozen=True, kw_only=True, repr=False, match_args=False)
-class CheckResult(Reportable):
+class CheckResult(Answer):
     """What a check found: `Satisfied`, `Exhausted`, `Falsified` or `Erroneous`.
 
     It is true only if the property was tested and held. `str()` gives the report.
@@ -95,20 +89,11 @@ class CheckResult(Reportable):
     is_flaky: bool = False
     """Whether the failing input passed on some replay."""
     _story: Story = field(default=Story(), compare=False)
-    _reading: Reading = field(default_factory=Reading, compare=False, init=False)
 
     _state: ClassVar[str]
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "labels", Counts(self.labels))
-
-    # A type checker that saw this would accept any attribute.
-    if not TYPE_CHECKING:
-
-        def __getattribute__(self, name: str) -> object:
-            if not name.startswith("_") or name in ("_state", "_document"):
-                object.__getattribute__(self, "_reading").is_done = True
-            return object.__getattribute__(self, name)
 
     def __hash__(self) -> int:
         return hash((self._state, self.property_name, self.count, self.seed, self.replay))
@@ -194,6 +179,10 @@ class CheckResult(Reportable):
             "notes": list(self.notes),
             "parts": [part.to_dict() for part in self.parts],
         }
+
+    def _runs(self) -> Iterator[tuple[int, int, Mapping[str, int]]]:
+        for part in self.parts or [self]:
+            yield part.count, part.skipped, part.labels
 
     def _document(self) -> Document:
         from propcheck.checking._report import document

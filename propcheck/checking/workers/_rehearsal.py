@@ -6,13 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from propcheck.checking._child import Line
-from propcheck.checking._job import Job
 from propcheck.checking._outcome import Failure
 from propcheck.checking._replayer import Replayer, Run
 from propcheck.checking._runner import Runner
 from propcheck.checking._subject import Args
-from propcheck.checking._worker import Death, Worker
+from propcheck.checking.workers._child import Line
+from propcheck.checking.workers._job import Job
+from propcheck.checking.workers._worker import Death, Worker
 from propcheck.engine._domains import Choice, Domain
 from propcheck.engine._replay import Fill
 from propcheck.engine._source import Rejected, Skip
@@ -55,8 +55,9 @@ class Rehearser(Replayer):
         if isinstance(outcome, Death):
             return outcome.failure
         failure: Failure | None = outcome
-        with suppress(Skip):
-            failure = failure and (await super().example(number) or failure)
+        if failure:
+            with suppress(Skip):
+                return await super().example(number) or failure
         return failure
 
     async def _died(self, failure: Failure, heard: _Listener) -> Run | None:

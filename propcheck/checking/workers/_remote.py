@@ -7,16 +7,17 @@ from contextlib import suppress
 from math import inf
 from time import monotonic
 
-from propcheck.checking._child import Line
 from propcheck.checking._configuration import Config
-from propcheck.checking._job import Job, Parcel
-from propcheck.checking._ledger import Ledger
-from propcheck.checking._pool import Pool, PoolLost, WorkerPool
-from propcheck.checking._rehearsal import Rehearser
 from propcheck.checking._replayer import Replayer
 from propcheck.checking._runner import Runner
-from propcheck.checking._search import Found, RandomSearch, Tally
-from propcheck.checking._worker import Death, Worker
+from propcheck.checking._search import RandomSearch
+from propcheck.checking._tally import Found, Tally
+from propcheck.checking.workers._child import Line
+from propcheck.checking.workers._job import Job, Parcel
+from propcheck.checking.workers._ledger import Ledger
+from propcheck.checking.workers._pool import Pool, PoolLost, WorkerPool
+from propcheck.checking.workers._rehearsal import Rehearser
+from propcheck.checking.workers._worker import Death, Worker
 from propcheck.engine._domains import Choice
 
 
@@ -30,7 +31,7 @@ class Remote:
         self._worker = Worker(self._parcel, config.timeout)  # for single cases
         self._pool: Pool = WorkerPool(self._parcel, config.workers, config.timeout)
         if config.executor is not None:
-            from propcheck.checking._executor import ExecutorPool
+            from propcheck.checking.workers._executor import ExecutorPool
 
             self._pool = ExecutorPool(self._parcel, config.executor)
 
@@ -52,8 +53,9 @@ class Remote:
                 is_running = self._exchange(ledger, deadline)
                 # Once the time is up, the cases that nobody ran are left out.
                 is_late = not is_running and monotonic() >= deadline
-                while death := ledger.add_up(over_gaps=is_late):
-                    ledger.settle(death[0], await self._inquest(*death))
+                while fatal := ledger.add_up(over_gaps=is_late):
+                    case, death = fatal
+                    ledger.settle(case, await self._rerun(case, death))
                 update(ledger.tally.count)
                 await self._parcel.breathe()
         except BaseException:
@@ -86,11 +88,11 @@ class Remote:
             self._pool = WorkerPool(self._parcel, 1, None)
         return True
 
-    async def _inquest(self, case: int, death: Death) -> Tally:
+    async def _rerun(self, case: int, death: Death) -> Tally:
         """Run the case of a death again in a fresh worker, which tells what it draws."""
         drawn: list[list[Choice]] = []
         self._worker.close()
-        outcome: Tally | Death = await self._worker.call(_retell, case, answer=drawn.append)
+        outcome: Tally | Death = await self._worker.call(_run_telling, case, answer=drawn.append)
         if isinstance(outcome, Death):
             death = outcome
         elif outcome.found or death.is_from_outside:
@@ -120,7 +122,7 @@ class Remote:
         return tally
 
 
-async def _retell(job: Job, line: Line, case: int) -> Tally:
+async def _run_telling(job: Job, line: Line, case: int) -> Tally:
     search = job.search()
 
     def tell() -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from heapq import heappop, heappush
 
-from propcheck.checking._job import Block
-from propcheck.checking._search import Tally
-from propcheck.checking._worker import Death
+from propcheck.checking._tally import Tally
+from propcheck.checking.workers._job import Batch
+from propcheck.checking.workers._worker import Death
 from propcheck.engine._random import BLOCK
 
 _ENDLESS = 2**62
@@ -43,7 +43,7 @@ class Ledger:
         if start < stop:
             heappush(self._to_do, (start, stop))
 
-    def enter(self, cases: range, outcome: Block | Death) -> None:
+    def enter(self, cases: range, outcome: Batch | Death) -> None:
         if isinstance(outcome, Death):
             # The counts of the cases before it died with the worker.
             case = max(outcome.case, cases.start)
@@ -67,7 +67,9 @@ class Ledger:
         while self._done and not self.tally.is_decided:
             start = min(self._done) if over_gaps else self.tally.count
             outcome = self._done.pop(start, None)
-            if not isinstance(outcome, Tally):
-                return outcome and (start, outcome)
+            if outcome is None:
+                break
+            if isinstance(outcome, Death):
+                return start, outcome
             self.tally.extend(outcome)
         return None

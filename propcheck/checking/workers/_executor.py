@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from concurrent import futures
 from contextlib import contextmanager
 
-from propcheck.checking._job import Block, Parcel, run_block
-from propcheck.checking._pool import PoolLost
-from propcheck.checking._worker import GLANCE, Death
+from propcheck.checking.workers._job import Batch, Parcel, run_batch
+from propcheck.checking.workers._pool import PoolLost
+from propcheck.checking.workers._worker import GLANCE, Death
 
 
 class ExecutorPool:
@@ -20,7 +20,7 @@ class ExecutorPool:
     def __init__(self, parcel: Parcel, executor: futures.Executor) -> None:
         self._parcel, self._executor = parcel, executor
         self.has_processes = not isinstance(executor, futures.ThreadPoolExecutor)
-        self._futures: dict[futures.Future[tuple[Block, object]], range] = {}
+        self._futures: dict[futures.Future[tuple[Batch, object]], range] = {}
         self._threads: set[object] = set()
 
     @property
@@ -35,12 +35,12 @@ class ExecutorPool:
         with _noticing_loss():
             self._futures[self._executor.submit(_in_executor, self._parcel, cases, seconds)] = cases
 
-    def collect(self) -> Iterator[tuple[range, Block | Death]]:
+    def collect(self) -> Iterator[tuple[range, Batch | Death]]:
         for future in futures.wait(self._futures, GLANCE, futures.FIRST_COMPLETED).done:
             with _noticing_loss():
-                block, thread = future.result()
+                batch, thread = future.result()
             self._threads.add(thread)
-            yield self._futures.pop(future), block
+            yield self._futures.pop(future), batch
 
     def close(self) -> None:
         # A range that has begun ends by itself, and threads should not run on into the shrinking.
@@ -58,6 +58,6 @@ def _noticing_loss() -> Iterator[None]:
         raise
 
 
-def _in_executor(parcel: Parcel, cases: range, seconds: float) -> tuple[Block, object]:
-    block = parcel.drive(run_block(parcel.open().search(), cases, seconds))
-    return block, (socket.gethostname(), os.getpid(), threading.get_ident())
+def _in_executor(parcel: Parcel, cases: range, seconds: float) -> tuple[Batch, object]:
+    batch = parcel.drive(run_batch(parcel.open().search(), cases, seconds))
+    return batch, (socket.gethostname(), os.getpid(), threading.get_ident())

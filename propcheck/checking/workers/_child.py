@@ -12,7 +12,7 @@ import threading
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from propcheck.checking._job import Parcel
+from propcheck.checking.workers._job import Parcel
 
 IDLE = -1
 OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")  # what others end a process with

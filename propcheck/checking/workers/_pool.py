@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Protocol
 
-from propcheck.checking._child import Line
-from propcheck.checking._job import Block, Job, Parcel, run_block
-from propcheck.checking._worker import Death, Worker, await_news
+from propcheck.checking.workers._child import Line
+from propcheck.checking.workers._job import Batch, Job, Parcel, run_batch
+from propcheck.checking.workers._worker import SILENCE, Death, Worker, await_news
 
 
 class PoolLost(Exception):
@@ -27,7 +27,7 @@ class Pool(Protocol):
 
     def submit(self, cases: range, seconds: float) -> None: ...
 
-    def collect(self) -> Iterator[tuple[range, Block | Death]]:
+    def collect(self) -> Iterator[tuple[range, Batch | Death]]:
         """The ranges that have ended, after a short wait for one."""
 
     def close(self) -> None: ...
@@ -50,10 +50,10 @@ class WorkerPool:
         worker.begin(_in_worker, cases, seconds)
         self._busy[worker] = cases
 
-    def collect(self) -> Iterator[tuple[range, Block | Death]]:
+    def collect(self) -> Iterator[tuple[range, Batch | Death]]:
         await_news(list(self._busy))
         for worker in list(self._busy):
-            if (outcome := worker.poll()) is not ...:
+            if (outcome := worker.poll()) is not SILENCE:
                 yield self._busy.pop(worker), outcome
 
     def first_in_predicate(self) -> int | None:
@@ -66,8 +66,8 @@ class WorkerPool:
                 stack.callback(worker.close)
 
 
-async def _in_worker(job: Job, line: Line, cases: range, seconds: float) -> Block:
+async def _in_worker(job: Job, line: Line, cases: range, seconds: float) -> Batch:
     search = job.search()
     search.before_each_case(line.announce)
     search.after_each_draw(line.mark_drawn)
-    return await run_block(search, cases, seconds)
+    return await run_batch(search, cases, seconds)

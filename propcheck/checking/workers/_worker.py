@@ -14,13 +14,14 @@ from time import monotonic
 from types import ModuleType
 from typing import Any, NamedTuple, TypeAlias
 
-from propcheck.checking._child import IDLE, OUTSIDE, Line, Question, Slot, live, raising
-from propcheck.checking._job import Parcel
 from propcheck.checking._outcome import CaseTimeout, Failure, WorkerCrashed
+from propcheck.checking.workers._child import IDLE, OUTSIDE, Line, Question, Slot, live, raising
+from propcheck.checking.workers._job import Parcel
 
 # A module-level coroutine function that takes a `Job`, a `Line` and arguments of its own.
 Task: TypeAlias = Callable[..., Awaitable[Any]]
 
+SILENCE = object()  # what `poll` gives while a task is still running
 GLANCE = 0.02  # the longest that a caller waits before it looks at the clock
 _GRACE = 2.0  # the seconds that a process has to exit by itself
 _KILLS = 6  # a case that is killed this many times in a row is taken to be the cause
@@ -52,13 +53,13 @@ class Worker:
         self._send((task, args))
 
     def poll(self) -> Any:
-        """The task's result, a `Question` or a `Death`, or `...` while it is still running."""
+        """The task's result, a `Question` or a `Death`, or else `SILENCE`."""
         try:
             is_alive = self._process.is_alive()
-            message = self._pipe.recv() if self._pipe.poll() else ...
+            message = self._pipe.recv() if self._pipe.poll() else SILENCE
         except (EOFError, OSError):
-            is_alive, message = False, ...
-        if message is ...:
+            is_alive, message = False, SILENCE
+        if message is SILENCE:
             return self._overdue() if is_alive else self._crashed()
         self._is_busy = isinstance(message, Question)
         return raising(message)
@@ -111,7 +112,7 @@ class Worker:
             self._pipe.send(message)
 
     async def _next(self) -> Any:
-        while (message := self.poll()) is ...:
+        while (message := self.poll()) is SILENCE:
             await self._parcel.breathe()
             await_news([self])
         return message
@@ -121,7 +122,7 @@ class Worker:
         if (case := self.slot.case) != self._case:
             self._case, self._since = case, monotonic()
         if case == IDLE or self._timeout is None or monotonic() - self._since < self._timeout:
-            return ...
+            return SILENCE
         self.close()
         error = CaseTimeout(f"The case was stopped after timeout={self._timeout:g} seconds.")
         return Death(case, Failure(error, is_fatal=True))

@@ -11,8 +11,9 @@ from time import monotonic
 from typing import Any, NamedTuple, TypeVar
 
 from propcheck.checking._runner import Runner, run_now
-from propcheck.checking._search import RandomSearch, Tally
+from propcheck.checking._search import RandomSearch
 from propcheck.checking._subject import Subject
+from propcheck.checking._tally import Tally
 from propcheck.reporting._values import show
 
 T = TypeVar("T")
@@ -87,7 +88,7 @@ def _pack(job: Job) -> bytes:
         ) from error
 
 
-class Block(NamedTuple):
+class Batch(NamedTuple):
     """What comes home from a range of cases. The tally may cover only the first of them."""
 
     tally: Tally
@@ -95,11 +96,11 @@ class Block(NamedTuple):
     seeking: float  # the seconds spent on drawing up to the first one
 
 
-async def run_block(search: RandomSearch, cases: range, seconds: float) -> Block:
+async def run_batch(search: RandomSearch, cases: range, seconds: float) -> Batch:
     """Run cases until one fails or the time is up."""
     with search.runner.listening():
         arrived = monotonic()
         search.seek(cases.start)
         started = monotonic()
         await search.pace(cases.start, cases.stop, seconds)
-    return Block(search.tally.portable(), monotonic() - started, started - arrived)
+    return Batch(search.tally.portable(), monotonic() - started, started - arrived)

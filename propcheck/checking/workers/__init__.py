@@ -1,0 +1,1 @@
+"""Private: running cases in other processes, for `workers`, `executor` and `timeout`."""
