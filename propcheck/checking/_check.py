@@ -9,7 +9,6 @@ from typing import Any
 from propcheck.checking._configuration import Config
 from propcheck.checking._cover import shortfall
 from propcheck.checking._failure import Investigation
-from propcheck.checking._interruption import interruption_note
 from propcheck.checking._outcome import is_interruption
 from propcheck.checking._replayer import Replayer
 from propcheck.checking._result import (
@@ -23,12 +22,13 @@ from propcheck.checking._result import (
 from propcheck.checking._runner import Runner
 from propcheck.checking._search import RandomSearch
 from propcheck.checking._store import Entry
-from propcheck.checking._subject import Subject
+from propcheck.checking._subject import Args, Subject
 from propcheck.checking._tally import Found, Tally
 from propcheck.engine._source import GenerationError, Rejected, Skip
 from propcheck.engine._token import Token
 from propcheck.generators._sampling import impossible
 from propcheck.reporting._progress import Progress
+from propcheck.reporting._values import show, show_named
 from propcheck.reporting._watch import Watch
 
 MISFIT = (
@@ -38,6 +38,8 @@ MISFIT = (
 
 
 class Check:
+    """`part` is the number of the subject in a joined check, which its tokens carry."""
+
     def __init__(self, subject: Subject, config: Config, part: int, *, can_await: bool) -> None:
         self.subject, self.config, self.part = subject, config, part
         self.runner = Runner(subject, config.around, can_await=can_await)
@@ -45,7 +47,7 @@ class Check:
         self.entry = Entry(config.store, subject.name, part) if config.store else None
         self.examples_passed = 0
         self.remarks: list[str] = []
-        self.investigation: Investigation | None = None
+        self._inquiry: Investigation | None = None
         self._remote = None
         if config.workers > 1 or config.timeout or config.executor is not None:
             from propcheck.checking.workers._remote import Remote
@@ -59,15 +61,28 @@ class Check:
                 return self.subject.conclude(await self.explore() if result is None else result)
             except BaseException as error:
                 if is_interruption(error):
-                    error.add_note(
-                        interruption_note(
-                            self.runner, self.config.seed, self.investigation, self.part
-                        )
-                    )
+                    error.add_note(self._interruption_note())
                 raise
             finally:
                 if self._remote:
                     self._remote.close()
+
+    def _interruption_note(self) -> str:
+        subject = self.subject
+
+        def shown(sample: Args) -> str:
+            if subject.parameters and sample:
+                return show_named(subject.parameters, sample)
+            return show(sample, limit=1000)
+
+        lines = [f"propcheck was checking {show(subject.name)} with seed {self.config.seed}."]
+        if self.runner.interrupted:
+            lines.append(f"Running input: {shown(subject.sample(self.runner.interrupted))}")
+        if inquiry := self._inquiry:
+            lines.append(f"Smallest failure so far: {shown(inquiry.sample() or ())}")
+            if token := inquiry.token(self.part):
+                lines.append("Replay it with " + subject.replay_call.format(token=f'"{token}"'))
+        return "\n".join(lines)
 
     async def _known_failure(self) -> CheckResult | None:
         if (token := self.config.replay) and token.part == self.part:
@@ -173,7 +188,7 @@ class Check:
 
     async def failed(self, tally: Tally, found: Found, size: int, origin: str = "") -> CheckResult:
         config = self.config
-        inquiry = self.investigation = Investigation(self.replayer(size), found, config.shrink_time)
+        inquiry = self._inquiry = Investigation(self.replayer(size), found, config.shrink_time)
         await inquiry.retrace()
         self._keep(inquiry)
         # A generator that cannot make any value says the same however it is asked.

@@ -41,17 +41,15 @@ class Checkable(ABC):
         It prints nothing, and does not raise for a failure: read the result, or call its
         `assert_satisfied`. `size` is 100 and `tries` is 1,000 unless they are set somewhere.
         """
-        return run_now(
-            self._run(given("check", {"size": size, "tries": tries, **settings}), can_await=False)
-        )
+        arguments = given("check", {"size": size, "tries": tries, **settings})
+        return run_now(self._run(arguments, can_await=False))
 
     async def check_async(
         self, size: int | None = None, tries: int | None = None, **settings: Unpack[Settings]
     ) -> CheckResult:
         """`check` for `async` predicates, which run one at a time on the caller's event loop."""
-        return await self._run(
-            given("check_async", {"size": size, "tries": tries, **settings}), can_await=True
-        )
+        arguments = given("check_async", {"size": size, "tries": tries, **settings})
+        return await self._run(arguments, can_await=True)
 
     def and_(self, other: Checkable) -> Checkable:
         """Both must hold. `other` is checked unless this one fails."""
@@ -74,13 +72,13 @@ class Checkable(ABC):
         return (await self._result(arguments, can_await=can_await))._published()
 
     async def _result(self, arguments: dict[str, Any], *, can_await: bool) -> CheckResult:
-        subjects = [step._subject() for step in _nodes(self) if not isinstance(step, _Joined)]
+        subjects = [part._subject() for part in _parts(self)]
         config = resolve(subjects[0].name, arguments)
         if can_await or running.get() is not None:
             # Settings for a whole suite must not move a case off its event loop, or fork for each
             # case of an outer check.
-            local: dict[str, Any] = {"workers": 1, "timeout": None}
-            config = config._replace(**{name: local[name] for name in local.keys() - arguments})
+            workers = config.workers if "workers" in arguments else 1
+            config = config._replace(workers=workers, timeout=arguments.get("timeout"))
         if config.replay and config.replay.part >= len(subjects):
             # The token of one part of a composed check also works on that part alone.
             if len(subjects) > 1:
@@ -92,7 +90,7 @@ class Checkable(ABC):
 
 
 class _Joined(Checkable):
-    __slots__ = ("left", "operator", "right", "width")
+    __slots__ = ("_left", "_operator", "_right", "_width")
 
     def __init__(self, left: Checkable, operator: str, right: Checkable) -> None:
         if not isinstance(right, Checkable):
@@ -101,32 +99,34 @@ class _Joined(Checkable):
                 "Hint: finish the property with such_that or asserting, "
                 "and join before calling check."
             )
-        self.left, self.operator, self.right = left, operator, right
-        self.width: int = _width(left) + _width(right)
+        self._left, self._operator, self._right = left, operator, right
+        self._width: int = _width(left) + _width(right)
 
     def _subject(self) -> NoReturn:
-        raise NotImplementedError
+        raise NotImplementedError  # Each of its parts has one.
 
-    def needs_right(self, left: CheckResult) -> bool:
-        return isinstance(left, Exhausted | (Satisfied if self.operator == "and" else Falsified))
+    def _needs_right(self, left: CheckResult) -> bool:
+        return isinstance(left, Exhausted | (Satisfied if self._operator == "and" else Falsified))
 
-    def decide(self, left: CheckResult, right: CheckResult) -> CheckResult:
+    def _decide(self, left: CheckResult, right: CheckResult) -> CheckResult:
         if not left.is_exhausted:
             return right
-        overrides = Erroneous | (Falsified if self.operator == "and" else Satisfied)
+        overrides = Erroneous | (Falsified if self._operator == "and" else Satisfied)
         return right if isinstance(right, overrides) else left
 
 
 def _width(checkable: Checkable) -> int:
-    return checkable.width if isinstance(checkable, _Joined) else 1
+    return checkable._width if isinstance(checkable, _Joined) else 1
 
 
-def _nodes(checkable: Checkable) -> Iterator[Checkable]:
+def _parts(checkable: Checkable) -> Iterator[Checkable]:
+    """The single properties and machines in it, from left to right."""
     pending = [checkable]
     while pending:
-        yield (step := pending.pop())
-        if isinstance(step, _Joined):
-            pending += [step.right, step.left]
+        if isinstance(node := pending.pop(), _Joined):
+            pending += [node._right, node._left]
+        else:
+            yield node
 
 
 async def _evaluate(
@@ -140,22 +140,22 @@ async def _evaluate(
     while True:
         while isinstance(node, _Joined):
             waiting.append((node, None))
-            node = node.left
+            node = node._left
         result = await Check(subjects[number], config, number, can_await=can_await).run()
         parts.append(result)
         number += 1
         while waiting:
             joined, left = waiting.pop()
             if left is not None:
-                result = joined.decide(left, result)
-            elif joined.needs_right(result):
+                result = joined._decide(left, result)
+            elif joined._needs_right(result):
                 waiting.append((joined, result))
-                node = joined.right
+                node = joined._right
                 break
             else:
-                number += _width(joined.right)
+                number += _width(joined._right)
         else:
             if not isinstance(root, _Joined):
                 return result
-            story = result._story._replace(operator=root.operator)
+            story = result._story._replace(operator=root._operator)
             return replace(result, parts=tuple(parts), elapsed=monotonic() - started, _story=story)

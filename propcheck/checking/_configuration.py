@@ -57,15 +57,19 @@ def from_text(where: str, name: str, text: str) -> Any:
     types, word = RULES[name].types, text.strip().lower()
     if bool in types and word in (*_WORDS, "0", "1"):
         return _WORDS.get(word, word == "1")
+    return _checked(where, name, _as_number(text, types))
+
+
+def _as_number(text: str, types: tuple[type, ...]) -> object:
+    """The text itself if it is no number of these types, for the error to show."""
     for kind in (int, float):
         if kind in types:
             with suppress(ValueError):
-                text = kind(text)  # type: ignore[assignment]
-                break
-    return _checked(where, name, text)
+                return kind(text)
+    return text
 
 
-def from_environment() -> dict[str, Any]:
+def _from_environment() -> dict[str, Any]:
     settings = {}
     for variable in [name for name in os.environ if name.startswith("PROPCHECK_")]:
         name, text = variable.removeprefix("PROPCHECK_").lower(), os.environ[variable]
@@ -81,7 +85,7 @@ def from_environment() -> dict[str, Any]:
 
 
 @lru_cache(maxsize=8)
-def from_pyproject(path: Path, content: bytes) -> dict[str, Any]:
+def _from_pyproject(path: Path, content: bytes) -> dict[str, Any]:
     if not content:
         return {}
     import tomllib
@@ -105,7 +109,7 @@ def from_pyproject(path: Path, content: bytes) -> dict[str, Any]:
 
 
 def suite_settings(root: Path) -> dict[str, Any]:
-    return from_pyproject(*nearest_pyproject(root)) | from_environment()
+    return _from_pyproject(*nearest_pyproject(root)) | _from_environment()
 
 
 def resolve(name: str, arguments: Mapping[str, Any]) -> Config:

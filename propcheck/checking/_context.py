@@ -68,5 +68,6 @@ def count(text: str) -> None:
 
 
 def checkpoint() -> None:
+    """Say that a step has been drawn and is about to run, in case it never returns."""
     if (remarks := running.get()) is not None and remarks.on_checkpoint:
         remarks.on_checkpoint()

@@ -12,6 +12,7 @@ from propcheck.checking._subject import Args, Subject
 from propcheck.engine._source import Draw, Skip, Source
 from propcheck.generators._base import Bind, need_function
 from propcheck.generators._combinators import together
+from propcheck.reporting._document import counted
 from propcheck.reporting._values import show
 
 
@@ -45,7 +46,7 @@ def parameter_names(call: str, function: Any, count: int) -> list[str]:
         arguments = signature.bind(*range(count)).arguments
     except TypeError:
         raise TypeError(
-            f"{call} needs a function of {count} argument{'s' * (count != 1)}, "
+            f"{call} needs a function of {counted(count, 'argument')}, "
             f"one for each generator, but got one that takes {signature}.\n"
             "Hint: match its parameters to the generators in for_all."
         ) from None
@@ -60,18 +61,18 @@ def parameter_names(call: str, function: Any, count: int) -> list[str]:
     return names
 
 
-async def truth(returned: object, *, may_be_none: bool, can_await: bool) -> bool:
+async def _strict_truth(returned: object, *, may_return_none: bool, can_await: bool) -> bool:
     """What a predicate's return value says, or an error if it could be a pass by accident."""
     if can_await and inspect.isawaitable(returned):
         returned = await returned
     kind = type(returned)
     if kind is bool or (kind.__module__ == "numpy" and kind.__name__ in ("bool", "bool_")):
         return bool(returned)
-    if returned is None and may_be_none:
+    if returned is None and may_return_none:
         return True
     if isinstance(returned, CoroutineType):
         returned.close()  # or Python would warn of it too
-    expected = "True, False or None" if may_be_none else "True or False"
+    expected = "True, False or None" if may_return_none else "True or False"
     raise TypeError(
         f"The predicate returned {show(returned)}, and not {expected}.\n"
         f"Hint: {_advice(returned, can_await=can_await)}"
@@ -118,18 +119,18 @@ class PropertySubject(Subject):
     async def judge(self, returned: Any, *, can_await: bool) -> bool:
         if self._is_staged:
             args = returned
-            for function, may_be_none in self._statement.stages[:-1]:
+            for function, may_return_none in self._statement.stages[:-1]:
                 holds = function(*args)
-                if holds is not True and not await truth(
-                    holds, may_be_none=may_be_none, can_await=can_await
+                if holds is not True and not await _strict_truth(
+                    holds, may_return_none=may_return_none, can_await=can_await
                 ):
                     raise Skip
             for classify in self._statement.classifiers:
                 if (text := classify(*args)) is not None:
                     label(str(text))
             returned = self._last.function(*args)
-        return returned is True or await truth(
-            returned, may_be_none=self._last.may_return_none, can_await=can_await
+        return returned is True or await _strict_truth(
+            returned, may_return_none=self._last.may_return_none, can_await=can_await
         )
 
     def watched(self) -> object:

@@ -9,13 +9,13 @@ from propcheck.checking._check import Check
 from propcheck.checking._configuration import Config
 from propcheck.checking._replayer import Replayer
 from propcheck.checking._result import CheckResult, Erroneous, Story
-from propcheck.checking._search import Search, bound
+from propcheck.checking._search import Search
 from propcheck.checking._subject import Subject
 from propcheck.checking._tally import Found, Tally
 from propcheck.engine._domains import Choice
 from propcheck.engine._enumeration import EnumeratingSource
 from propcheck.engine._source import GenerationError, Rejected, Skip
-from propcheck.generators._sampling import impossible
+from propcheck.generators._sampling import bound, impossible
 from propcheck.reporting._progress import Progress
 
 # Where no proof is possible, this many inputs are still searched for a counterexample.
@@ -67,7 +67,7 @@ class Proof(Check):
         """Run inputs until one fails. True if there are none left."""
         tally, guard = search.tally, self.config.timeout and self.replayer(self.config.size)
         with Progress(self.subject.name, enabled=self.config.progress) as progress:
-            for visited, case in enumerate(source.every(bound(self.runner, source))):
+            for visited, case in enumerate(source.every(bound(self.runner.subject.bind, source))):
                 if visited >= self._limit or (source.endless and visited >= _ENDLESS_LIMIT):
                     return False
                 progress.update(tally.count)

@@ -7,7 +7,9 @@ from collections.abc import Awaitable, Callable
 from typing import (
     TYPE_CHECKING,
     Any,
+    ClassVar,
     Generic,
+    NoReturn,
     Protocol,
     Self,
     TypeAlias,
@@ -22,10 +24,10 @@ from propcheck.checking._predicate import PropertySubject, Stage, Statement, par
 from propcheck.checking._proof import Proof
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import run_now
-from propcheck.checking._steps import Step, Unfinished
 from propcheck.generators._arbitrary import Arbitrary
-from propcheck.generators._base import Bind, need_count, need_function, need_generator
+from propcheck.generators._base import Bind, need_function, need_generator
 from propcheck.generators._constants import fresh
+from propcheck.reporting._arguments import need_count, need_name, not_callable
 from propcheck.reporting._values import show
 
 if TYPE_CHECKING:
@@ -52,38 +54,61 @@ H = TypeVar("H")
 Values: TypeAlias = "Arbitrary[A] | TypeForm[A]"
 Truth: TypeAlias = bool | _NumpyBool | Awaitable[bool | _NumpyBool]
 
+# Asking for one of these too early or too late is a slip that deserves advice.
+_CHAIN = {
+    *("for_all", "forAll", "such_that", "suchThat", "asserting"),
+    *("implies", "example", "classify", "cover", "and_", "or_"),
+    *("check", "check_async", "prove"),
+    *("assert_satisfied", "assert_falsified", "assert_erroneous"),
+    *("is_satisfied", "is_exhausted", "is_falsified", "is_erroneous"),
+}
 
-def need_name(call: str, name: object) -> str:
-    if not isinstance(name, str) or not name.strip():
-        raise (ValueError if isinstance(name, str) else TypeError)(
-            f"{call} needs a name for its reports, but got {show(name)}.\n"
-            'Hint: say what should hold, as in "sorting keeps the length".'
-        )
-    return name
+
+class _Link:
+    """One link of the chain from `Property.def_` to `check`, holding what has been said so far."""
+
+    __slots__ = ("_statement",)
+    _advice: ClassVar[str]  # what may come next
+
+    def __init__(self, statement: Statement) -> None:
+        if not isinstance(statement, Statement):
+            raise not_callable(self, "Property.def_(name).for_all(...).such_that(...)")
+        self._statement = statement
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(f"An unfinished property is neither true nor false.\nHint: {self._advice}")
+
+    # A type checker that saw this would accept any attribute.
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            if name in _CHAIN:
+                raise AttributeError(
+                    f"A property has no {name} at this point.\nHint: {self._advice}"
+                )
+            return object.__getattribute__(self, name)
 
 
 def _bind_of(value: object) -> Bind[Any]:
     if not isinstance(value, Arbitrary):
-        from propcheck.hints._resolve import from_type, is_type_form
+        from propcheck.hints._forms import is_type_form
+        from propcheck.hints._resolve import from_type
 
         if is_type_form(value):
             value = from_type(value)
     return need_generator("for_all", value, "generators or types")
 
 
-class Property(Unfinished):
+class Property(_Link):
     """The start of a property: `Property.def_(name).for_all(...).such_that(...)`."""
 
-    __slots__ = ("_name",)
+    __slots__ = ()
     _advice = "next comes .for_all(...), with a generator for each argument of the predicate."
-
-    def __init__(self, name: str) -> None:
-        self._name = need_name("Property.def_", name)
 
     @staticmethod
     def def_(name: str) -> Property:
         """Name a property."""
-        return Property(name)
+        return Property(Statement(need_name("Property.def_", name), binds=()))
 
     @staticmethod
     def of(
@@ -183,19 +208,16 @@ class Property(Unfinished):
                 "for_all needs at least one generator, but got none.\n"
                 "Hint: pass one for each argument of the predicate, such as Gen.integer()."
             )
-        return ForAll(Statement(self._name, [_bind_of(generator) for generator in generators]))
+        return ForAll(self._statement._replace(binds=[*map(_bind_of, generators)]))
 
     forAll = for_all
 
 
-class ForAll(Unfinished, Generic[*Ts]):
+class ForAll(_Link, Generic[*Ts]):
     """A property that has its generators, and needs its predicate."""
 
-    __slots__ = ("_statement",)
+    __slots__ = ()
     _advice = "it has its generators. Next comes .such_that(predicate) or .asserting(body)."
-
-    def __init__(self, statement: Statement) -> None:
-        self._statement = statement
 
     def such_that(self, predicate: Callable[[*Ts], Truth]) -> Claim[*Ts]:
         """The predicate must return `True` for every input."""
@@ -212,16 +234,13 @@ class ForAll(Unfinished, Generic[*Ts]):
         return Claim(self._statement._replace(parameters=names, stages=[stage]))
 
 
-class Claim(Step, Checkable, Generic[*Ts]):
+class Claim(Checkable, _Link, Generic[*Ts]):
     """A single property, ready to check. Each method returns a new one."""
 
-    __slots__ = ("_statement",)
+    __slots__ = ()
     _advice = (
         "it has its predicate. Add another with .implies(...), or call .check() for the result."
     )
-
-    def __init__(self, statement: Statement) -> None:
-        self._statement = statement
 
     def __repr__(self) -> str:
         return f"<Property {show(self._statement.name)}>"

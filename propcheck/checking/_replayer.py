@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from propcheck.checking._outcome import Failure
 from propcheck.checking._runner import Runner
-from propcheck.checking._search import bound
 from propcheck.checking._subject import Args
 from propcheck.engine._domains import Choice
 from propcheck.engine._replay import Fill, ReplaySource, refuse
@@ -17,6 +16,7 @@ from propcheck.engine._source import Rejected, Skip
 from propcheck.engine._token import Token
 from propcheck.engine._trace import Plan, Trace
 from propcheck.generators._constants import fresh
+from propcheck.generators._sampling import bound
 
 
 class Run(NamedTuple):
@@ -30,7 +30,7 @@ class Replayer:
     def __init__(self, runner: Runner, size: int) -> None:
         self.runner, self.size = runner, size
         self.source = ReplaySource(size)
-        self._draw = bound(runner, self.source)
+        self._draw = bound(runner.subject.bind, self.source)
 
     def draw(self, plan: Plan, fill: Fill | None = None, earlier: Run | None = None) -> Run:
         """Make the arguments. With `fill` the plan is nested, and without it flat and complete."""

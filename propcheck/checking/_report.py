@@ -19,7 +19,7 @@ from propcheck.reporting._document import (
     share,
 )
 from propcheck.reporting._errors import cut_lines, error_blocks, error_summary
-from propcheck.reporting._values import show
+from propcheck.reporting._values import show_named
 
 if TYPE_CHECKING:
     from propcheck.checking._result import CheckResult, Story
@@ -85,15 +85,11 @@ def _run_summary(result: CheckResult) -> str:
 def _statistics(result: CheckResult) -> Iterator[Block]:
     if result._story.problem:
         yield Lines([result._story.problem])
+    elif result.is_exhausted and result.count:
+        hint = "Hint: generate inputs that meet the precondition, with bounds or .map()."
+        yield Lines(["Every input was skipped.", hint])
     elif result.is_exhausted:
-        yield Lines(
-            [
-                "Every input was skipped.",
-                "Hint: generate inputs that meet the precondition, with bounds or .map().",
-            ]
-            if result.count
-            else ["Hint: give it more tries, or more time."]
-        )
+        yield Lines(["Hint: give it more tries, or more time."])
     if labels := list(result.labels.items()):
         # A property labels its cases. A machine counts its commands, many to a case.
         cases, commands = result.count - result.skipped, sum(result.labels.values())
@@ -158,5 +154,4 @@ def _closing(result: CheckResult) -> Iterator[Phrase]:
 def _inline(story: Story, sample: Args) -> str:
     if not story.parameters:
         return f"a run of {counted(len(sample), 'step')}"
-    named = zip(story.parameters, sample, strict=True)
-    return ", ".join(f"{name} = {show(value)}" for name, value in named)
+    return show_named(story.parameters, sample)

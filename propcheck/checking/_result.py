@@ -19,7 +19,7 @@ class VacuousCheckWarning(UserWarning):
     """A check passed without testing anything, or without testing some part of its subject."""
 
 
-class Counts(Mapping[str, int]):
+class _FrozenCounts(Mapping[str, int]):
     """A mapping that cannot be changed, and unlike a proxy can be pickled."""
 
     def __init__(self, counts: Mapping[str, int]) -> None:
@@ -93,7 +93,7 @@ class CheckResult(Answer):
     _state: ClassVar[str]
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "labels", Counts(self.labels))
+        object.__setattr__(self, "labels", _FrozenCounts(self.labels))
 
     def __hash__(self) -> int:
         return hash((self._state, self.property_name, self.count, self.seed, self.replay))
@@ -166,10 +166,10 @@ class CheckResult(Answer):
             return None if sample is None else [show(value, limit=100_000) for value in sample]
 
         plain = ("property_name", "count", "skipped", "seed", "replay", "shrinks", "elapsed")
-        flags = ("satisfied", "exhausted", "falsified", "erroneous", "proved", "flaky")
+        states = ("is_satisfied", "is_exhausted", "is_falsified", "is_erroneous")
         return {
             "status": self._state,
-            **{name: getattr(self, name) for name in (*plain, *(f"is_{flag}" for flag in flags))},
+            **{name: getattr(self, name) for name in (*plain, *states, "is_proved", "is_flaky")},
             "parameters": list(self._story.parameters),
             "sample": shown(self.sample),
             "original_sample": shown(self.original_sample),

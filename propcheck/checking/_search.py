@@ -12,6 +12,7 @@ from propcheck.checking._subject import Args
 from propcheck.checking._tally import Found, Tally
 from propcheck.engine._random import BLOCK, RandomSource
 from propcheck.engine._source import Draw, GaveUp, Skip, Source
+from propcheck.generators._sampling import bound
 
 _LONGEST_STRIDE = 128  # cases between looks at the clock
 
@@ -77,7 +78,7 @@ class RandomSearch(Search):
         self._block = 1 if runner.subject.draws_while_running else BLOCK
         self._next = -1  # the case that the source is ready for
         self._begin: Callable[[int], None] = self.source.begin
-        self._draw = bound(runner, self.source)
+        self._draw = bound(runner.subject.bind, self.source)
 
     def before_each_case(self, action: Callable[[int], object]) -> None:
         begin = self._begin
@@ -144,21 +145,3 @@ class RandomSearch(Search):
                 if is_interruption(error):  # anything else is for whoever runs that case to report
                     raise
         self._next = number
-
-
-def bound(runner: Runner, source: Source) -> Draw[Args]:
-    """The subject's draw. An error in binding is raised by each draw, like any generator's."""
-    try:
-        return runner.subject.bind(source)
-    except RecursionError:
-        failure: Exception = RecursionError(
-            "The generator is nested more deeply than Python's stack allows.\n"
-            "Hint: replace a long chain of filter or flat_map calls by one call, or by compose."
-        )
-    except Exception as error:
-        failure = error
-
-    def fail() -> Args:
-        raise failure
-
-    return fail

@@ -9,6 +9,7 @@ from random import Random
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 from propcheck.engine._token import decode
+from propcheck.reporting._arguments import without_none
 from propcheck.reporting._values import show
 
 if TYPE_CHECKING:
@@ -81,9 +82,8 @@ _SYNONYMS = {
 def nearest(name: str, names: Iterable[str], cutoff: float = 0.5) -> str | None:
     import difflib
 
-    return _SYNONYMS.get(name) or next(
-        iter(difflib.get_close_matches(name, names, 1, cutoff)), None
-    )
+    matches = difflib.get_close_matches(name, names, 1, cutoff)
+    return _SYNONYMS.get(name, matches[0] if matches else None)
 
 
 def unknown(where: str, name: str, names: Iterable[str]) -> str:
@@ -108,4 +108,4 @@ def given(call: str, arguments: Mapping[str, object]) -> dict[str, Any]:
             raise TypeError(unknown(call, name, RULES))
         if value is not None:
             check_value(call, name, value)
-    return {name: value for name, value in arguments.items() if value is not None}
+    return without_none(**arguments)

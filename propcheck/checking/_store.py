@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from propcheck.engine._token import Token, decode
 
-VERSION = 1
+_VERSION = 1
 DEFAULT_FOLDER = ".propcheck"
 _DIGITS = 24  # of the hash that names a file
 
@@ -73,7 +73,7 @@ class Entry:
             return None
         try:
             record = json.loads(self._path.read_bytes())
-            if record["version"] == VERSION:
+            if record["version"] == _VERSION:
                 return decode(record["replay"])
             why = f"its format, version {record['version']!a:.20}, is unknown to this release"
         except FileNotFoundError:
@@ -98,7 +98,7 @@ class Entry:
             folder.mkdir(parents=True, exist_ok=True)
             _hide_from_git(folder)
             draft.write_text(
-                json.dumps({"version": VERSION, **self._key, "replay": token}, indent=2), "utf-8"
+                json.dumps({"version": _VERSION, **self._key, "replay": token}, indent=2), "utf-8"
             )
             draft.replace(self._path)
         except OSError as error:

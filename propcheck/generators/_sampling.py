@@ -1,4 +1,4 @@
-"""Drawing values outside a check."""
+"""Drawing values outside a check, and the rules for seeds and failures that a check shares."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import count, islice
 from random import Random
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 from propcheck.engine._random import BLOCK, RandomSource
-from propcheck.engine._source import GaveUp, GenerationError, Site, Skip
-from propcheck.generators._base import Bind, need_integer
+from propcheck.engine._source import Draw, GaveUp, GenerationError, Site, Skip, Source
+from propcheck.generators._base import Bind
+from propcheck.reporting._arguments import need_integer
 
 T = TypeVar("T")
 
@@ -40,9 +41,27 @@ def impossible(site: Site) -> GenerationError:
     )
 
 
+def bound(bind: Bind[T], source: Source) -> Draw[T]:
+    """`bind(source)`, except that an error in binding is raised by each draw, like any other."""
+    try:
+        return bind(source)
+    except RecursionError:
+        failure: Exception = RecursionError(
+            "The generator is nested more deeply than Python's stack allows.\n"
+            "Hint: replace a long chain of filter or flat_map calls by one call, or by compose."
+        )
+    except Exception as error:
+        failure = error
+
+    def fail() -> NoReturn:
+        raise failure
+
+    return fail
+
+
 def values(bind: Bind[T], source: RandomSource, seed: int) -> Iterator[T]:
     """Endless values as a long check sees them, past the simple cases that it opens with."""
-    draw = bind(source)
+    draw = bound(bind, source)
     failures, seconds, skips = Counter[Site](), 0.0, 0
     for case in count(BLOCK):
         if case % BLOCK == 0:

@@ -18,6 +18,11 @@ def show(value: object, limit: int = 200) -> str:
     return _Reader(limit).read(value).flat()
 
 
+def show_named(names: Iterable[str], values: Iterable[object]) -> str:
+    """As in "n = 1, text = 'a'"."""
+    return ", ".join(f"{name} = {show(value)}" for name, value in zip(names, values, strict=True))
+
+
 def pretty(value: object, width: int = 80, limit: int = _LIMIT) -> list[str]:
     """Like `show`, but broken into indented lines where it is wider than `width`."""
     return list(_Reader(limit).read(value).lines(width))

@@ -45,6 +45,8 @@ def test_other_chains_of_a_thousand_are_refused_clearly(step):
     for _ in range(1000):
         gen = step(gen)
     assert "Hint: replace a long chain" in str(error_of(gen))
+    with pytest.raises(RecursionError, match="Hint: replace a long chain"):
+        gen.sample()
 
 
 def test_flat_map():
