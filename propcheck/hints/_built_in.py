@@ -28,7 +28,7 @@ def built_in(hint: Any, rules: Rules, site: Site, resolve: Resolve) -> Arbitrary
             return _choice(origin, args, rules)
         if scalar := SCALARS.get(qualified_name(origin)):
             return constrain(scalar.build(origin, rules), hint, rules, site)
-        rules.copy().take_sizes()
+        rules.remaining().take_sizes()  # so that lengths at odds are refused here too
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         reason, _, advice = str(error).partition(".\nHint: ")
         if rules.all:
@@ -40,7 +40,8 @@ def built_in(hint: Any, rules: Rules, site: Site, resolve: Resolve) -> Arbitrary
 def constrain(generator: Arbitrary[Any], hint: Any, rules: Rules, site: Site) -> Arbitrary[Any]:
     """Filter by the rules that `generator` does not meet by itself, and add `Extra()`'s values."""
     if rules.unmet:
-        generator = keep(generator, rules.copy(), repr(rules.copy()))
+        unmet = rules.remaining()
+        generator = keep(generator, unmet, repr(unmet))
     if any(rule.kind == "edges" for rule in rules.all):
         with site.evaluating(hint):
             values = edges(split(site.read(hint))[0], rules)

@@ -54,7 +54,7 @@ def container(hint: Any, rules: Rules, site: Site, resolve: Resolve) -> Arbitrar
         return _fixed_tuple(args, site, resolve)
     sizes = rules.take_sizes()
     site = site if sizes["min_size"] else site.optional()
-    first, second, *_ = *args, Any, Any
+    first, second = (*args, Any, Any)[:2]  # a bare container holds anything
     if origin in _DICTS:
         return _mapping(origin, first, second, sizes, site, resolve)
     items = resolve(first, site.at("[…]", hashed=site.hashed or origin in _SETS))

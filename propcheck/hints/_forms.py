@@ -70,14 +70,14 @@ def qualified_name(cls: Any) -> str:
     return f"{package}.{getattr(cls, '__qualname__', '')}"
 
 
-def show(hint: Any) -> str:
+def show_type(hint: Any) -> str:
     """A hint as its author would write it, without module names."""
     if isinstance(hint, str | ForwardRef):
         return getattr(hint, "__forward_arg__", str(hint))
     if isinstance(hint, type):
         return hint.__name__
     if get_origin(hint) is typing.Annotated:
-        return show(hint.__origin__)
+        return show_type(hint.__origin__)
     if not is_type_form(hint):
         return repr(hint).removeprefix("typing.")
     return re.sub(r"\b(?:[A-Za-z_]\w*\.(?:<locals>\.)?)+(?=[A-Za-z_])", "", repr(hint))

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from propcheck.generators._base import need_function
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Range:
@@ -74,8 +76,4 @@ class Filter:
     predicate: Callable[[Any], object]
 
     def __post_init__(self) -> None:
-        if not callable(self.predicate):
-            raise TypeError(
-                f"Filter needs a function, but got {self.predicate!r}.\n"
-                "Hint: write it like Filter(lambda n: n % 2 == 0)."
-            )
+        need_function("Filter", self.predicate)

@@ -29,7 +29,7 @@ def floats(cls: Any, rules: Rules) -> Arbitrary[Any]:
     # Rounding can spoil a multiple or cross a bound, so these rules stay on as filters.
     if steps := rules.limits("multiple_of"):
         step = _common_multiple(steps)
-        low, high = _take_counts(rules.copy(), step)
+        low, high = _take_counts(rules.remaining(), step)
         low = min(high or 0, 0) - 2**53 if low is None else low
         high = max(low, 0) + 2**53 if high is None else high
         return Gen.integer(low, high).map(lambda count: float(count * step))
@@ -62,7 +62,7 @@ def decimals(cls: Any, rules: Rules) -> Arbitrary[Any]:
     options = []
     for each in layouts:
         try:
-            options.append(_fixed_point(rules.copy(), steps, each, digits))
+            options.append(_fixed_point(rules.remaining(), steps, each, digits))
         except ValueError:
             if each == layouts[-1] and not options:
                 raise

@@ -31,23 +31,23 @@ def generator_for_parameter(
 
 def returns_bool(function: Callable[..., Any]) -> bool:
     """Whether the function is annotated `-> bool`, however that is spelt."""
-    try:
-        site = Site("return", Registry(), _names_of(function))
-        origin, args = split(site.read(signature_of(function).return_annotation))
-    except NoGenerator:
-        return False
+    origin, args = _read(signature_of(function).return_annotation, function)
     return (args[0] if origin is Annotated else origin) in (bool, te.TypeGuard, te.TypeIs)
 
 
 def names_a_generator(function: Callable[..., Any], name: str) -> bool:
     """Whether a parameter's hint is `Annotated` with a generator or one of propcheck's markers."""
-    try:
-        site = Site(name, Registry(), _names_of(function))
-        origin, args = split(site.read(signature_of(function).parameters[name].annotation))
-    except NoGenerator:
-        return False
+    origin, args = _read(signature_of(function).parameters[name].annotation, function)
     ours = (Arbitrary, Range, Extra, Exclude, Filter)
     return origin is Annotated and any(isinstance(each, ours) for each in args[1:])
+
+
+def _read(hint: Any, function: Callable[..., Any]) -> tuple[Any, tuple[Any, ...]]:
+    """One of the function's hints, split. One that cannot be evaluated says nothing."""
+    try:
+        return split(Site("", Registry(), _names_of(function)).read(hint))
+    except NoGenerator:
+        return None, ()
 
 
 def _names_of(function: Any) -> Names:

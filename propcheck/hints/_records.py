@@ -90,7 +90,7 @@ def _is_required(hint: Any, otherwise: bool) -> bool:
 def _constructed(
     cls: Any, base: Any, method: Any, lineage: dict[Any, Bindings], site: Site, resolve: Resolve
 ) -> Arbitrary[Any]:
-    """Dataclasses, attrs classes, named tuples and plain classes differ only in who wrote it."""
+    """By the parameters of `method`, which is the `__init__` or `__new__` that `base` defines."""
     attributes = {each.alias: each for each in getattr(cls, "__attrs_attrs__", ())}
     _, *parameters = signature_of(method).parameters.values()
     by_position: list[Arbitrary[Any]] = []
@@ -108,12 +108,9 @@ def _constructed(
         owner = next((each for each in cls.__mro__ if _declares(each, name, hint)), base)
         here = site.inside(owner, lineage.get(owner, {})).at(f".{name}")
         hint = here.read(hint)
-        if (
-            attribute
-            and not attribute.converter
-            and (markers := tuple(_attrs_markers(attribute.validator)))
-        ):
-            hint = Annotated[hint, *markers]
+        # A validator sees a value after its converter, and so says nothing of the argument.
+        if attribute and not attribute.converter:
+            hint = _annotated(hint, *_attrs_markers(attribute.validator))
         if parameter.kind is parameter.VAR_POSITIONAL:
             by_position.append(resolve(GenericAlias(tuple, (hint, ...)), here))
             make = partial(_call_spreading_last, cls)
@@ -126,6 +123,10 @@ def _constructed(
     if any(attribute.validator for attribute in attributes.values()):
         return _validated(cls, make, by_position, by_name)
     return Arbitrary.build(make, *by_position, **by_name)
+
+
+def _annotated(hint: Any, *markers: Any) -> Any:
+    return Annotated[hint, *markers] if markers else hint
 
 
 def _needs_position(parameter: inspect.Parameter) -> bool:
@@ -170,9 +171,7 @@ def _pydantic_model(
     values = {}
     for name, field in fields.items():
         if field.init is not False:
-            hint = (
-                Annotated[field.annotation, *field.metadata] if field.metadata else field.annotation
-            )
+            hint = _annotated(field.annotation, *field.metadata)
             values[name] = resolve(site.read(hint), site.at(f".{name}"))
 
     def by_field_name(**drawn: Any) -> Any:

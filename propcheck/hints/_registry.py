@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable
 from typing import Annotated, Any, Literal, Union
 
 from propcheck.generators._arbitrary import Arbitrary
-from propcheck.hints._forms import is_type_form, parameters_of, show, split
+from propcheck.hints._forms import is_type_form, parameters_of, show_type, split
+from propcheck.reporting._document import counted
 
 Entry = Arbitrary[Any] | Callable[..., Arbitrary[Any]]
 
@@ -38,7 +39,7 @@ class Registry:
             )
         if not isinstance(generator, Arbitrary) and not (callable(generator) and _is_generic(tp)):
             raise TypeError(
-                f"Registry.register needs a generator for {show(tp)}, but got {generator!r}.\n"
+                f"Registry.register needs a generator for {show_type(tp)}, but got {generator!r}.\n"
                 "Hint: only a generic type takes a function. Gen.build(f, ...) makes a generator "
                 "from one, and Gen.of(value) from a constant."
             )
@@ -47,7 +48,7 @@ class Registry:
 
     def __repr__(self) -> str:
         count = len({key for layer in self._layers for key in layer})
-        return f"<Registry of {count} {'type' if count == 1 else 'types'}>"
+        return f"<Registry of {counted(count, 'type')}>"
 
     def _over(self, farther: Registry | None) -> Registry:
         """This registry, falling back on `farther` for the types that it says nothing about."""

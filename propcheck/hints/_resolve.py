@@ -19,12 +19,12 @@ from propcheck.hints._forms import (
     ALIASES,
     QUALIFIERS,
     bind,
+    is_type_form,
     parameters_of,
     qualified_name,
-    show,
+    show_type,
     split,
 )
-from propcheck.hints._forms import is_type_form as is_type_form
 from propcheck.hints._markers import Exclude, Extra, Filter
 from propcheck.hints._registry import Entry, Registry
 from propcheck.hints._rules import Rule, Rules, rules_in
@@ -49,7 +49,7 @@ def from_type(tp: object, *, registry: Registry | None = None) -> Arbitrary[Any]
     `__arbitrary__`, the built-in rules. A part with no generator raises `TypeError` here, with
     the path to it.
     """
-    return generator_for(tp, show(tp), caller_names(), registry)
+    return generator_for(tp, show_type(tp), caller_names(), registry)
 
 
 def generator_for(hint: Any, path: str, names: Names, registry: Registry | None) -> Arbitrary[Any]:
@@ -74,7 +74,7 @@ def generator_for(hint: Any, path: str, names: Names, registry: Registry | None)
 def _resolve(hint: Any, site: Site, rules: tuple[Rule, ...] = ()) -> Arbitrary[Any]:
     if isinstance(hint, str | ForwardRef):
         scope = (site.names.get("__name__"), site.owner, site.bindings)
-        key = (show(hint), scope, site.hashed, rules)
+        key = (show_type(hint), scope, site.hashed, rules)
         return site.once(key, hint, lambda here: _resolve(here.read(hint), here, rules))
     if isinstance(hint, InitVar):
         return _resolve(site.read(hint.type), site, rules)

@@ -57,7 +57,7 @@ class Rules:
         """Whether `value` meets every rule."""
         return all(rule.allows(value) for rule in self.all)
 
-    def copy(self) -> "Rules":
+    def remaining(self) -> "Rules":
         """The unmet rules, to narrow a generator by while they stay on here as filters."""
         return Rules(self.unmet)
 

@@ -37,7 +37,7 @@ def _strings(cls: Any, rules: Rules) -> Arbitrary[Any]:
     alphabet = next((ends for test, ends in _ALPHABETS.items() if test in predicates), ())
     for kind, change in (("to_lower", str.lower), ("to_upper", str.upper)):
         if any(rules.limits(kind)):  # A change of case can change the length, so lengths stay on.
-            sizes = rules.copy().take_sizes()
+            sizes = rules.remaining().take_sizes()
             return Arbitrary.string(Gen.char(*alphabet), **sizes).map(change)
     return Arbitrary.string(Gen.char(*alphabet), **rules.take_sizes())
 
@@ -74,7 +74,7 @@ def _clock_readings(cls: Any, rules: Rules) -> Arbitrary[Any]:
     if bounds and not bound_zones:
         raise TypeError("a value with a time zone needs bounds with one")
     # Clocks change, so a reading between the bounds can be a moment outside: the rules stay on.
-    low, high = _take_moments(cls, rules.copy(), None if zone is ... else zone)
+    low, high = _take_moments(cls, rules.remaining(), None if zone is ... else zone)
     zones: Any = Gen.timezone() if zone is ... else Gen.of(zone)
     if cls is dt.datetime:
         return Gen.datetime(low, high, timezones=zones)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ForwardRef
 
 from propcheck.generators._arbitrary import Arbitrary
-from propcheck.hints._forms import Bindings, show, substitute
+from propcheck.hints._forms import Bindings, show_type, substitute
 from propcheck.hints._registry import Registry
 from propcheck.hints._scope import Names, evaluate, names_around
 
@@ -115,7 +115,7 @@ class Site:
 
     def error(self, hint: Any, reason: str, advice: str = "") -> NoGenerator:
         """The error to raise when `hint` cannot be generated here."""
-        name = show(hint)
+        name = show_type(hint)
         place = "" if self.path == name else f" at {self.path}"
         advice = advice or (
             f"give it a generator, with Annotated[{name}, generator], "
