@@ -69,12 +69,11 @@ def describe(generator: Generator[Any], n: int, size: int, seed: int) -> Descrip
         blocks = [Bars(bars, n), _examples(drawn)]
     else:
         # There are few values, or nothing to measure, as with tuples that all have one length.
-        examples, commonest = (
-            dict(zip(texts, drawn, strict=True)),
-            Counter(texts).most_common(_BARS),
-        )
+        examples = dict(zip(texts, drawn, strict=True))
+        commonest = Counter(texts).most_common(_BARS)
         blocks = [Bars([(show(examples[text], 40), count) for text, count in commonest], n)]
-        facts += ["The commonest are:"] * (distinct > _BARS)
+        if distinct > _BARS:
+            facts.append("The commonest are:")
     blocks = [Lines(facts), *blocks, Lines([Text(f"Seed {seed}.", "muted")])]
     return Description(Document(Text("Generator"), repr(generator), blocks))
 

@@ -84,7 +84,8 @@ class _Translator:
             case "LITERAL" if not flags & re.IGNORECASE:
                 return _constant(chr(value))
             case "LITERAL" | "NOT_LITERAL":
-                return self._chars(f"[{'^' * (kind != 'LITERAL')}\\U{value:08x}]", flags)
+                negation = "" if kind == "LITERAL" else "^"
+                return self._chars(f"[{negation}\\U{value:08x}]", flags)
             case "ANY":
                 return self._chars(".", flags)
             case "IN":
@@ -115,8 +116,9 @@ class _Translator:
         raise self._refusal(_UNSUPPORTED.get(kind, kind))
 
     def _chars(self, expression: str, flags: int) -> Chars:
-        flags = int(flags & (re.IGNORECASE | re.DOTALL | re.ASCII) | (re.ASCII * self._is_bytes))
-        found = _matching(expression, flags, 255 if self._is_bytes else LAST_CODE)
+        flags |= re.ASCII if self._is_bytes else 0
+        flags &= re.IGNORECASE | re.DOTALL | re.ASCII
+        found = _matching(expression, int(flags), 255 if self._is_bytes else LAST_CODE)
         if found is None:
             raise self._refusal("a character class that nothing matches")
         return found

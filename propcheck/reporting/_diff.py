@@ -5,7 +5,6 @@ from __future__ import annotations
 import difflib
 import unicodedata
 from collections.abc import Sequence
-from itertools import islice
 
 from propcheck.reporting._document import Phrase, Text, Tone
 from propcheck.reporting._text import columns
@@ -45,16 +44,19 @@ def _diff(left: list[str], right: list[str]) -> list[Phrase]:
     if left != right and (column := _alike(left[row], right[row])) > _WIDTH - _OBVIOUS:
         # Two long strings, say: start each just before they part.
         left[row], right[row] = ("..." + side[row][column - _OBVIOUS :] for side in (left, right))
-    changes = list(islice(difflib.unified_diff(left, right, n=2, lineterm=""), 3, None))
-    lines = [
-        Text("  ...", "muted")
-        if line.startswith("@")
-        else Text(f"{line[0]} {line[1:_WIDTH]}{'...' * (len(line) > _WIDTH)}", _TONES[line[0]])
-        for line in changes[:_MAX_LINES]
-    ]
+    # The first three lines name the files and the first hunk.
+    changes = list(difflib.unified_diff(left, right, n=2, lineterm=""))[3:]
+    lines = [_diff_line(line) for line in changes[:_MAX_LINES]]
     if len(changes) > _MAX_LINES:
         lines.append(Text("  ... (and more)", "muted"))
     return [Text("diff (- left, + right):", "muted"), *lines] if lines else []
+
+
+def _diff_line(line: str) -> Text:
+    if line.startswith("@"):
+        return Text("  ...", "muted")
+    cut = "..." if len(line) > _WIDTH else ""
+    return Text(f"{line[0]} {line[1:_WIDTH]}{cut}", _TONES[line[0]])
 
 
 def _alike(one: Sequence[str], other: Sequence[str]) -> int:

@@ -51,10 +51,13 @@ class Bars(NamedTuple):
     counts: Sequence[tuple[str, int]]
     total: int
 
-    @property
-    def full(self) -> int:
-        """The count that fills a bar: the largest, so that small shares still differ."""
-        return max([1, *(count for _, count in self.counts)])
+    def rows(self, width: int) -> list[tuple[str, int, str, float]]:
+        """Each name, count and share, and the length of its bar.
+
+        The largest count gets the full `width`, so that small shares still differ.
+        """
+        full = max([1, *(count for _, count in self.counts)])
+        return [(name, n, share(n, self.total), width * n / full) for name, n in self.counts]
 
 
 class Graph(NamedTuple):

@@ -14,7 +14,7 @@ from types import TracebackType
 
 from propcheck.reporting._document import Block, Listing, Phrase, Text
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _MAX_ERRORS = 6
 _MAX_FRAMES = 10
 _MAX_LINES = 60
@@ -47,7 +47,7 @@ def user_frames(error: BaseException) -> list[TracebackType]:
     while entry:
         frame = entry.tb_frame
         hidden = "__unittest" in frame.f_globals or "__tracebackhide__" in frame.f_code.co_varnames
-        if not hidden and not frame.f_code.co_filename.startswith(_PACKAGE):
+        if not hidden and not frame.f_code.co_filename.startswith(PACKAGE):
             entries.append(entry)
         entry = entry.tb_next
     return entries
@@ -57,10 +57,7 @@ def source_lines(path: str, first: int, last: int, function: str) -> list[Text]:
     """Where some code is, and the code itself if its file can be read."""
     source = "".join(linecache.getlines(path)[first - 1 : last]).expandtabs(4)
     code = [Text(f"  {line}", "code") for line in cut_lines(textwrap.dedent(source))]
-    return [
-        Text(f"{_place(path, first)}, in {function}", "muted"),
-        *code,
-    ]
+    return [Text(f"{_place(path, first)}, in {function}", "muted"), *code]
 
 
 def _chain(

@@ -19,7 +19,6 @@ from propcheck.reporting._document import (
     Values,
     as_lines,
     as_text,
-    share,
 )
 from propcheck.reporting._svg import to_svg
 from propcheck.reporting._values import assignments
@@ -80,8 +79,8 @@ def _html(block: Block) -> str:
             head = _cells("th", columns, counts)
             body = "".join(f"<tr>{_cells('td', row, counts)}</tr>" for row in rows)
             return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-        case Bars(bars, total):
-            body = "".join(_bar_row(name, count, total, block.full) for name, count in bars)
+        case Bars():
+            body = "".join(_bar_row(*row) for row in block.rows(width=240))
             return f"<table><tbody>{body}</tbody></table>"
         case Tree(parts, title):
             return _paragraph("p", [title]) + "".join(map(_html, parts))
@@ -95,9 +94,9 @@ def _paragraph(tag: str, lines: Sequence[Phrase]) -> str:
     return f"<{tag}>" + "\n".join(map(_span, lines)) + f"</{tag}>" if lines else ""
 
 
-def _bar_row(name: str, count: int, total: int, full: int) -> str:
-    figures = _cells("td", (name, count, share(count, total)), (False, True, True))
-    bar = f'<div class="bar" style="width:{240 * count / full:.0f}px"></div>' if count else ""
+def _bar_row(name: str, count: int, share: str, length: float) -> str:
+    figures = _cells("td", (name, count, share), (False, True, True))
+    bar = f'<div class="bar" style="width:{length:.0f}px"></div>' if count else ""
     return f"<tr>{figures}<td>{bar}</td></tr>"
 
 

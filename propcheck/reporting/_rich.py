@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import ceil
 from typing import assert_never
 
 import rich.table
@@ -27,7 +28,6 @@ from propcheck.reporting._document import (
     Values,
     as_lines,
     as_text,
-    share,
 )
 from propcheck.reporting._text import encodable
 from propcheck.reporting._values import assignments
@@ -62,12 +62,12 @@ def to_rich(block: Block, options: ConsoleOptions) -> Iterator[RenderableType]:
             for row in rows:
                 table.add_row(*(_text(cell, options) for cell in row))
             yield table
-        case Bars(counts, total):
+        case Bars():
             table = _grid([False, True, True, False])
             mark, width = "#" if options.ascii_only else "■", min(30, options.max_width // 4)
-            for name, count in counts:
-                bar = Text(mark * -(-width * count // block.full), "code")
-                table.add_row(*(_text(c, options) for c in (name, count, share(count, total), bar)))
+            for name, count, share, length in block.rows(width):
+                bar = Text(mark * ceil(length), "code")
+                table.add_row(*(_text(cell, options) for cell in (name, count, share, bar)))
             yield table
         case Tree(branches, title):
             tree = rich.tree.Tree(_text(title, options), guide_style="dim")

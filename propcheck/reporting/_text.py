@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable, Iterator
+from math import ceil
 from typing import assert_never
 
 from propcheck.reporting._document import (
@@ -19,7 +20,6 @@ from propcheck.reporting._document import (
     as_lines,
     as_text,
     printable,
-    share,
 )
 from propcheck.reporting._values import assignments
 
@@ -51,10 +51,10 @@ def _lines(block: Block) -> Iterator[str]:
         case Table(names, rows):
             cells = [[as_text(cell).text for cell in row] for row in (names, *rows)]
             yield from _aligned(cells, block.count_columns())
-        case Bars(counts, total):
+        case Bars():
             cells = [
-                [printable(name), f"{n:,}", share(n, total), "#" * -(-_BAR_WIDTH * n // block.full)]
-                for name, n in counts
+                [printable(name), f"{count:,}", share, "#" * ceil(length)]
+                for name, count, share, length in block.rows(_BAR_WIDTH)
             ]
             yield from _aligned(cells, [False, True, True, False])
         case Tree(parts, title):
