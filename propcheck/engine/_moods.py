@@ -47,17 +47,18 @@ _SAME = Mood(0.8, echo=1.0)
 _RISING = Mood(0.75, echo=0.3, drift=1)
 _FALLING = Mood(0.75, echo=0.3, drift=-1)
 
+
+def _mix(*shares: int) -> list[Mood]:
+    moods = (PLAIN, _MIXED, _SMALL, _EDGES, _COPIES, _FEW, _SAME, _RISING, _FALLING)
+    return [mood for mood, share in zip(moods, shares, strict=True) for _ in range(share)]
+
+
 # Moods find most of what they can find soon, and cost time, so a long run settles into plainer
-# ones. Both lists have 64 entries.
-EARLY_CASES = 128
-EARLY = [
-    *[PLAIN] * 3, *[_MIXED] * 16, *[_SMALL] * 10, *[_EDGES] * 16,
-    *[_COPIES] * 8, *[_FEW] * 5, *[_SAME] * 2, *[_RISING, _FALLING] * 2,
-]  # fmt: skip
-LATER = [
-    *[PLAIN] * 36, *[_MIXED] * 7, *[_SMALL] * 7, *[_EDGES] * 9,
-    _COPIES, _FEW, _SAME, _RISING, _FALLING,
-]  # fmt: skip
+# ones. Each mix has 256 entries.
+EARLY_CASES, MIDDLE_CASES = 128, 1024
+EARLY = _mix(12, 64, 40, 64, 32, 20, 8, 8, 8)
+MIDDLE = _mix(144, 28, 28, 36, 6, 5, 3, 3, 3)
+LATE = _mix(176, 22, 20, 30, 3, 2, 1, 1, 1)
 
 # Simplest first: small failures are the cheapest to shrink. No mood rules any value out, or a
 # loop that waits for a different one would never end.

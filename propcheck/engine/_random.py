@@ -9,7 +9,7 @@ from math import floor
 from time import perf_counter
 from typing import TypeVar
 
-from propcheck.engine._moods import EARLY_CASES, LATER
+from propcheck.engine._moods import EARLY_CASES, MIDDLE
 from propcheck.engine._random_choices import RandomChoices
 from propcheck.engine._source import Draw, GaveUp, GenerationError, Seen, Site
 
@@ -42,7 +42,7 @@ class RandomSource(RandomChoices):
         del self.choices[mark:]
         if attempt % 4 == 3:
             # The mood, the opening or the budget may be what rules out every acceptable value.
-            self.feel(LATER[floor(self.random() * len(LATER))])
+            self.feel(MIDDLE[self.getrandbits(8)])
             self.case = EARLY_CASES
             self.crowd = 1 if attempt > 10 else self.crowd
 
@@ -75,7 +75,7 @@ class RandomSource(RandomChoices):
         return checked
 
     def sequence(self, item: Draw[T], low: int, high: int) -> Draw[list[T]]:
-        length, many, choices = self.length(low, high), self.in_bulk.get(item), self.choices
+        length, many, choices = self.length(low, high), getattr(item, "many", None), self.choices
 
         def draw() -> list[T]:
             if self._depth:

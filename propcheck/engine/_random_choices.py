@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, repeat
 from math import floor
 from random import Random
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from propcheck.engine import _number_bias as bias
 from propcheck.engine._alphabet import Alphabet
@@ -17,7 +18,9 @@ from propcheck.engine._moods import (
     EARLIER,
     EARLY,
     EARLY_CASES,
-    LATER,
+    LATE,
+    MIDDLE,
+    MIDDLE_CASES,
     OPENING,
     PLAIN,
     SIMPLEST,
@@ -36,6 +39,12 @@ _FEW_ITEMS = 1000  # among more than these, the ends and earlier positions are f
 _PROPOSING = Mood(1e-300, [EARLIER] * SLOTS)
 
 
+@lru_cache(maxsize=64)
+def _known_values(low: Bound, high: Bound, origin: int) -> dict[int, int]:
+    """The notable values of a range by slot, as far as any source has needed them."""
+    return {}
+
+
 class RandomChoices(Source):
     """Appends each choice to a flat list, and records nothing else.
 
@@ -48,28 +57,24 @@ class RandomChoices(Source):
         self.random, self.getrandbits = self._generator.random, self._generator.getrandbits
         self.case = 0
         self.crowd = 1  # the product of the lengths of the collections being drawn
-        self._budget = 4 * max(size, 50)  # how many items the collections of one level share
+        self._budget = 2 * max(size, 100)  # how many items the collections of one level share
         self._proposed: Iterator[int] | None = None
-        # For some draws, a quicker way to make a list of them in a mood with no echo. It gives
-        # the same values, so whether a draw is in here makes no difference to a case.
-        self.in_bulk: dict[Draw[Any], Callable[[int], list[Any]]] = {}
-        self._integers: dict[tuple[Bound, Bound, int], Draw[int]] = {}
         self.feel(PLAIN)
 
     def reseed(self, seed: int, block: int) -> None:
         self._generator.seed((2 * abs(seed) + (seed < 0)) << 64 | block)
         self.bound.clear()
         self.case, self.crowd = EARLY_CASES, 1
-        self.feel(LATER[self.getrandbits(6)])
+        self.feel(MIDDLE[self.getrandbits(8)])
 
     def begin(self, case: int) -> None:
         self.choices.clear()
-        # Later on a mood lasts for four cases, as changing it costs as much as a small case does.
+        # Later on a mood lasts for several cases, as changing it costs as much as a small case.
         if case < EARLY_CASES:
             self.case = case
-            self.feel(OPENING[case] if case < len(OPENING) else EARLY[self.getrandbits(6)])
-        elif not case & 3:
-            self.feel(LATER[self.getrandbits(6)])
+            self.feel(OPENING[case] if case < len(OPENING) else EARLY[self.getrandbits(8)])
+        elif not case & (3 if case < MIDDLE_CASES else 15):
+            self.feel((MIDDLE if case < MIDDLE_CASES else LATE)[self.getrandbits(8)])
         elif self.echo:
             self.feel(self.mood)
 
@@ -84,55 +89,68 @@ class RandomChoices(Source):
         choices = self.choices
         return choices[floor(self.random() * len(choices))] if choices else None
 
-    def integer(self, low: Bound, high: Bound, origin: int = 0) -> Draw[int]:
-        # `flat_map` binds on every draw, and mostly to bounds that it has had before.
-        return self._integers.get((low, high, origin)) or self._new_integer(low, high, origin)
+    def one_integer(self, low: Bound, high: Bound, origin: int = 0) -> int:
+        value: int
+        random = self.random
+        if low == high and not self._proposed:
+            self.choices.append(low)
+            return low  # type: ignore[no-any-return]
+        if (roll := random() * self.oddness) >= 1.0:
+            value = self._odd_integer(low, high, origin, self.slots[self.getrandbits(9)], {})
+        elif low >= -NARROW and high <= NARROW:
+            value = low + floor(roll * (high - low + 1))
+        else:
+            value = spread(low, high, origin, random, self.getrandbits)
+        if self.echo:
+            value = self.echo.integer(low, high, value, self.mood.drift)
+        self.choices.append(value)
+        return value
 
-    def _new_integer(self, low: Bound, high: Bound, origin: int) -> Draw[int]:
+    def integer(self, low: Bound, high: Bound, origin: int = 0) -> Draw[int]:
+        """`one_integer`, with what can be worked out once worked out once."""
         # 0 stands for a range too wide to scale a float to, or with no bound.
         count = high - low + 1.0 if low >= -NARROW and high <= NARROW else 0.0
-        known: dict[int, int] = {}
-        remembers = len(self._integers) < 64
-
         random, bits, choices = self.random, self.getrandbits, self.choices
-
-        def odd(slot: int) -> int:
-            if slot < 0:
-                return self._related_integer(low, high, origin, slot)
-            value = notable(low, high, origin, slot)
-            if remembers:
-                known[slot] = value
-            return value
+        known = _known_values(low, high, origin)
 
         def draw() -> int:
-            value: int
-            if (roll := random() * self.oddness) >= 1.0:
-                value = known[slot] if (slot := self.slots[bits(9)]) in known else odd(slot)
-            elif count:
-                value = low + floor(roll * count)
-            else:
-                value = spread(low, high, origin, random, bits)
+            value: int | None
+            if (roll := random() * self.oddness) < 1.0:
+                value = (
+                    low + floor(roll * count) if count else spread(low, high, origin, random, bits)
+                )
+            elif (value := known.get(slot := self.slots[bits(9)])) is None:
+                value = self._odd_integer(low, high, origin, slot, known)
             if self.echo:
                 value = self.echo.integer(low, high, value, self.mood.drift)
             choices.append(value)
             return value
 
         def many(length: int) -> list[int]:
+            if self.mood is PLAIN:
+                values = [low + floor(random() * count) for _ in repeat(None, length)]
+                choices.extend(values)
+                return values
             start, oddness, slots = len(choices), self.oddness, self.slots
             for _ in repeat(None, length):
                 if (roll := random() * oddness) < 1.0:
                     choices.append(low + floor(roll * count))
+                elif (slot := slots[bits(9)]) in known:
+                    choices.append(known[slot])
                 else:
-                    choices.append(known[slot] if (slot := slots[bits(9)]) in known else odd(slot))
+                    choices.append(self._odd_integer(low, high, origin, slot, known))
             return choices[start:]
 
-        if len(self._integers) < 2048:
-            self._integers[low, high, origin] = draw
-            if count:
-                self.in_bulk[draw] = many
+        if count:
+            vars(draw)["many"] = many  # for `sequence`, in moods with no echo
         return draw
 
-    def _related_integer(self, low: Bound, high: Bound, origin: int, slot: int) -> int:
+    def _odd_integer(
+        self, low: Bound, high: Bound, origin: int, slot: int, known: dict[int, int]
+    ) -> int:
+        if slot >= 0:
+            value = known[slot] = notable(low, high, origin, slot)
+            return value
         if self._proposed:
             return int(min(max(next(self._proposed), low), high))
         random, choices = self.random, self.choices
@@ -267,9 +285,11 @@ class RandomChoices(Source):
 
     def some_length(self, low: int, high: int, share: int = 1) -> int:
         """On a log scale, within what the enclosing collections leave of the budget."""
-        room = min(high - low, self.mood.longest)
+        # A vast maximum stands for "no limit", and trying it would only exhaust the memory.
+        room = high - low if high - low <= 100_000 else 10_000
         if self.crowd > 1:
-            room = min(room, 2 + share * max(self._budget, 4 * high) // self.crowd)
+            room = min(room, 1 + share * max(self._budget, 2 * room) // self.crowd)
+        room = min(room, self.mood.longest)
         roll = self.random()
         if roll < 0.42 and (length := _SHORT[floor(roll / 0.42 * len(_SHORT))]) <= room:
             return low + length
@@ -304,7 +324,7 @@ class RandomChoices(Source):
             return favoured.variant(earlier, random)
 
         def draw() -> str:
-            length = low if low == high else self.some_length(low, high, share=4)
+            length = low if low == high else self.some_length(low, high, share=8)
             text = favoured.string(length, low, high, random, bits)
             if self.echo and low <= len(again := self.echo.repeat((alphabet,), text, vary)) <= high:
                 text = again

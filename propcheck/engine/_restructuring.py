@@ -129,7 +129,7 @@ def _inventor(seed: int) -> Fill:
             case Lengths():
                 return source.length(domain.low, domain.high)()
             case Ints():
-                return source.integer(domain.low, domain.high, domain.simplest)()
+                return source.one_integer(domain.low, domain.high, domain.simplest)
             case Floats():
                 return source.real(domain)()
             case Alphabet():

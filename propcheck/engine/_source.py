@@ -137,6 +137,10 @@ class Source(ABC):
     def path(self) -> Draw[tuple[int, ...]]:
         """The candidates to follow in a user's shrinker: none, until shrinking extends it."""
 
+    def one_integer(self, low: Bound, high: Bound, origin: int = 0) -> int:
+        """A single draw from `integer`, for bounds that depend on earlier choices."""
+        return self.integer(low, high, origin)()
+
     def pick(self, count: int) -> Draw[int]:
         """A position among `count` things."""
         return self.integer(0, count - 1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 from collections.abc import Callable, Iterable, Iterator
 from random import Random
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeVar, cast, overload
 
 from propcheck.generators import _collections as collections
 from propcheck.generators import _combinators as combinators
@@ -16,7 +16,7 @@ from propcheck.generators import _sampling as sampling
 from propcheck.generators import _text as text
 from propcheck.generators._base import Bind, Generator, need_count, need_function, need_generator
 from propcheck.generators._functions import functions
-from propcheck.generators._instances import instance_class
+from propcheck.generators._instances import equip
 
 if TYPE_CHECKING:
     from typing import Never, TypeAlias
@@ -59,7 +59,11 @@ class Arbitrary(Generator[T_co]):
     """
 
     __slots__ = ()
-    _class: ClassVar[type[Arbitrary[Any]]]  # what the generators really are: see `instance_class`
+    _class: ClassVar[type[Arbitrary[Any]]]  # what the generators really are: see `equip`
+    _between: ClassVar[Callable[..., Any]]
+    _constant: ClassVar[Callable[..., Arbitrary[Any]]]
+    _mapped: ClassVar[Callable[..., Arbitrary[Any]]]
+    _tuple: ClassVar[Callable[..., Arbitrary[Any]]]
 
     def __repr__(self) -> str:
         from propcheck.generators._spelling import spell
@@ -72,14 +76,16 @@ class Arbitrary(Generator[T_co]):
         return preview(self)._repr_html_()
 
     def _same(self, bind: Bind[T_co], method: str, *args: object) -> Self:
-        return type(self)(bind, self, method, *args)
+        return cast(Self, self._class(bind, self, method, *args))
 
     def map(self, f: Callable[[T_co], U]) -> Arbitrary[U]:
         """`f` of each value. Shrinks as the values given to `f` do."""
-        need_function("map", f)
-        if self._method == "map":
+        if self._method == "map" or not callable(f):
+            need_function("map", f)
             return self._class(combinators.mapped_again(self, f), self, "map", f)
-        return self._class(combinators.mapped(self._bind, f), self, "map", f)
+        made = self._mapped()
+        made._receiver, made._args = self, (f,)
+        return made
 
     def flat_map(self, f: Callable[[T_co], Arbitrary[U]]) -> Arbitrary[U]:
         """A value of the generator that `f` returns for each value. Both steps shrink."""
@@ -160,8 +166,10 @@ class Arbitrary(Generator[T_co]):
 
         Lists, dicts, sets and other built-in containers are copied for each draw.
         """
-        if len(values) == 1:
-            return cls._class(constants.constant(values[0]), cls, "of", values[0])
+        if len(values) == 1 and not constants.may_hold_containers(values[0]):
+            made = cls._constant()
+            made._receiver, made._args = cls, values
+            return made
         bind = constants.one_value(f"{cls.__name__}.of", values)
         return cls._class(bind, cls, "of", *values)
 
@@ -260,8 +268,12 @@ class Arbitrary(Generator[T_co]):
     @classmethod
     def tuple(cls, *generators: Arbitrary[Any]) -> Arbitrary[builtins.tuple[Any, ...]]:
         """A tuple with a value of each generator."""
-        bind = combinators.tuples(f"{cls.__name__}.tuple", generators)
-        return cls._class(bind, cls, "tuple", *generators)
+        for generator in generators:
+            if not isinstance(generator, Generator):
+                need_generator(f"{cls.__name__}.tuple", generator)
+        made = cls._tuple()
+        made._receiver, made._args = cls, generators
+        return made
 
     @classmethod
     def build(
@@ -406,4 +418,4 @@ class Arbitrary(Generator[T_co]):
     flatMap = flat_map
 
 
-_Arbitrary = Arbitrary._class = instance_class(Arbitrary)
+_Arbitrary = equip(Arbitrary)

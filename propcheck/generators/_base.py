@@ -33,6 +33,10 @@ class Generator(Generic[T_co]):
         self._args = args
         self._options = options
 
+    def _draw(self, source: Source) -> T_co:
+        """One value, from a generator that was made in the middle of a case."""
+        return self._bind(source)()
+
 
 def need_generator(call: str, value: object, role: str = "a generator") -> Bind[Any]:
     """The value's `bind`, or an error that guesses what was meant."""

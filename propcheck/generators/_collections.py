@@ -12,6 +12,7 @@ from propcheck.generators._combinators import mapped, tuples
 from propcheck.reporting._values import show
 
 T = TypeVar("T")
+_MOST_ITEMS = 1_000_000
 
 
 class Sizes(NamedTuple):
@@ -25,6 +26,11 @@ class Sizes(NamedTuple):
 def sizes(call: str, min_size: object, max_size: object) -> Sizes:
     low = need_count(call, "min_size", min_size)
     high = None if max_size is None else need_count(call, "max_size", max_size)
+    if low > _MOST_ITEMS:
+        raise ValueError(
+            f"{call} got min_size={show(low)}, and the limit is {_MOST_ITEMS:,}.\n"
+            "Hint: draw a short pattern and a count, and repeat the pattern with .map()."
+        )
     if high is not None and low > high:
         raise ValueError(
             f"{call} got min_size={low}, which is above max_size={high}.\n"

@@ -60,7 +60,7 @@ def flat_mapped(inner: Bind[T], f: Callable[[T], Generator[U]]) -> Bind[U]:
                     f"but it returned {show(second)}.\n"
                     "Hint: use map for a function that returns a plain value."
                 )
-            return second._bind(source)()
+            return second._draw(source)
 
         return source.span(Span.SCRIPT, draw)
 
@@ -188,6 +188,8 @@ def together(binds: Sequence[Bind[Any]], source: Source) -> Draw[tuple[Any, ...]
             return lambda: (a(), b(), c())
         case [a, b, c, d]:
             return lambda: (a(), b(), c(), d())
+        case [a, b, c, d, e]:
+            return lambda: (a(), b(), c(), d(), e())
         case draws:
             return lambda: tuple([draw() for draw in draws])
 
@@ -219,8 +221,9 @@ def composed(f: Callable[[Any], T]) -> Bind[T]:
                         "draw was called after the function given to compose had returned.\n"
                         "Hint: draw everything first, in a list and not a generator expression."
                     )
-                value: U = need_generator("draw", generator)(source)()
-                return value
+                if not isinstance(generator, Generator):
+                    need_generator("draw", generator)
+                return generator._draw(source)
 
             try:
                 return f(draw)

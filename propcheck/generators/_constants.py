@@ -15,13 +15,13 @@ from propcheck.generators._base import Bind, Generator
 from propcheck.reporting._values import show
 
 T = TypeVar("T")
-_MUTABLE = {list, dict, set, bytearray, deque, defaultdict, OrderedDict, Counter}
-_PLAIN = {int, str, bool, float, bytes, type(None)}
+_MUTABLE: set[type] = {list, dict, set, bytearray, deque, defaultdict, OrderedDict, Counter}
+_PLAIN: set[type] = {int, str, bool, float, bytes, type(None)}
 _FLAT = (range, str, bytes)
 _MOST_ITEMS = 1_000_000
 
 
-def _may_hold_containers(value: object) -> bool:
+def may_hold_containers(value: object) -> bool:
     if isinstance(value, tuple):
         return not _PLAIN.issuperset(map(type, value))
     return type(value) in _MUTABLE
@@ -36,9 +36,9 @@ def copier(value: T) -> Callable[[], T] | None:
 
     `None` if there is nothing mutable to copy.
     """
-    if not _may_hold_containers(value):
+    if not may_hold_containers(value):
         return None
-    if type(value) in _MUTABLE and not any(map(_may_hold_containers, _contents(value))):
+    if type(value) in _MUTABLE and not any(map(may_hold_containers, _contents(value))):
         return partial(copy.copy, copy.copy(value))
     shared: dict[int, Any] = {}
     containers: dict[int, type] = {}
@@ -63,7 +63,7 @@ def fresh(value: T) -> T:
 
 def reader(values: Sequence[T]) -> Callable[[int], T]:
     """Looks values up by position, with a new copy of a container each time."""
-    if isinstance(values, _FLAT) or not any(map(_may_hold_containers, values)):
+    if isinstance(values, _FLAT) or not any(map(may_hold_containers, values)):
         return values.__getitem__
     makers = [copier(value) for value in values]
     return lambda at: make() if (make := makers[at]) else values[at]
@@ -104,29 +104,14 @@ def _sorted(call: str, values: Iterable[Any]) -> list[Any]:
     )
 
 
-def constant(value: T) -> Bind[T]:
-    """What `one_value` does for a single value, at less cost to a `flat_map` that ends in it."""
-    make = copier(value)
-
-    def bind(source: Source) -> Draw[T]:
-        # It takes a choice too, or it would be simpler than the earlier options of a `one_of`.
-        choose = source.pick(1)
-
-        def draw() -> T:
-            choose()
-            return make() if make else value
-
-        return draw
-
-    return bind
-
-
 def one_value(call: str, values: Sequence[T]) -> Bind[T]:
     if not values:
         raise ValueError(
             f"{call} needs at least one value, but got {show(values)}.\n"
             "Hint: to allow for nothing, use optional(generator)."
         )
+    if type(values) is not range and not any(map(may_hold_containers, values)):
+        return lambda source: source.item(values)
     # `len` overflows on a very long range.
     count = values.index(values[-1]) + 1 if isinstance(values, range) else len(values)
     value_at = reader(values)
@@ -177,7 +162,7 @@ def subsets(values: Sequence[T]) -> Bind[list[T]]:
             def positions() -> list[int]:
                 chosen = [-1]
                 for left in range(count, 0, -1):
-                    chosen.append(source.integer(chosen[-1] + 1, total - left)())
+                    chosen.append(source.one_integer(chosen[-1] + 1, total - left))
                 return chosen[1:]
 
             def scattered(random: Uniform) -> list[int]:

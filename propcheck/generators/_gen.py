@@ -14,7 +14,7 @@ from propcheck.generators import _text as text
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._base import Bind, need_function, need_generator
 from propcheck.generators._from_random import from_random
-from propcheck.generators._instances import instance_class
+from propcheck.generators._instances import equip
 from propcheck.reporting._values import show
 
 if TYPE_CHECKING:
@@ -159,6 +159,10 @@ class Gen(Arbitrary[T_co]):
         A range shrinks as `integer`, `float` and `char` do. Values may be a sequence, another
         iterable or an `Enum` class, and shrink towards the first. A set is sorted.
         """
+        if type(low) is int and type(high) is int and low <= high:
+            made: Gen[int] = Gen._between()
+            made._receiver, made._method, made._args = Gen, "choose", (low, high)
+            return made
         if high is _MISSING:
             bind = constants.one_value("Gen.choose", constants.ordered("Gen.choose", low))
             return _Gen(bind, Gen, "choose", low)
@@ -172,6 +176,10 @@ class Gen(Arbitrary[T_co]):
     @staticmethod
     def integer(min_value: int | None = None, max_value: int | None = None) -> Gen[int]:
         """An integer. Shrinks towards 0, in the order 0, 1, -1, 2, -2."""
+        if type(min_value) is int and type(max_value) is int and min_value <= max_value:
+            made: Gen[int] = Gen._between()
+            made._receiver, made._method, made._args = Gen, "integer", (min_value, max_value)
+            return made
         bind = numbers.integers("Gen.integer", min_value, max_value)
         return _Gen(bind, Gen, "integer", min_value, max_value)
 
@@ -330,9 +338,6 @@ class Gen(Arbitrary[T_co]):
 
 
 def _range(low: Any, high: Any) -> Bind[Any]:
-    # The first two are what `flat_map` functions ask for most, and they do so on every draw.
-    if type(low) is int and type(high) is int and low <= high:
-        return lambda source: source.integer(low, high)
     if type(low) is float and type(high) is float and low < high:
         return numbers.floats_between(low, high)
     if isinstance(low, str) and isinstance(high, str):
@@ -350,4 +355,4 @@ def _range(low: Any, high: Any) -> Bind[Any]:
     )
 
 
-_Gen = Gen._class = instance_class(Gen)
+_Gen = equip(Gen)

@@ -174,7 +174,7 @@ def decimals(min_value: Any, max_value: Any, places: object) -> Bind[Decimal]:
 
         def draw() -> Decimal:
             count = fewest + more() % (_MORE_PLACES + 1)
-            sign, digits, _ = Decimal(source.integer(*bounds.numerators(10**count))()).as_tuple()
+            sign, digits, _ = Decimal(source.one_integer(*bounds.numerators(10**count))).as_tuple()
             return Decimal((sign, digits, -count))
 
         return source.span(Span.FIELDS, draw)
@@ -195,7 +195,7 @@ def fractions(min_value: Any, max_value: Any) -> Bind[Fraction]:
             denominator = denominators()
             if not bounds.has_multiple(denominator):
                 denominator *= least
-            return Fraction(source.integer(*bounds.numerators(denominator))(), denominator)
+            return Fraction(source.one_integer(*bounds.numerators(denominator)), denominator)
 
         return source.span(Span.FIELDS, draw)
 

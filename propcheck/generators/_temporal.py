@@ -71,9 +71,9 @@ def _fields(
         at_low = at_high = True
         for (first, last, simplest), lowest, highest in zip(layout, low, high, strict=True):
             last = calendar.monthrange(*values)[1] if last is None else last
-            value = source.integer(
+            value = source.one_integer(
                 lowest if at_low else first, highest if at_high else last, simplest
-            )()
+            )
             at_low, at_high = at_low and value == lowest, at_high and value == highest
             values.append(value)
         return values

@@ -48,7 +48,7 @@ def is_rising(xs):
     ],
 )
 def test_finds(generator, condition):
-    sometimes(generator, condition, tries=3000)
+    sometimes(generator, condition, tries=10_000)
 
 
 def test_the_first_case_is_the_simplest_and_the_next_are_small():
