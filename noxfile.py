@@ -72,7 +72,11 @@ def types(session: nox.Session) -> None:
 def docs(session: nox.Session) -> None:
     """Build the API reference from the docstrings, into build/api."""
     install(session, "docs")
-    session.run("pdoc", "propcheck", "--no-show-source", "--output-directory", "build/api")
+    # pdoc reads the package's `__dict__`, where names that load on first use would be missing.
+    load = "import propcheck as p; vars(p).update({name: getattr(p, name) for name in p.__all__})"
+    options = ["--no-show-source", "--no-include-undocumented", "--output-directory", "build/api"]
+    pdoc = "from pdoc.__main__ import cli; cli()"
+    session.run("python", "-c", f"{load}; {pdoc}", "propcheck", *options)
 
 
 @nox.session

@@ -22,6 +22,7 @@ class Answer(Reportable):
 
     @property
     def is_satisfied(self) -> bool:
+        """Whether nothing failed."""
         raise NotImplementedError
 
     def _runs(self) -> Iterator[tuple[int, int, Mapping[str, int]]]:

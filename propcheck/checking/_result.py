@@ -65,9 +65,11 @@ class CheckResult(Answer):
     """
 
     property_name: str
+    """The name given to `def_`. In a joined check, that of the part that decided."""
     count: int = 0
     """The tries used, with skipped ones and the failing one. Shrinking is not counted."""
     skipped: int = 0
+    """The tries that a precondition or a filter threw away."""
     sample: tuple[Any, ...] | None = None
     """The smallest failing inputs, as they were before the predicate ran."""
     original_sample: tuple[Any, ...] | None = None
@@ -75,11 +77,15 @@ class CheckResult(Answer):
     error: BaseException | None = field(default=None, compare=False)
     """The exception from the run on `sample`, or from a generator."""
     seed: int | None = None
+    """Makes `check(seed=...)` draw the same inputs again."""
     replay: str | None = None
     """A token that makes `check(replay=...)` run the failing case first."""
     shrinks: int = 0
+    """The steps from `original_sample` to `sample`."""
     labels: Mapping[str, int] = field(default_factory=dict)
+    """How often each label was counted, the commonest first."""
     notes: tuple[str, ...] = ()
+    """What `note` said in the run on `sample`."""
     elapsed: float = field(default=0.0, compare=False)
     """In seconds, shrinking included."""
     parts: tuple[CheckResult, ...] = ()

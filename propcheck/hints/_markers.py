@@ -13,14 +13,16 @@ from propcheck.generators._base import need_function
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Range:
-    """Only values from `min_value` to `max_value`, both included. `None` means no bound.
+    """`Range(min_value, max_value)`: only values between the two, both included.
 
     It narrows the generator of a number, date, time or duration, so no draw is wasted:
     `Annotated[int, Range(1, 6)]`.
     """
 
     min_value: Any = None
+    """The lowest value, or `None` for no bound."""
     max_value: Any = None
+    """The highest value, or `None` for no bound."""
 
     def __post_init__(self) -> None:
         low, high = self.min_value, self.max_value
@@ -41,13 +43,14 @@ class Range:
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
 class Extra:
-    """Also these values, early and often, even if they lie outside a `Range`.
+    """`Extra(*values)`: also these values, early and often, even if they lie outside a `Range`.
 
     With no values: the bounds, the 32- and 64-bit limits for `int`, and the extremes, infinities
     and NaN for `float`, as far as the other markers allow.
     """
 
     values: tuple[Any, ...]
+    """The values, as given."""
 
     def __init__(self, *values: Any) -> None:
         object.__setattr__(self, "values", values)
@@ -61,6 +64,7 @@ class Exclude:
     """Never these values: `Annotated[int, Exclude(0)]`."""
 
     values: tuple[Any, ...]
+    """The values, as given."""
 
     def __init__(self, *values: Any) -> None:
         object.__setattr__(self, "values", values)
@@ -71,9 +75,10 @@ class Exclude:
 
 @dataclass(frozen=True, eq=False)
 class Filter:
-    """Only values for which `predicate` holds; any other is drawn again."""
+    """`Filter(predicate)`: only values for which it holds; any other is drawn again."""
 
     predicate: Callable[[Any], object]
+    """A function of one value."""
 
     def __post_init__(self) -> None:
         need_function("Filter", self.predicate)
