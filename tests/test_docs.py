@@ -41,6 +41,7 @@ def run_file(name, code, shown):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_blocks_print_what_is_shown(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PROPCHECK_STORE", "false")  # as in a script, whatever earlier runs found
     module = types.ModuleType("example")
     monkeypatch.setitem(sys.modules, "example", module)
     text = page.read_text("utf-8")

@@ -20,7 +20,7 @@ from propcheck.reporting._document import Phrase
 from propcheck.reporting._progress import Progress
 from propcheck.reporting._watch import Watch
 
-_REPLAYS = 3  # to notice that a failure is flaky
+_REPLAYS = 5  # to notice that a failure is flaky
 _FLAKY_REPLAYS = 20  # to say how flaky
 _MOST_OTHERS = 3
 

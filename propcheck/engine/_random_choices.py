@@ -283,13 +283,17 @@ class RandomChoices(Source):
 
         return draw
 
-    def some_length(self, low: int, high: int, share: int = 1) -> int:
-        """On a log scale, within what the enclosing collections leave of the budget."""
+    def _room(self, low: int, high: int, share: int = 1) -> int:
+        """How far a length may exceed `low`, given what the enclosing collections have taken."""
         # A vast maximum stands for "no limit", and trying it would only exhaust the memory.
         room = high - low if high - low <= 100_000 else 10_000
         if self.crowd > 1:
             room = min(room, 1 + share * max(self._budget, 2 * room) // self.crowd)
-        room = min(room, self.mood.longest)
+        return min(room, self.mood.longest)
+
+    def some_length(self, low: int, high: int, share: int = 1) -> int:
+        """On a log scale, with the maximum and round numbers now and then."""
+        room = self._room(low, high, share)
         roll = self.random()
         if roll < 0.42 and (length := _SHORT[floor(roll / 0.42 * len(_SHORT))]) <= room:
             return low + length
@@ -303,7 +307,9 @@ class RandomChoices(Source):
         def draw() -> int:
             length = low if low == high else self.some_length(low, high)
             if self.echo:
-                length = self.echo.repeat((low, high, len), length)
+                length = min(
+                    self.echo.repeat((low, high, len), length), low + self._room(low, high)
+                )
             self.choices.append(length)
             return length
 

@@ -202,7 +202,7 @@ class Gen(Arbitrary[T_co]):
 
     @staticmethod
     def decimal(
-        min_value: Exact = None, max_value: Exact = None, *, places: int | None = None
+        min_value: Exact = None, max_value: Exact = None, places: int | None = None
     ) -> Gen[Decimal]:
         """A finite `Decimal`, with exactly `places` if given. Shrinks to fewer places, and to 0."""
         bind = numbers.decimals(min_value, max_value, places)
@@ -261,7 +261,6 @@ class Gen(Arbitrary[T_co]):
     def datetime(
         min_value: dt.datetime | None = None,
         max_value: dt.datetime | None = None,
-        *,
         timezones: Arbitrary[dt.tzinfo | None] | None = None,
     ) -> Gen[dt.datetime]:
         """A datetime, naive unless given `timezones`. Shrinks towards midnight on 2000-01-01.

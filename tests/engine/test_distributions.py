@@ -63,6 +63,13 @@ def test_lengths_are_mostly_short():
     assert lengths[1800] > 40
 
 
+def test_nested_lists_share_a_budget_in_every_mood():
+    nested = integer
+    for _ in range(5):
+        nested = Arbitrary.list(nested)
+    assert max(repr(value).count(",") for value in nested.sample(600, seed=1)) < 2000
+
+
 def test_equal_pairs_are_common_but_not_the_rule():
     pairs = cases(Gen.tuple(integer, integer), seed=1)
     assert 0.03 < sum(a == b for a, b in pairs) / len(pairs) < 0.2
