@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
@@ -92,6 +92,9 @@ class FaultReport(Verdict, Generic[S]):
 
     def _passes(self, allow: Collection[str]) -> bool:
         return self.baseline._passes(allow) and not self._escaped()
+
+    def _runs(self) -> Iterator[tuple[int, int, Mapping[str, int]]]:
+        return self.baseline._runs()
 
     def _cause(self) -> BaseException | None:
         return self.baseline._cause()

@@ -25,6 +25,9 @@ class _Once(Checkable):
     def _subject(self) -> Walker:
         return self._walker
 
+    def walk(self, settings: dict[str, Any]) -> CheckResult:
+        return run_now(self._result(settings, can_await=False))
+
 
 @dataclass(frozen=True)
 class Walks:
@@ -40,7 +43,7 @@ class Walks:
 
     def report(self, settings: dict[str, Any]) -> SpecReport[Any]:
         walker = self._walker()
-        result = run_now(_Once(walker)._run(settings, can_await=False))
+        result = _Once(walker).walk(settings)
         if result.is_erroneous and result._story.problem:
             raise ValueError(result._story.problem)
         counts = walker.counts
@@ -97,10 +100,7 @@ class Walks:
         seeker = replace(self, implementation=None, seek_deadlock=True)
         settings = settings | {"seed": first.seed, "tries": first.count, "store": False}
         settings.pop("replay", None)
-        route, broken = run_now(_Once(seeker._walker())._run(settings, can_await=False)).sample or (
-            (),
-            None,
-        )
+        route, broken = _Once(seeker._walker()).walk(settings).sample or ((), None)
         if not broken or broken.culprit != DEADLOCK:
             return None
         return retrace(self.definition, self.fault, route)[0].trace()

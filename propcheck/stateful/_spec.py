@@ -213,7 +213,7 @@ class Spec(Generic[S]):
     ) -> SpecReport[S]:
         """Visit every state, nearest first, and stop at a violation with a shortest trace."""
         limits = _limits("Spec.exhaustive", max_states, max_depth, time, progress)
-        return Search(self._complete(), limits).run()
+        return Search(self._complete(), limits).run()._published()
 
     def faults(
         self,
@@ -229,7 +229,8 @@ class Spec(Generic[S]):
         search = Search(definition, limits)
         baseline, deadlocks = search.run(), search.deadlocks
         del search  # Its states would double the memory that the next one needs.
-        return try_faults(baseline, lambda f: Search(definition, limits, f, deadlocks).run())
+        report = try_faults(baseline, lambda f: Search(definition, limits, f, deadlocks).run())
+        return report._published()
 
     def sample(
         self, *, tries: int | None = None, steps: int = 50, **settings: Unpack[Settings]
@@ -238,7 +239,8 @@ class Spec(Generic[S]):
 
         The other settings, such as `seed`, `time`, `replay` and `workers`, are those of `check`.
         """
-        return Walks(self._complete()).report(_settings("Spec.sample", tries, steps, settings))
+        walks = Walks(self._complete())
+        return walks.report(_settings("Spec.sample", tries, steps, settings))._published()
 
     def sample_faults(
         self, *, tries: int | None = None, steps: int = 50, **settings: Unpack[Settings]
@@ -254,7 +256,7 @@ class Spec(Generic[S]):
             report = Walks(definition, fault).report(chosen)
             return replace(report, deadlock_trace=None) if baseline.deadlocks else report
 
-        return try_faults(baseline, check)
+        return try_faults(baseline, check)._published()
 
     def conform(
         self,
@@ -287,13 +289,13 @@ class Spec(Generic[S]):
                 f"{call} without exhaustive=True", max_states=max_states, max_depth=max_depth
             )
             chosen = _settings(call, tries, 50 if steps is None else steps, settings)
-            return Walks(definition, implementation=implementation).report(chosen)
+            return Walks(definition, implementation=implementation).report(chosen)._published()
         time, progress = settings.pop("time", None), settings.pop("progress", None)
         settings.pop("seed", None)  # Harmless, and one seed is often passed everywhere.
         refuse_options(f"{call} with exhaustive=True", tries=tries, steps=steps, **settings)
         most = _MAX_STATES if max_states is None else max_states
         limits = _limits(call, most, max_depth, time, progress)
-        return conform_everywhere(definition, implementation, limits)
+        return conform_everywhere(definition, implementation, limits)._published()
 
     def to_mermaid(self, max_states: int = 200) -> str:
         """The state graph as a Mermaid flowchart. One node stands for the states left out."""

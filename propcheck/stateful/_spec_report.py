@@ -124,6 +124,9 @@ class SpecReport(Verdict, Generic[S]):
     def _passes(self, allow: Collection[str]) -> bool:
         return all(finding in allow for finding in self._findings())
 
+    def _runs(self) -> Iterator[tuple[int, int, Mapping[str, int]]]:
+        yield self.count or 0, 0, {}
+
     def _cause(self) -> BaseException | None:
         return self.violation.error if self.violation else None
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Literal, Self, TypeAlias, get_args
 
-from propcheck.reporting._reportable import Reportable
+from propcheck.checking._answer import Answer
 
 Finding: TypeAlias = Literal["deadlock", "incomplete", "vacuous", "unresolved"]
 FINDINGS: tuple[Finding, ...] = get_args(Finding)
 
 
-class Verdict(Reportable):
+class Verdict(Answer):
     def _passes(self, allow: Collection[str]) -> bool:
         raise NotImplementedError
 

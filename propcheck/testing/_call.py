@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from propcheck.checking._answer import Answer
 from propcheck.checking._host import Host, current_host, hosting
 from propcheck.checking._predicate import Stage
 from propcheck.checking._result import CheckResult
@@ -88,8 +89,8 @@ def without_subtests(owner: object, method: str) -> AbstractContextManager[None]
 class _LoneHost(Host):
     """For a test that pytest is not running, where no summary will tell of skipped cases."""
 
-    def finished(self, result: CheckResult) -> None:
-        if result and result.skipped:
+    def finished(self, result: Answer) -> None:
+        if isinstance(result, CheckResult) and result and result.skipped:
             print(str(result).splitlines()[0], file=sys.stderr)
 
 

@@ -137,7 +137,7 @@ class Run:
         with checked.calling() if (checked := _checked(item)) else nullcontext():
             yield
         for result in failures:
-            if not result._reading.is_done:
+            if not result._is_read:
                 item.warn(pytest.PytestWarning(f"{_UNREAD}\n\n{result}"))
 
     @pytest.hookimpl(wrapper=True)

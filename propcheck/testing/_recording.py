@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from propcheck.checking._host import Host
 
 if TYPE_CHECKING:
-    from propcheck.checking._result import CheckResult
+    from propcheck.checking._answer import Answer
 
 # "counts" and "labels", as plain data that xdist can send.
 Figures = dict[str, dict[str, int]]
@@ -20,17 +20,16 @@ class RecordingHost(Host):
         super().begin()
         self.counts = Counter[str]()
         self.labels = Counter[str]()
-        self.failures: list[CheckResult] = []
+        self.failures: list[Answer] = []
         self.until_teardown = ExitStack()
 
-    def finished(self, result: CheckResult) -> None:
+    def finished(self, result: Answer) -> None:
         self.counts.update(checks=1, failed=int(not result.is_satisfied))
-        for part in result.parts or [result]:
-            self.counts.update(tries=part.count, skipped=part.skipped)
-            self.labels.update(part.labels)
+        for tries, skipped, labels in result._runs():
+            self.counts.update(tries=tries, skipped=skipped)
+            self.labels.update(labels)
         if not result.is_satisfied:
             self.failures.append(result)
-        result._reading.is_done = False  # it is the test that must read it
 
     def figures(self) -> Figures:
         return {"counts": dict(self.counts), "labels": dict(self.labels)}

@@ -11,7 +11,9 @@ _MOST_LABELS = 20
 
 def summary(tests: Iterable[Figures]) -> str:
     counts = sum((Counter(figures["counts"]) for figures in tests), Counter[str]())
-    words = [counted(counts["checks"], "check"), counted(counts["tries"], "try", "tries")]
+    words = [counted(counts["checks"], "check")]
+    if counts["tries"]:
+        words.append(counted(counts["tries"], "try", "tries"))
     if skipped := counts["skipped"]:
         words.append(f"{skipped:,} skipped ({share(skipped, counts['tries'])})")
     if counts["failed"]:

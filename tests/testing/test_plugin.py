@@ -266,6 +266,44 @@ def test_warns_of_a_failed_result_that_nobody_read(run):
     run(source, "-W", "error").assert_outcomes(passed=3, failed=1)
 
 
+SPEC = """
+from propcheck import Spec
+
+ring = Spec.from_(0).action("inc", lambda n: (n + 1) % 3)
+sound = ring.invariant("SMALL", lambda n: n < 3).fault("leaps", lambda b, a: 9)
+broken = sound.invariant("TINY", lambda n: n < 2)
+"""
+
+
+@pytest.mark.parametrize(
+    ("call", "totals"),
+    [
+        ("sound.sample_faults(tries=10)", "1 check, 10 tries"),
+        ("sound.faults()", "1 check"),
+        ("not broken.exhaustive()", "1 check, 1 not satisfied"),
+    ],
+)
+def test_the_totals_count_a_spec_report_once(run, call, totals):
+    result = run(f"{SPEC}def test_it(): assert {call}", "-W", "error")
+    result.assert_outcomes(passed=1)
+    result.stdout.fnmatch_lines([f"propcheck: {totals}; seed *"])
+
+
+def test_warns_of_a_failed_spec_report_that_nobody_read(run):
+    source = """
+@pytest.mark.parametrize("mode", ["exhaustive", "sample", "faults", "sample_faults"])
+def test_modes(mode):
+    getattr(broken, mode)()
+
+@pytest.mark.parametrize("exhaustive", [False, True])
+def test_conform(exhaustive):
+    sound.conform(list, lambda real, step: False, exhaustive=exhaustive)
+"""
+    result = run(SPEC + source, "-W", "error")
+    result.assert_outcomes(failed=6)
+    result.stdout.fnmatch_lines(["*never read its result*", '*Violated: "TINY" after 2 steps'])
+
+
 def test_checked_works_without_the_plugin(pytester, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     pytester.makepyfile(
