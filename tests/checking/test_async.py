@@ -1,5 +1,5 @@
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import pytest
 import trio
@@ -92,3 +92,30 @@ def test_cancelling_stops_the_check():
 
     with pytest.raises(TimeoutError):
         asyncio.run(asyncio.wait_for(claim(hangs, numbers).check_async(), 0.01))
+
+
+def test_around_may_be_synchronous():
+    result = check(claim(is_small, numbers), around=lambda: suppress(KeyError))
+    assert result.assert_falsified().sample == (500,)
+
+
+def test_a_cancelled_error_without_an_event_loop_is_an_error():
+    def cancelled(n):
+        raise asyncio.CancelledError
+
+    assert type(claim(cancelled, numbers).check(seed=1).error) is asyncio.CancelledError
+
+
+def test_cancelling_under_trio_stops_the_check():
+    async def main():
+        with trio.CancelScope() as scope:
+
+            async def cancelling(n):
+                scope.cancel()
+                await trio.sleep(0)
+                return True
+
+            await claim(cancelling, numbers).check_async(seed=1)
+        return scope.cancelled_caught
+
+    assert trio.run(main)

@@ -1,5 +1,6 @@
 """Ways in which property-testing libraries have let their users down."""
 
+import bdb
 import io
 import itertools
 import re
@@ -10,7 +11,7 @@ import unittest
 import pytest
 from rich.console import Console
 
-from propcheck import Arbitrary, Gen, Property, VacuousCheckWarning
+from propcheck import Arbitrary, Gen, GenerationError, Property, VacuousCheckWarning
 from tests.helpers import claim
 
 digits = Gen.choose(0, 9)
@@ -205,3 +206,57 @@ def test_a_failure_that_comes_and_goes_is_still_a_failure():
     result = claim(lambda n: next(calls) % 2 == 1, Gen.of(1)).check(seed=1).assert_falsified()
     assert result.is_flaky
     assert "failed 10 of 20 replays" in str(result)
+
+
+def test_an_impossible_filter_is_named_after_a_single_try():
+    result = claim(lambda n: True, digits.filter(lambda n: False)).check(tries=1, seed=1)
+    assert (type(result.assert_erroneous().error), result.count) == (GenerationError, 1)
+
+
+def test_an_impossible_alternative_is_not_hidden_by_the_others():
+    gen = digits | digits.filter(lambda n: False)
+    result = claim(lambda n: True, gen).check(tries=40, seed=1)
+    assert type(result.assert_erroneous().error) is GenerationError
+
+
+def test_a_filter_that_has_held_may_give_up_often():
+    gen = Gen.boolean().flat_map(lambda b: Gen.of(b).filter(bool))
+    result = claim(lambda b: b, gen).check(tries=40, seed=1).assert_satisfied(exhausted=False)
+    assert result.skipped >= 10
+    assert f"gave up on {result.skipped} of the skipped cases" in str(result)
+
+
+def test_two_assertions_in_one_helper_are_different_bugs():
+    def verify(n):
+        assert n < 1000, "large"
+        assert n < 10, "medium"
+
+    # The first case is a large one, and after it the shrinker may try any.
+    seen = []
+    gen = large.filter(lambda n: n > 1000 or bool(seen)).peek(seen.append)
+    result = Property.def_("test").for_all(gen).asserting(lambda n: verify(n)).check(seed=1)
+    assert result.sample == (1000,)
+
+
+def test_a_replay_that_fails_differently_does_not_change_the_verdict():
+    answers = iter([False])
+    result = claim(lambda n: next(answers), Gen.of(1)).check(seed=1)
+    assert (result.is_falsified, result.error) == (True, None)
+
+
+def test_the_original_sample_is_as_generated():
+    gen = Arbitrary.list(digits, min_size=3)
+    result = claim(lambda xs: xs.clear() is not None, gen).check(seed=1, shrink=False)
+    assert len(result.original_sample[0]) >= 3
+    assert result.original_sample == result.sample
+
+
+@pytest.mark.parametrize(
+    "stop", [pytest.exit.Exception("stop"), bdb.BdbQuit(), pytest.xfail.Exception("known")]
+)
+def test_quitting_or_an_expected_failure_reaches_the_caller(stop):
+    def stopping(n):
+        raise stop
+
+    with pytest.raises(type(stop)):
+        claim(stopping, digits).check(tries=3, seed=1)

@@ -1,7 +1,9 @@
 import functools
 import operator
 import re
+import time
 from contextlib import contextmanager, suppress
+from itertools import accumulate
 
 import numpy as np
 import pytest
@@ -245,3 +247,51 @@ def test_other_missing_attributes_are_ordinary():
     with pytest.raises(AttributeError, match="'Claim' object has no attribute 'colour'"):
         _ = finished.colour
     assert repr(finished) == "<Property 'test'>"
+
+
+@pytest.mark.parametrize(("example", "status"), [(-1, "falsified"), (0, "erroneous")])
+def test_a_failing_example_has_its_own_verdict(example, status):
+    result = claim(lambda n: 1 / n > 0, Gen.of(1)).example(example).check(seed=1)
+    assert (result.to_dict()["status"], result.count, result.is_flaky) == (status, 1, False)
+
+
+def test_an_example_that_fails_only_once_is_flaky():
+    answers = iter([False, True])
+    result = claim(lambda n: next(answers), digits).example(1).check(seed=1).assert_falsified()
+    assert result.is_flaky
+    assert "failed 0 of 1 replay" in str(result)
+
+
+def test_only_examples_that_meet_the_precondition_count_as_tested():
+    prop = claim(lambda n: n > 9, digits).implies(lambda n: True).example(0)
+    assert prop.check(tries=5, seed=1).is_exhausted
+    result = prop.example(10).example(11).check(tries=5, seed=1)
+    assert "and 2 examples" in str(result.assert_satisfied(exhausted=False))
+
+
+def test_around_cannot_swallow_the_error():
+    result = claim(lambda n: 1 / n > 0, digits).check(seed=1, around=lambda: suppress(Exception))
+    assert (type(result.error), result.sample) == (ZeroDivisionError, (0,))
+
+
+def test_a_numpy_number_is_not_a_boolean():
+    result = claim(lambda n: np.int64(1), digits).check(seed=1)
+    assert type(result.assert_erroneous().error) is TypeError
+
+
+def test_shrinks_counts_the_smaller_failures():
+    failures = []
+
+    def below_500(n):
+        if n >= 500:
+            failures.append(n)
+        return n < 500
+
+    result = claim(below_500, Gen.choose(0, 10**6).exclude(500)).check(seed=1)
+    assert result.shrinks == len(set(accumulate(failures, min))) - 1 > 0
+
+
+def test_elapsed_lies_within_the_call():
+    started = time.monotonic()
+    results = [prop.check(tries=1) for prop in (finished, finished & finished)]
+    assert all(0 <= result.elapsed <= time.monotonic() - started for result in results)

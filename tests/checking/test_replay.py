@@ -112,3 +112,17 @@ def test_fuzzed_tokens_are_refused_or_do_not_fit():
 
     data = Arbitrary.bytes(max_size=30)
     always(Arbitrary.string() | data.map(_armour) | data.map(deflated).map(_armour), is_harmless)
+
+
+def test_a_token_names_one_of_several_examples():
+    def with_examples(predicate):
+        return claim(predicate, numbers).example(-1).example(-2).example(-3)
+
+    token = with_examples(lambda n: n != -2).check(seed=1).replay
+    assert with_examples(lambda n: False).check(replay=token).sample == (-2,)
+
+
+def test_a_token_for_a_missing_part_is_erroneous():
+    holds = claim(lambda b: True, Gen.boolean())
+    token = (holds & holds & small).check(seed=1, tries=50).replay
+    assert "does not fit" in str((small & small).check(replay=token).assert_erroneous())
