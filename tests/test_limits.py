@@ -15,8 +15,8 @@ from propcheck import Arbitrary, Gen, Property
 text, nested = Arbitrary.string(), Gen.integer()
 for _ in range(5):
     nested = Arbitrary.list(nested)
-documents = Arbitrary.recursive(text, lambda part: Arbitrary.list(part) | Arbitrary.dict(text, part))
-for generator, tries in [(nested, 100), (documents, 300), (text, 10_000), (Gen.regex("(a*b+)*"), 100)]:
+tree = Arbitrary.recursive(text, lambda part: Arbitrary.list(part) | Arbitrary.dict(text, part))
+for generator, tries in [(nested, 100), (tree, 300), (text, 10_000), (Gen.regex("(a*b+)*"), 100)]:
     claim = Property.def_("large").for_all(generator).such_that(lambda value: True)
     print(claim.check(size=1000, tries=tries, seed=1).count)
 """

@@ -75,7 +75,8 @@ class RandomSource(RandomChoices):
         return checked
 
     def sequence(self, item: Draw[T], low: int, high: int) -> Draw[list[T]]:
-        length, many, choices = self.length(low, high), getattr(item, "many", None), self.choices
+        length, choices = self.length(low, high), self.choices
+        many: Callable[[int], list[T]] | None = getattr(item, "many", None)
 
         def draw() -> list[T]:
             if self._depth:
