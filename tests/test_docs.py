@@ -7,6 +7,7 @@ file is run by pytest, and a `text` block after it is a part of pytest's output.
 
 import linecache
 import re
+import shutil
 import subprocess
 import sys
 import types
@@ -16,6 +17,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SUITES = sorted(ROOT.glob("docs/examples/test_*.py"))
 BLOCK = re.compile(r"^```python\n(.*?)^```\n(?:\n*```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE)
 
 
@@ -70,3 +72,12 @@ def test_the_readme_demo_finds_the_micro_sign():
     output = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
     assert output.startswith("Falsified")
     assert "\n    s = '\N{MICRO SIGN}'\n" in output
+
+
+@pytest.mark.parametrize("suite", SUITES, ids=lambda suite: suite.name)
+def test_example_suites_pass_without_warnings(suite, tmp_path):
+    copy = shutil.copy(suite, tmp_path)  # away from this project's pytest settings
+    # pytest-asyncio warns about its own configuration where there is none.
+    command = [sys.executable, "-m", "pytest", "-p", "no:asyncio", "-W", "error", copy]
+    run = subprocess.run(command, capture_output=True, encoding="utf-8", check=False, cwd=tmp_path)
+    assert run.returncode == 0, run.stdout + run.stderr
