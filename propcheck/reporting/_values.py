@@ -10,17 +10,19 @@ from typing import Any, NamedTuple
 from propcheck.reporting._document import printable
 
 _LIMIT = 4000
+_LINE_LIMIT = 200
 _MAX_DEPTH = 40
 
 
-def show(value: object, limit: int = 200) -> str:
+def show(value: object, limit: int = _LINE_LIMIT) -> str:
     """One line of about `limit` characters at most. A cut says how much it left out."""
     return _Reader(limit).read(value).flat()
 
 
 def show_named(names: Iterable[str], values: Iterable[object]) -> str:
     """As in "n = 1, text = 'a'"."""
-    return ", ".join(f"{name} = {show(value)}" for name, value in zip(names, values, strict=True))
+    texts = (_Reader(_LINE_LIMIT, marks_unset=True).read(value).flat() for value in values)
+    return ", ".join(f"{name} = {text}" for name, text in zip(names, texts, strict=True))
 
 
 def pretty(value: object, width: int = 80, limit: int = _LIMIT) -> list[str]:
@@ -31,7 +33,7 @@ def pretty(value: object, width: int = 80, limit: int = _LIMIT) -> list[str]:
 def assignments(named: Iterable[tuple[str, object]], width: int) -> Iterator[str]:
     """The lines of `name = value` for each value."""
     for name, value in named:
-        yield from _Reader(_LIMIT).read(value, f"{name} = ").lines(width)
+        yield from _Reader(_LIMIT, marks_unset=True).read(value, f"{name} = ").lines(width)
 
 
 class _Node(NamedTuple):
@@ -71,8 +73,10 @@ class _Node(NamedTuple):
 class _Reader:
     """Turns one value into nodes, until its allowance of characters runs out."""
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, *, marks_unset: bool = False) -> None:
         self.room = limit
+        # It matters in an input, but in a comparison it would pass for a difference.
+        self.marks_unset = marks_unset
         self.parents: list[int] = []
 
     def read(self, value: object, prefix: str = "") -> _Node:
@@ -80,7 +84,7 @@ class _Reader:
             return self._leaf(prefix, "...")
         self.parents.append(id(value))
         try:
-            if parts := _take_apart(value):
+            if parts := _take_apart(value, self.marks_unset):
                 return self._branch(prefix, *parts)
             return self._leaf(prefix, _repr(value))
         except Exception as error:
@@ -114,7 +118,7 @@ class _Reader:
 _Items = Iterable[tuple[str | tuple[object], object]]
 
 
-def _take_apart(value: Any) -> tuple[str, _Items, int, str] | None:
+def _take_apart(value: Any, marks_unset: bool) -> tuple[str, _Items, int, str] | None:
     """The opening, items, size and closing of a value, unless it has a `repr` of its own."""
     kind = type(value)
     written_by: object = kind.__repr__
@@ -127,9 +131,24 @@ def _take_apart(value: Any) -> tuple[str, _Items, int, str] | None:
     if written_by in (set.__repr__, frozenset.__repr__) and value:
         opening, closing = ("{", "}") if kind is set else (kind.__name__ + "({", "})")
         return opening, (("", item) for item in sorted(value, key=_set_order)), len(value), closing
+    if _has_pydantic_repr(kind):
+        items = list(_model_items(value, marks_unset))
+        return value.__repr_name__() + "(", items, len(items), ")"
     if fields := _fields(value):
         return kind.__name__ + "(", ((f"{k}=", v) for k, v in fields.items()), len(fields), ")"
     return None
+
+
+def _has_pydantic_repr(kind: type) -> bool:
+    methods = (getattr(kind, name, None) for name in ("__repr__", "__repr_str__"))
+    return all(str(getattr(each, "__module__", "")).startswith("pydantic.") for each in methods)
+
+
+def _model_items(model: Any, marks_unset: bool) -> _Items:
+    fields = getattr(model, "__pydantic_fields__", ()) if marks_unset else ()
+    for name, item in model.__repr_args__():
+        mark = "<unset> " if name in fields and name not in model.model_fields_set else ""
+        yield f"{name}={mark}" if name else "", item
 
 
 def _fields(value: Any) -> dict[str, object]:

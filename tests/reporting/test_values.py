@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import attrs
 import numpy as np
+import pydantic
 import pytest
 
 from propcheck.reporting._diff import comparison_lines
 from propcheck.reporting._document import as_lines, counted, share
-from propcheck.reporting._values import assignments, pretty, show
+from propcheck.reporting._values import assignments, pretty, show, show_named
 
 
 @dataclasses.dataclass
@@ -147,6 +148,50 @@ def test_wide_values_break_into_lines():
         "    ),",
         "}",
     ]
+
+
+class User(pydantic.BaseModel, extra="allow"):
+    login: object
+    token: str = pydantic.Field("hidden", repr=False)
+    age: int = 7
+
+
+def test_models_and_attrs_instances_break_into_lines():
+    assert pretty(User(login=Login({"b" * 8, "a" * 8}, "sesame"), more=1), 40) == [
+        "User(",
+        "    login=Login(",
+        "        users={'aaaaaaaa', 'bbbbbbbb'},",
+        "    ),",
+        "    age=7,",
+        "    more=1,",
+        ")",
+    ]
+    assert show(pydantic.RootModel[set[str]](set("ba"))) == "RootModel[set[str]](root={'a', 'b'})"
+
+
+def test_a_models_own_repr_is_respected():
+    class Whole(User):
+        def __repr__(self):
+            return "mine"
+
+    class Inside(User):
+        def __repr_str__(self, separator):
+            return "mine"
+
+    class Parts(User):
+        def __repr_args__(self):
+            return [(None, 1), ("b", 2)]
+
+    shown = [show(cls(login=0)) for cls in (Whole, Inside, Parts)]
+    assert shown == ["mine", "Inside(mine)", "Parts(1, b=2)"]
+    assert show(pydantic.SecretStr("sesame")) == "SecretStr('**********')"
+
+
+def test_an_unset_field_is_marked_in_inputs_but_not_in_comparisons():
+    user = User(login=0)
+    assert list(assignments([("u", user)], 80)) == ["u = User(login=0, age=<unset> 7)"]
+    assert show_named(["u"], [user]) == "u = User(login=0, age=<unset> 7)"
+    assert compared(user, None)[0] == "left:  User(login=0, age=7)"
 
 
 def test_a_repr_of_several_lines_stays_aligned():
