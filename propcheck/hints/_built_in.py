@@ -67,7 +67,7 @@ def _is_choice(origin: Any) -> bool:
 
 def _require_fit(hint: Any, rules: Rules, site: Site) -> None:
     origin = split(hint)[0]
-    if site.hashed and isinstance(origin, type) and origin.__hash__ is None:
+    if site.hashed and (origin.__hash__ is None or origin is abc.MutableSequence):
         raise site.error(
             hint,
             "a set's item or a dict's key must be hashable",
@@ -99,12 +99,14 @@ def _composite(hint: Any, rules: Rules, site: Site, resolve: Resolve) -> Arbitra
     if origin in (Any, object, abc.Hashable):
         leaves = resolve(_ANY_SCALAR, site)
         is_hashed = site.hashed or origin is abc.Hashable
-        return leaves if is_hashed else Arbitrary.recursive(leaves, _lists_and_dicts)
+        values = leaves if is_hashed else Arbitrary.recursive(leaves, _lists_and_dicts)
+        return values.exclude(None) if rules.unmet else values  # Rules let every `None` pass.
     if origin is abc.Callable:
         return Arbitrary.function(resolve(args[-1] if args else Any, site.at("(…)")))
     if origin is type:
         return Gen.of(*_classes(args[0] if args else Any, site))
-    if not isinstance(origin, type):
+    # pydantic's URL and email classes take any `str` by their hints, and hardly any in fact.
+    if not isinstance(origin, type) or origin.__module__ == "pydantic.networks":
         raise site.error(hint, "propcheck has no rule for this kind of type")
     return site.once((origin, args), hint, lambda here: record(hint, here, resolve))
 

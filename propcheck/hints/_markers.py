@@ -6,9 +6,9 @@ hand back `Extra(1)` for `Extra(True)`.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, get_origin
 
-from propcheck.generators._base import need_function
+from propcheck.generators._base import Generator, need_function
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,35 +42,27 @@ class Range:
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
-class Extra:
+class _Values:
+    values: tuple[Any, ...]
+    """The values, as given."""
+
+    def __init__(self, *values: Any) -> None:
+        object.__setattr__(self, "values", values)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(repr, self.values))})"
+
+
+class Extra(_Values):
     """`Extra(*values)`: also these values, early and often, even if they lie outside a `Range`.
 
     With no values: the bounds, the 32- and 64-bit limits for `int`, and the extremes, infinities
     and NaN for `float`, as far as the other markers allow.
     """
 
-    values: tuple[Any, ...]
-    """The values, as given."""
 
-    def __init__(self, *values: Any) -> None:
-        object.__setattr__(self, "values", values)
-
-    def __repr__(self) -> str:
-        return f"Extra({', '.join(map(repr, self.values))})"
-
-
-@dataclass(frozen=True, eq=False, repr=False, init=False)
-class Exclude:
+class Exclude(_Values):
     """Never these values: `Annotated[int, Exclude(0)]`."""
-
-    values: tuple[Any, ...]
-    """The values, as given."""
-
-    def __init__(self, *values: Any) -> None:
-        object.__setattr__(self, "values", values)
-
-    def __repr__(self) -> str:
-        return f"Exclude({', '.join(map(repr, self.values))})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,3 +74,9 @@ class Filter:
 
     def __post_init__(self) -> None:
         need_function("Filter", self.predicate)
+
+
+def has_marker(hint: Any) -> bool:
+    """Whether `hint` is `Annotated` with a generator or one of propcheck's markers."""
+    ours = (Generator, Range, Extra, Exclude, Filter)
+    return get_origin(hint) is Annotated and any(isinstance(m, ours) for m in hint.__metadata__)

@@ -20,6 +20,7 @@ _FLOAT_LIMITS = [
 
 
 def integers(cls: Any, rules: Rules) -> Arbitrary[Any]:
+    rules.take("allow_inf_nan")
     step = _common_multiple([1, *rules.take("multiple_of")]).numerator
     counts = Gen.integer(*_take_counts(rules, step))
     return counts if step == 1 else counts.map(lambda count: count * step)
@@ -42,6 +43,7 @@ def floats(cls: Any, rules: Rules) -> Arbitrary[Any]:
 
 
 def fractions(cls: Any, rules: Rules) -> Arbitrary[Any]:
+    rules.take("allow_inf_nan")
     if steps := rules.take("multiple_of"):
         step = _common_multiple(steps)
         return Gen.integer(*_take_counts(rules, step)).map(lambda count: count * step)
@@ -57,6 +59,8 @@ def decimals(cls: Any, rules: Rules) -> Arbitrary[Any]:
         if not steps:
             return Gen.decimal(*take_bounds(rules, _decimal))
         places = max(len(f"{_decimal(step):f}".partition(".")[2]) for step in steps)
+    elif places is not None and digits is not None:
+        places = min(places, digits)  # Zeros just after the point count as digits.
     # With only a limit on digits, the point may stand anywhere among them.
     layouts = range((digits or 0) + 1) if places is None else [places]
     options = []

@@ -9,7 +9,7 @@ import typing_extensions as te
 
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.hints._forms import split
-from propcheck.hints._markers import Exclude, Extra, Filter, Range
+from propcheck.hints._markers import has_marker
 from propcheck.hints._registry import Registry
 from propcheck.hints._resolve import generator_for
 from propcheck.hints._scope import Names, names_around, signature_of
@@ -31,23 +31,21 @@ def generator_for_parameter(
 
 def returns_bool(function: Callable[..., Any]) -> bool:
     """Whether the function is annotated `-> bool`, however that is spelt."""
-    origin, args = _read(signature_of(function).return_annotation, function)
+    origin, args = split(_read(signature_of(function).return_annotation, function))
     return (args[0] if origin is Annotated else origin) in (bool, te.TypeGuard, te.TypeIs)
 
 
 def names_a_generator(function: Callable[..., Any], name: str) -> bool:
     """Whether a parameter's hint is `Annotated` with a generator or one of propcheck's markers."""
-    origin, args = _read(signature_of(function).parameters[name].annotation, function)
-    ours = (Arbitrary, Range, Extra, Exclude, Filter)
-    return origin is Annotated and any(isinstance(each, ours) for each in args[1:])
+    return has_marker(_read(signature_of(function).parameters[name].annotation, function))
 
 
-def _read(hint: Any, function: Callable[..., Any]) -> tuple[Any, tuple[Any, ...]]:
-    """One of the function's hints, split. One that cannot be evaluated says nothing."""
+def _read(hint: Any, function: Callable[..., Any]) -> Any:
+    """One of the function's hints. One that cannot be evaluated says nothing."""
     try:
-        return split(Site("", Registry(), _names_of(function)).read(hint))
+        return Site("", Registry(), _names_of(function)).read(hint)
     except NoGenerator:
-        return None, ()
+        return None
 
 
 def _names_of(function: Any) -> Names:

@@ -1,9 +1,8 @@
 """Classes that are built from typed fields."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from types import GenericAlias
 from typing import Annotated, Any
 
@@ -11,15 +10,17 @@ import typing_extensions as te
 
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._gen import Gen
+from propcheck.hints._calls import instances, sometimes_left_out
 from propcheck.hints._forms import QUALIFIERS, Bindings, bind, split, substitute
-from propcheck.hints._rules import Rule, keep
+from propcheck.hints._markers import has_marker
+from propcheck.hints._rules import Rule
 from propcheck.hints._scope import annotations_of, signature_of
 from propcheck.hints._site import Resolve, Site
 
 _EMPTY = inspect.Parameter.empty
+_UNTYPED = "it has no __init__ with type hints other than Any"
 _BUILT_IN_BASES = (int, float, str, bytes, list, tuple, set, frozenset, dict)
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
-_REJECTED = object()
 
 
 def record(hint: Any, site: Site, resolve: Resolve) -> Arbitrary[Any]:
@@ -42,8 +43,9 @@ def record(hint: Any, site: Site, resolve: Resolve) -> Arbitrary[Any]:
                 return _constructed(cls, base, constructor, lineage, site, resolve)
         for parent in _bases(base):
             if split(parent)[0] in _BUILT_IN_BASES:
-                return resolve(parent, site.inside(base, lineage.get(base, {}))).map(cls)
-    raise site.error(hint, "it has no __init__ with type hints")
+                plain = resolve(parent, site.inside(base, lineage.get(base, {})))
+                return instances(site, cls, [plain], {})
+    raise site.error(hint, _UNTYPED)
 
 
 def _bases(cls: Any) -> tuple[Any, ...]:
@@ -95,7 +97,7 @@ def _constructed(
     _, *parameters = signature_of(method).parameters.values()
     by_position: list[Arbitrary[Any]] = []
     by_name: dict[str, Arbitrary[Any]] = {}
-    make = cls
+    spreads_last = is_typed = False
     for index, parameter in enumerate(parameters):
         name, hint = parameter.name, parameter.annotation
         if attribute := attributes.get(name):
@@ -105,24 +107,28 @@ def _constructed(
             if is_needed or any(_needs_position(later) for later in parameters[index + 1 :]):
                 raise site.error(cls, f"its parameter {name!r} has no type hint")
             continue
-        owner = next((each for each in cls.__mro__ if _declares(each, name, hint)), base)
-        here = site.inside(owner, lineage.get(owner, {})).at(f".{name}")
+        declarer = next((each for each in cls.__mro__ if _declares(each, name, hint)), None)
+        here = site.inside(declarer or base, lineage.get(declarer or base, {})).at(f".{name}")
+        # A field of type `Any` holds anything. On a mere parameter, `Any` leaves the type unsaid.
+        is_typed |= declarer is not None or replace(here, bindings={}).read(hint) is not Any
         hint = here.read(hint)
         # A validator sees a value after its converter, and so says nothing of the argument.
         if attribute and not attribute.converter:
-            hint = _annotated(hint, *_attrs_markers(attribute.validator))
+            with here.evaluating(hint):
+                hint = _with_attrs_markers(hint, attribute.validator)
         if parameter.kind is parameter.VAR_POSITIONAL:
             by_position.append(resolve(GenericAlias(tuple, (hint, ...)), here))
-            make = partial(_call_spreading_last, cls)
+            spreads_last = True
         elif index == len(by_position) and parameter.kind is not parameter.KEYWORD_ONLY:
             by_position.append(resolve(hint, here))
         else:
             by_name[parameter.name] = resolve(hint, here)
-    if parameters and not by_position and not by_name:
-        raise site.error(cls, "it has no __init__ with type hints")
-    if any(attribute.validator for attribute in attributes.values()):
-        return _validated(cls, make, by_position, by_name)
-    return Arbitrary.build(make, *by_position, **by_name)
+    if parameters and not is_typed:
+        raise site.error(cls, _UNTYPED)
+    checks = any(attribute.validator for attribute in attributes.values())
+    return instances(
+        site, cls, by_position, by_name, has_validators=checks, spreads_last=spreads_last
+    )
 
 
 def _annotated(hint: Any, *markers: Any) -> Any:
@@ -134,8 +140,11 @@ def _needs_position(parameter: inspect.Parameter) -> bool:
     return is_nameless and parameter.annotation is not _EMPTY
 
 
-def _call_spreading_last(cls: Any, /, *args: Any, **kwargs: Any) -> Any:
-    return cls(*args[:-1], *args[-1], **kwargs)
+def _with_attrs_markers(hint: Any, validator: Any) -> Any:
+    """The last generator in `Annotated` wins, so the validator's go before the user's own."""
+    origin, args = split(hint)
+    bare, *own = args if origin is Annotated else (hint,)
+    return _annotated(bare, *_attrs_markers(validator), *own)
 
 
 def _attrs_markers(validator: Any) -> Iterator[Any]:
@@ -154,7 +163,7 @@ def _attrs_markers(validator: Any) -> Iterator[Any]:
         case "_MaxLengthValidator":
             yield Rule("max_length", validator.max_length, validator)
         case "_MatchesReValidator":
-            yield Rule("pattern", validator.pattern, validator)
+            yield Gen.regex(validator.pattern)
         case "_InValidator":
             yield Gen.choose(getattr(validator, "_original_options", validator.options))
 
@@ -171,29 +180,19 @@ def _pydantic_model(
     values = {}
     for name, field in fields.items():
         if field.init is not False:
-            hint = _annotated(field.annotation, *field.metadata)
-            values[name] = resolve(site.read(hint), site.at(f".{name}"))
+            hint = site.read(_annotated(field.annotation, *field.metadata))
+            values[name] = resolve(hint, site.at(f".{name}"))
+            if _has_fixed_default(field) and not has_marker(hint):
+                values[name] = sometimes_left_out(values[name])
 
     def by_field_name(**drawn: Any) -> Any:
         return cls.__pydantic_validator__.validate_python(drawn, by_alias=False, by_name=True)
 
     has_aliases = any(field.validation_alias or field.alias for field in fields.values())
-    return _validated(cls, by_field_name if has_aliases else cls, [], values)
+    return instances(site, by_field_name if has_aliases else cls, [], values, has_validators=True)
 
 
-def _validated(
-    cls: type,
-    make: Callable[..., Any],
-    by_position: list[Arbitrary[Any]],
-    by_name: dict[str, Arbitrary[Any]],
-) -> Arbitrary[Any]:
-    """Instances of a class with validators, drawing again whatever they turn down."""
-
-    def attempt(*args: Any, **kwargs: Any) -> Any:
-        try:
-            return make(*args, **kwargs)
-        except ValueError:
-            return _REJECTED
-
-    attempts = Arbitrary.build(attempt, *by_position, **by_name)
-    return keep(attempts, lambda made: made is not _REJECTED, f"the validators of {cls.__name__}")
+def _has_fixed_default(field: Any) -> bool:
+    # Any other factory may be `uuid4` or `datetime.now`, whose value no replay could repeat.
+    factory = split(field.default_factory)[0]
+    return not field.is_required() and (not field.default_factory or factory in _BUILT_IN_BASES)

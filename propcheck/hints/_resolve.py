@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime as dt
 import inspect
 import typing
 from collections import abc
@@ -27,13 +26,11 @@ from propcheck.hints._forms import (
 )
 from propcheck.hints._markers import Exclude, Extra, Filter
 from propcheck.hints._registry import Entry, Registry
-from propcheck.hints._rules import Rule, Rules, rules_in
+from propcheck.hints._rules import MOMENTS, Rule, Rules, rules_in
 from propcheck.hints._scope import Names, caller_names, signature_of
 from propcheck.hints._site import NoGenerator, Site
 
 T = TypeVar("T")
-
-_ZONE_MARKED = {"pydantic.AwareDatetime": ..., "pydantic.NaiveDatetime": None}
 
 
 @overload
@@ -103,8 +100,8 @@ def _resolve(hint: Any, site: Site, rules: tuple[Rule, ...] = ()) -> Arbitrary[A
         return _type_variable(hint, site, rules)
     if hint is typing.LiteralString:
         return _resolve(str, site, rules)
-    if (name := qualified_name(hint)) in _ZONE_MARKED:
-        return _resolve(dt.datetime, site, (*rules, Rule("tz", _ZONE_MARKED[name], hint)))
+    if moment := MOMENTS.get(qualified_name(hint)):
+        return _annotated(moment[0], (hint,), site, rules)
     return built_in(hint, Rules(rules), site, _resolve)
 
 

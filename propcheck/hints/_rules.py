@@ -1,10 +1,12 @@
 """Constraints on values, in one form, whichever package's markers stated them."""
 
 import dataclasses
+import datetime as dt
 import math
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -17,10 +19,21 @@ BOUNDS = frozenset({"ge", "gt", "le", "lt"})
 LENGTHS = frozenset({"min_length", "max_length"})
 UNIVERSAL = frozenset({"func", "edges"})
 
+# Each is a type and a rule on it. Past and future are fixed, since a generator reads no clock.
+MOMENTS: dict[str, tuple[type, str, Any]] = {
+    "pydantic.AwareDatetime": (dt.datetime, "tz", ...),
+    "pydantic.NaiveDatetime": (dt.datetime, "tz", None),
+    "pydantic.PastDate": (dt.date, "lt", dt.date(2025, 1, 1)),
+    "pydantic.PastDatetime": (dt.datetime, "lt", dt.datetime(2025, 1, 1)),
+    "pydantic.FutureDate": (dt.date, "ge", dt.date(2100, 1, 1)),
+    "pydantic.FutureDatetime": (dt.datetime, "ge", dt.datetime(2100, 1, 1)),
+}
+
 # Metadata and settings that do not limit which values are valid.
 _REMARKS = frozenset(
     {"Discriminator", "Doc", "Examples", "FailFast", "SerializeAsAny", "SkipJsonSchema", "Strict"}
     | {"PlainSerializer", "SkipValidation", "Tag", "Unit", "WithJsonSchema", "WrapSerializer"}
+    | {"_AllowAnyJson", "_OnErrorOmit"}
     | {"coerce_numbers_to_str", "fail_fast", "strict", "union_mode"}
 )
 # What a pydantic model does to a value by itself, as it is built.
@@ -35,8 +48,11 @@ class Rule(NamedTuple):
     marker: object
 
     def allows(self, value: Any) -> bool:
+        limit = self.limit
+        if isinstance(value, Decimal | Fraction) and isinstance(limit, float):
+            limit = Decimal(str(limit))  # as it was written, so that 0.1 is a tenth
         # On an optional type, a constraint speaks of the values that are there.
-        return value is None or bool(_TESTS[self.kind](value, self.limit))
+        return value is None or bool(_TESTS[self.kind](value, limit))
 
     @property
     def is_understood(self) -> bool:
@@ -90,6 +106,7 @@ def require_room(low: Any, high: Any) -> None:
 
 def rules_in(marker: Any, validated: bool) -> Iterator[Rule]:
     """The rules that one item of `Annotated` metadata states: none, if it is for other tools."""
+    cls = marker if isinstance(marker, type) else type(marker)  # pydantic takes either
     if isinstance(marker, Rule):
         yield marker
     elif isinstance(marker, Range):
@@ -97,13 +114,15 @@ def rules_in(marker: Any, validated: bool) -> Iterator[Rule]:
         yield from (Rule(kind, at, marker) for kind, at in bounds.items() if at is not None)
     elif isinstance(marker, Extra) and not marker.values:
         yield Rule("edges", None, marker)
+    elif moment := MOMENTS.get(qualified_name(cls)):
+        yield Rule(*moment[1:], marker)
     elif qualified_name(type(marker)) == "annotated_types.Not":
         yield Rule("func", marker, marker)
-    elif qualified_name(type(marker)) == "pydantic.FieldInfo":
+    elif "pydantic.FieldInfo" in map(qualified_name, type(marker).__mro__):
         yield from (rule for item in marker.metadata for rule in rules_in(item, validated))
     elif hasattr(type(marker), "__is_annotated_types_grouped_metadata__"):
         yield from (rule for item in marker for rule in rules_in(item, validated))
-    elif _is_constraint(type(marker), validated):
+    elif _is_constraint(cls, validated):
         for kind, limit in _settings(marker).items():
             if kind not in _REMARKS and (limit is not None or kind == "tz"):
                 yield Rule(kind, limit, marker)
@@ -112,8 +131,9 @@ def rules_in(marker: Any, validated: bool) -> Iterator[Rule]:
 def _is_constraint(cls: type, validated: bool) -> bool:
     if cls.__name__ in _REMARKS or (validated and cls.__name__ in _VALIDATORS):
         return False
-    bases = map(qualified_name, cls.__mro__)
-    return any(base.startswith(("annotated_types.", "pydantic.")) for base in bases)
+    bases = list(map(qualified_name, cls.__mro__))
+    is_theirs = any(base.startswith(("annotated_types.", "pydantic.")) for base in bases)
+    return is_theirs and "pydantic.BaseModel" not in bases
 
 
 def _settings(marker: Any) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 import datetime as dt
 from collections.abc import Callable
+from functools import partial
+from ipaddress import ip_interface, ip_network
 from pathlib import Path
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
@@ -10,6 +12,7 @@ from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._gen import Gen
 from propcheck.hints._numbers import decimals, floats, fractions, integers, take_bounds
 from propcheck.hints._rules import BOUNDS, LENGTHS, Rules
+from propcheck.hints._text import strings
 
 
 class Scalar(NamedTuple):
@@ -19,32 +22,8 @@ class Scalar(NamedTuple):
     kinds: frozenset[str] = frozenset()
 
 
-# Hardly any text passes these as filters, so they choose the characters as well.
-_ALPHABETS = {
-    str.isdigit: ("0", "9"),
-    str.isdecimal: ("0", "9"),
-    str.isnumeric: ("0", "9"),
-    str.islower: ("a", "z"),
-    str.isupper: ("A", "Z"),
-    str.isascii: ("\0", "\x7f"),
-}
-
-
-def _strings(cls: Any, rules: Rules) -> Arbitrary[Any]:
-    if patterns := rules.limits("pattern"):
-        return Gen.regex(patterns[0])
-    predicates = rules.limits("func") + [str.isascii for on in rules.take("ascii_only") if on]
-    alphabet = next((ends for test, ends in _ALPHABETS.items() if test in predicates), ())
-    for kind, change in (("to_lower", str.lower), ("to_upper", str.upper)):
-        if any(rules.limits(kind)):  # A change of case can change the length, so lengths stay on.
-            sizes = rules.remaining().take_sizes()
-            return Arbitrary.string(Gen.char(*alphabet), **sizes).map(change)
-    return Arbitrary.string(Gen.char(*alphabet), **rules.take_sizes())
-
-
 def _bytes(cls: Any, rules: Rules) -> Arbitrary[Any]:
-    patterns = rules.limits("pattern")
-    data = Gen.regex(patterns[0]) if patterns else Arbitrary.bytes(**rules.take_sizes())
+    data = Arbitrary.bytes(**rules.take_sizes())
     return data if cls is bytes else data.map(cls)
 
 
@@ -101,12 +80,13 @@ def _paths(cls: Any) -> Arbitrary[Any]:
     return Arbitrary.list(names, min_size=1, max_size=4).map(lambda parts: cls(*parts))
 
 
-def _networks(version: Any, bits: int) -> Scalar:
-    def network(cls: Any) -> Arbitrary[Any]:
-        parts = Gen.tuple(Gen.ip_address(version), Gen.integer(0, bits))
-        return parts.map(lambda pair: cls(pair, strict=False))
-
-    return _plain(network)
+def _prefixed(make: Callable[[str], Any], *versions: Any) -> Scalar:
+    """Networks or interfaces, which `make` reads from text such as "10.0.0.1/8"."""
+    options = [
+        Gen.build("{}/{}".format, Gen.ip_address(v), Gen.integer(0, 32 if v == 4 else 128))
+        for v in versions
+    ]
+    return _plain(lambda cls: Gen.one_of(*options).map(make))
 
 
 def _plain(build: Callable[[Any], Arbitrary[Any]]) -> Scalar:
@@ -121,24 +101,25 @@ _NUMERIC = BOUNDS | {"multiple_of", "allow_inf_nan"}
 _TEXTUAL = LENGTHS | {"pattern", "ascii_only", "strip_whitespace", "to_lower", "to_upper"}
 _HOST = r"[a-z][a-z0-9]{0,9}\.example\.(com|org)"
 _URLS = _plain(lambda cls: Gen.regex(rf"https?://{_HOST}(/[a-z0-9_-]{{1,8}}){{0,3}}").map(cls))
+_NETWORK = partial(ip_network, strict=False)
 _PATHS = ("Path", "PosixPath", "WindowsPath", "PurePath", "PurePosixPath", "PureWindowsPath")
 
 SCALARS: dict[str, Scalar] = {
     "builtins.NoneType": _plain(lambda cls: Gen.of(None)),
     "builtins.bool": _plain(lambda cls: Gen.boolean()),
-    "builtins.int": Scalar(integers, BOUNDS | {"multiple_of"}),
+    "builtins.int": Scalar(integers, _NUMERIC),
     "builtins.float": Scalar(floats, _NUMERIC),
     "builtins.complex": _plain(lambda cls: Gen.complex()),
-    "builtins.str": Scalar(_strings, _TEXTUAL),
-    "builtins.bytes": Scalar(_bytes, LENGTHS | {"pattern"}),
+    "builtins.str": Scalar(strings, _TEXTUAL),
+    "builtins.bytes": Scalar(_bytes, LENGTHS),
     "builtins.bytearray": Scalar(_bytes, LENGTHS),
     "builtins.memoryview": Scalar(_bytes, LENGTHS),
     "builtins.range": _plain(_small_ranges),
     "builtins.slice": _plain(_small_ranges),
     "decimal.Decimal": Scalar(decimals, _NUMERIC | {"decimal_places", "max_digits"}),
-    "fractions.Fraction": Scalar(fractions, BOUNDS | {"multiple_of"}),
-    "numbers.Integral": Scalar(integers, BOUNDS | {"multiple_of"}),
-    "numbers.Rational": Scalar(fractions, BOUNDS | {"multiple_of"}),
+    "fractions.Fraction": Scalar(fractions, _NUMERIC),
+    "numbers.Integral": Scalar(integers, _NUMERIC),
+    "numbers.Rational": Scalar(fractions, _NUMERIC),
     "numbers.Real": Scalar(floats, _NUMERIC),
     "numbers.Number": _plain(lambda cls: Gen.integer() | Gen.float() | Gen.complex()),
     "datetime.date": Scalar(lambda cls, rules: Gen.date(*_take_moments(cls, rules)), BOUNDS),
@@ -153,13 +134,19 @@ SCALARS: dict[str, Scalar] = {
     "uuid.UUID": Scalar(_uuids, frozenset({"uuid_version"})),
     "ipaddress.IPv4Address": _plain(lambda cls: Gen.ip_address(4)),
     "ipaddress.IPv6Address": _plain(lambda cls: Gen.ip_address(6)),
-    "ipaddress.IPv4Network": _networks(4, 32),
-    "ipaddress.IPv6Network": _networks(6, 128),
+    **{f"ipaddress.IPv{v}Network": _prefixed(_NETWORK, v) for v in (4, 6)},
+    **{f"ipaddress.IPv{v}Interface": _prefixed(ip_interface, v) for v in (4, 6)},
     "random.Random": _plain(lambda cls: Gen.integer(0, 2**64 - 1).map(cls)),
     "_io.BytesIO": _plain(lambda cls: Arbitrary.bytes().map(cls)),
     "_io.StringIO": _plain(lambda cls: Arbitrary.string().map(cls)),
     "os.PathLike": _plain(lambda cls: _paths(Path)),
     **{f"pathlib.{name}": _plain(_paths) for name in _PATHS},
+    "pydantic.ByteSize": _plain(lambda cls: Gen.integer(0, 2**53).map(cls)),
+    "pydantic.SecretBytes": Scalar(_bytes, LENGTHS),
+    "pydantic.SecretStr": Scalar(lambda cls, rules: strings(cls, rules).map(cls), LENGTHS),
+    "pydantic.IPvAnyAddress": _plain(lambda cls: Gen.ip_address()),
+    "pydantic.IPvAnyNetwork": _prefixed(_NETWORK, 4, 6),
+    "pydantic.IPvAnyInterface": _prefixed(ip_interface, 4, 6),
     "pydantic.EmailStr": _plain(lambda cls: Gen.regex(rf"[a-z][a-z0-9]{{0,9}}@{_HOST}")),
     **{f"pydantic.{name}": _URLS for name in ("AnyUrl", "AnyHttpUrl", "HttpUrl")},
 }

@@ -19,6 +19,13 @@ class NoGenerator(Exception):
     """Some part of a type cannot be generated. The user sees it as a `TypeError`."""
 
 
+def how_to_supply(name: str) -> str:
+    return (
+        f"give it a generator, with Annotated[{name}, generator], "
+        f"Registry().register({name}, generator) or a classmethod __arbitrary__."
+    )
+
+
 @dataclass(eq=False)
 class _Part:
     """A part of a type. It has a finite value if some part in each of its `needs` has one."""
@@ -113,15 +120,15 @@ class Site:
             if definition.if_endless and definition.part not in finite:
                 raise definition.if_endless
 
+    def place(self, hint: Any) -> str:
+        """As in " at order.lines[…]", or nothing if the path is only the name of `hint`."""
+        return "" if self.path == show_type(hint) else f" at {self.path}"
+
     def error(self, hint: Any, reason: str, advice: str = "") -> NoGenerator:
         """The error to raise when `hint` cannot be generated here."""
         name = show_type(hint)
-        place = "" if self.path == name else f" at {self.path}"
-        advice = advice or (
-            f"give it a generator, with Annotated[{name}, generator], "
-            f"Registry().register({name}, generator) or a classmethod __arbitrary__."
-        )
-        return NoGenerator(f"Cannot generate {name}{place}: {reason}.\nHint: {advice}")
+        advice = advice or how_to_supply(name)
+        return NoGenerator(f"Cannot generate {name}{self.place(hint)}: {reason}.\nHint: {advice}")
 
     @contextmanager
     def evaluating(self, hint: Any) -> Iterator[None]:

@@ -1,6 +1,8 @@
 from __future__ import annotations
 
 import datetime as dt
+import ipaddress
+import uuid
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Generic, Literal, TypeVar
@@ -11,7 +13,7 @@ import pytest
 from attrs import validators as v
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
-from propcheck import Exclude, Gen, Property, Range
+from propcheck import Exclude, Extra, Gen, Property, Range
 from tests.hints.support import Opaque, kinds, refusal, smallest, values
 
 T = TypeVar("T")
@@ -40,6 +42,15 @@ def test_an_attrs_class_meets_its_validators():
     assert {job.state for job in drawn} == {None, "new", "done"}
     assert {len(job.tags) for job in drawn} == {1, 2}
     assert {job._secret for job in drawn} == {False, True}
+
+
+def test_a_generator_wins_over_a_validators_own():
+    @attrs.define
+    class Ticket:
+        seat: Annotated[int, Gen.of(2)] = attrs.field(validator=v.in_([1, 2, 3]))
+        code: str = attrs.field(validator=v.matches_re("ab"))
+
+    assert {(ticket.seat, ticket.code) for ticket in values(Ticket)} == {(2, "ab")}
 
 
 def test_a_converter_gets_the_type_that_it_takes():
@@ -81,7 +92,7 @@ def test_a_model_meets_its_constraints():
         pydantic.FiniteFloat,
         pydantic.conlist(pydantic.PositiveInt, min_length=1),
         pydantic.constr(to_upper=True, max_length=3),
-        Annotated[str, StringConstraints(ascii_only=True, strip_whitespace=True)],
+        Annotated[str, StringConstraints(strip_whitespace=True)],
         Annotated[Decimal, Field(max_digits=3)],
         Annotated[Decimal, Field(max_digits=3, gt=0, lt=0.01)],
         Annotated[Decimal, Field(max_digits=3, ge=100)],
@@ -89,11 +100,107 @@ def test_a_model_meets_its_constraints():
         Annotated[Decimal, Gen.of(Decimal("1.5"), Decimal("1.25")), Field(decimal_places=1)],
         Annotated[Decimal, Gen.of(Decimal("1.5"), Decimal("125")), Field(max_digits=2)],
         Annotated[float, Field(multiple_of=0.01, ge=1, le=100)],
+        Annotated[Decimal, Field(max_digits=2, decimal_places=4)],
+        Annotated[int | float, Field(allow_inf_nan=False)],
+        Annotated[str, Field(pattern="(abc$)")],
+        Annotated[str, Field(pattern="^a|b$")],
+        Annotated[pydantic.SecretStr, Field(min_length=3)],
+        Annotated[pydantic.SecretBytes, Field(max_length=3)],
+        Annotated[dt.datetime, pydantic.AwareDatetime],
+        Annotated[dt.date, pydantic.PastDate()],
+        pydantic.PastDate,
+        pydantic.PastDatetime,
+        pydantic.FutureDate,
+        pydantic.FutureDatetime,
+        pydantic.ByteSize,
+        pydantic.OnErrorOmit[int],
+        pydantic.IPvAnyNetwork,
+        pydantic.IPvAnyInterface,
     ],
 )
 def test_pydantic_accepts_each_value_unchanged(hint):
     adapter = pydantic.TypeAdapter(hint)
     assert all(adapter.validate_python(value) == value for value in values(hint))
+
+
+@pytest.mark.skipif(not hasattr(StringConstraints, "ascii_only"), reason="an older pydantic")
+def test_ascii_only():
+    assert "".join(values(Annotated[str, StringConstraints(ascii_only=True)])).isascii()
+
+
+def test_a_float_bound_on_a_decimal_counts_as_it_was_written():
+    drawn = values(Annotated[Decimal, Field(ge=0.1, lt=0.2), Extra()])
+    assert (min(drawn), Decimal("0.2") in drawn) == (Decimal("0.1"), False)
+
+
+def test_any_ip_address():
+    assert kinds(values(pydantic.IPvAnyAddress)) == {ipaddress.IPv4Address, ipaddress.IPv6Address}
+    assert smallest(pydantic.IPvAnyInterface) == ipaddress.ip_interface("0.0.0.0/0")
+    assert smallest(ipaddress.IPv6Interface) == ipaddress.ip_interface("::/0")
+
+
+def test_a_pydantic_type_without_a_rule_is_refused_by_its_own_name():
+    assert refusal(pydantic.PostgresDsn).startswith("Cannot generate PostgresDsn: propcheck has no")
+    assert "Json'> is not one that propcheck knows" in refusal(Annotated[list[int], pydantic.Json])
+
+
+def test_a_subclass_of_field_constrains_and_a_model_as_metadata_does_not():
+    class Query(pydantic.fields.FieldInfo):
+        pass
+
+    assert set(values(Annotated[int, Query(ge=1, le=2), Dog(kind="dog")])) == {1, 2}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "sides"),
+    [
+        ("abc", {(True, True), (True, False), (False, True), (False, False)}),
+        ("^abc", {(True, True), (True, False)}),
+        ("abc$", {(True, True), (False, True)}),
+        ("^abc$", {(True, True)}),
+    ],
+)
+def test_a_pattern_has_text_around_it_where_it_is_not_anchored(pattern, sides):
+    hint = Annotated[str, Field(pattern=pattern)]
+    assert {(text.startswith("abc"), text.endswith("abc")) for text in values(hint)} == sides
+    assert smallest(hint) == "abc"
+
+
+@pytest.mark.parametrize(("low", "high", "lengths"), [(0, 4, {3, 4}), (150, 151, {150, 151})])
+def test_text_around_a_pattern_keeps_to_the_lengths(low, high, lengths):
+    drawn = values(Annotated[str, Field(pattern="abc", min_length=low, max_length=high)], 40)
+    assert {len(text) for text in drawn if "abc" in text} == lengths
+
+
+class Post(BaseModel):
+    title: str
+    likes: int = Field(7, alias="Likes")
+    tags: list[str] = None
+    links: list[str] = Field(default_factory=list)
+    key: uuid.UUID = Field(default_factory=uuid.uuid4)
+    stars: Annotated[int, Range(1, 5)] = 0
+
+
+def test_a_field_with_a_fixed_default_is_sometimes_left_out():
+    unset = {frozenset(Post.model_fields.keys() - post.model_fields_set) for post in values(Post)}
+    assert (len(unset), max(unset, key=len)) == (8, {"likes", "tags", "links"})
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_field_stays_left_out_only_if_the_failure_needs_it(seed):
+    def shrunk(predicate):
+        result = Property.def_("post").for_all(Post).such_that(predicate).check(seed=seed)
+        return result.sample[0].model_dump(exclude_unset=True, exclude={"key", "stars"})
+
+    assert shrunk(lambda p: not p.title) == {"title": "a", "likes": 0, "tags": [], "links": []}
+    assert shrunk(lambda p: p.tags is not None) == {"title": "", "likes": 0, "links": []}
+
+
+def test_a_default_does_not_stand_in_for_a_generator():
+    class Holder(BaseModel, arbitrary_types_allowed=True):
+        thing: Opaque = None
+
+    assert refusal(Holder).startswith("Cannot generate Opaque at Holder.thing:")
 
 
 def test_markers_work_on_a_models_fields():

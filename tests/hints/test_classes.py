@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, InitVar, dataclass, field
 from typing import (
     TYPE_CHECKING,
     Annotated,
+    Any,
     ClassVar,
     Final,
     Generic,
@@ -285,13 +286,39 @@ def test_a_class_without_a_generator_is_refused(hint, message):
     assert message in refusal(hint)
 
 
-def test_an_error_in_a_constructor_is_erroneous():
+def test_any_is_a_type_on_a_field_but_not_on_a_constructors_only_parameter():
+    class Parsed:
+        def __init__(self, value: Any): ...
+
+    class Box(Generic[T]):
+        def __init__(self, value: T):
+            self.value = value
+
     @dataclass
-    class Fragile:
-        n: int
+    class Cell:
+        value: Any
 
-        def __post_init__(self):
-            raise ValueError("broken")
+    assert refusal(Parsed).startswith(
+        "Cannot generate Parsed: it has no __init__ with type hints other than Any."
+    )
+    assert smallest(Box[Any]).value is smallest(Cell).value is None
 
-    result = Property.def_("built").for_all(Fragile).such_that(lambda _: True).check(seed=1)
-    assert str(result.assert_erroneous().error) == "broken"
+
+class Release:
+    def __init__(self, text: str, *parts: int, strict: bool):
+        raise ValueError("broken")
+
+
+def test_an_error_in_a_constructor_is_erroneous_and_shows_the_call():
+    def installs(wanted: tuple[int, Release]) -> bool:
+        return True
+
+    result = Property.of(installs).check(seed=1).assert_erroneous()
+    assert str(result.error) == "broken"
+    assert result.error.__notes__ == [
+        "Cannot generate Release at wanted[1]: going by its type hints, propcheck called "
+        "Release('', strict=False).\n"
+        "Hint: give it a generator, with Annotated[Release, generator], "
+        "Registry().register(Release, generator) or a classmethod __arbitrary__."
+    ]
+    assert "propcheck called Release('', strict=False)." in str(result)

@@ -2,10 +2,11 @@ import datetime as dt
 import enum
 import math
 import sys
+from collections.abc import MutableSequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import Annotated, Literal, NewType
+from typing import Annotated, Any, Literal, NewType
 from zoneinfo import ZoneInfo
 
 import annotated_types as at
@@ -181,3 +182,11 @@ def test_markers_check_their_arguments():
 
 def test_markers_read_like_their_code():
     assert repr([Extra(1, "a"), Exclude(0)]) == "[Extra(1, 'a'), Exclude(0)]"
+
+
+def test_a_predicate_on_any_is_not_bypassed_by_none():
+    assert all(values(Annotated[Any, at.Predicate(bool)]))
+
+
+def test_a_mutable_sequence_is_no_item_for_a_set():
+    assert "must be hashable" in refusal(set[MutableSequence[int]])
