@@ -49,7 +49,9 @@ def lowest(session: nox.Session) -> None:
     extras = [each for extra in project["optional-dependencies"].values() for each in extra]
     oldest = [each.replace(">=", "==") for each in [*project["dependencies"], *extras]]
     install(session, "test", *oldest, "pytest==8.0.0")
-    session.run("pytest", "--numprocesses=auto", *session.posargs)
+    # The last pytest-asyncio for that pytest predates an option that later ones ask for.
+    unknown = "-Wignore:Unknown config option:pytest.PytestConfigWarning"
+    session.run("pytest", "--numprocesses=auto", unknown, *session.posargs)
 
 
 @nox.session

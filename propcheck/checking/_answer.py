@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Self
 
-from propcheck.checking._host import current_host
+from propcheck.checking._host import publish
 from propcheck.reporting._reportable import Reportable
 
 
@@ -16,7 +16,8 @@ class Answer(Reportable):
     if not TYPE_CHECKING:
 
         def __getattribute__(self, name: str) -> object:
-            if not name.startswith("_") or name in ("_state", "_document"):
+            # An assertion counts only once it has been called.
+            if not name.startswith(("_", "assert_")) or name in ("_state", "_passes", "_document"):
                 object.__setattr__(self, "_is_read", True)
             return object.__getattribute__(self, name)
 
@@ -31,7 +32,6 @@ class Answer(Reportable):
 
     def _published(self) -> Self:
         """As the user gets it: not yet read, and known to the test that it belongs to."""
-        if host := current_host():
-            host.finished(self)
+        publish(self)
         object.__setattr__(self, "_is_read", False)
         return self

@@ -7,9 +7,9 @@ from time import monotonic
 from typing import Any
 
 from propcheck.checking._configuration import Config
-from propcheck.checking._cover import shortfall
+from propcheck.checking._cover import doubts, shortfall
 from propcheck.checking._failure import Investigation
-from propcheck.checking._outcome import is_interruption
+from propcheck.checking._outcome import SkipsTheTest, is_interruption
 from propcheck.checking._replayer import Replayer
 from propcheck.checking._result import (
     CheckResult,
@@ -27,6 +27,7 @@ from propcheck.checking._tally import Found, Tally
 from propcheck.engine._source import GenerationError, Rejected, Skip
 from propcheck.engine._token import Token
 from propcheck.generators._sampling import impossible
+from propcheck.reporting._errors import place
 from propcheck.reporting._progress import Progress
 from propcheck.reporting._values import show, show_named
 from propcheck.reporting._watch import Watch
@@ -48,6 +49,7 @@ class Check:
         self.examples_passed = 0
         self.remarks: list[str] = []
         self._inquiry: Investigation | None = None
+        self._test_skip: BaseException | None = None  # from a known case
         self._remote = None
         if config.workers > 1 or config.timeout or config.executor is not None:
             from propcheck.checking.workers._remote import Remote
@@ -85,7 +87,7 @@ class Check:
         return "\n".join(lines)
 
     async def _known_failure(self) -> CheckResult | None:
-        if (token := self.config.replay) and token.part == self.part:
+        if token := self.config.replay.get(self.part):
             try:
                 if (result := await self._replay(token, "replay")) is not None:
                     return result
@@ -100,7 +102,8 @@ class Check:
             try:
                 if (result := await self._replay(stored, "store")) is not None:
                     return result
-                self.entry.forget()
+                if not self._test_skip:
+                    self.entry.forget()
             except Rejected:
                 self.remarks.append(
                     "A stored failure no longer fits the generators, and was not tried."
@@ -116,7 +119,8 @@ class Check:
 
         try:
             run = await self.replayer(token.size).replay(token)
-        except Skip:
+        except Skip as skip:
+            self._skipped(skip)
             return None
         if run is None:
             raise Rejected
@@ -130,7 +134,8 @@ class Check:
         example, replayer = self.subject.examples[number], self.replayer(self.config.size)
         try:
             failure = await replayer.example(number)
-        except Skip:
+        except Skip as skip:
+            self._skipped(skip)
             return None
         if failure is None:
             self.examples_passed += 1
@@ -151,6 +156,10 @@ class Check:
             is_flaky=is_flaky,
             replay=Token(self.config.size, self.part, number + 1, 0, []).encode(),
         )
+
+    def _skipped(self, skip: Skip) -> None:
+        if isinstance(skip, SkipsTheTest):
+            self._test_skip = self._test_skip or skip.args[0]
 
     def replayer(self, size: int) -> Replayer:
         return self._remote.replayer(size) if self._remote else Replayer(self.runner, size)
@@ -173,16 +182,16 @@ class Check:
             return await self.failed(tally, tally.found, self.config.size)
         if site := tally.impossible_site(is_final=True):
             return self.result(Erroneous, tally, Story(in_generator=True), error=impossible(site))
-        if tally.test_skip:
-            raise tally.test_skip
+        if test_skip := self._test_skip or tally.test_skip:
+            raise test_skip
         if problem := shortfall(
             tally, self.config.max_skipped, self.subject.covers, is_exact=is_exact
         ):
             return self.result(Erroneous, tally, Story(problem=problem))
         for site, count in tally.gave_up.most_common(1):
-            self.remarks.append(
-                f"The {site.what} made at {site.place()} gave up on {count:,} of the skipped cases."
-            )
+            culprit = f"The {site.what} made at {place(site.file, site.line)}"
+            self.remarks.append(f"{culprit} gave up on {count:,} of the skipped cases.")
+        self.remarks += doubts(tally, self.subject.covers)
         is_tested = tally.count > tally.skipped or self.examples_passed
         return self.result(Satisfied if is_tested else Exhausted, tally, Story())
 

@@ -10,7 +10,6 @@ from typing import Any, NoReturn, Unpack
 
 from propcheck.checking._check import MISFIT, Check
 from propcheck.checking._configuration import Config, resolve
-from propcheck.checking._context import running
 from propcheck.checking._result import (
     CheckResult,
     Erroneous,
@@ -73,19 +72,14 @@ class Checkable(ABC):
 
     async def _result(self, arguments: dict[str, Any], *, can_await: bool) -> CheckResult:
         subjects = [part._subject() for part in _parts(self)]
-        config = resolve(subjects[0].name, arguments)
-        if can_await or running.get() is not None:
-            # Settings for a whole suite must not move a case off its event loop, or fork for each
-            # case of an outer check.
-            workers = config.workers if "workers" in arguments else 1
-            config = config._replace(workers=workers, timeout=arguments.get("timeout"))
-        if config.replay and config.replay.part >= len(subjects):
-            # The token of one part of a composed check also works on that part alone.
+        config = resolve(subjects[0].name, arguments, can_await=can_await)
+        if (last := max(config.replay, default=0)) >= len(subjects):
+            # The token of a composed check also works on its deciding part alone.
             if len(subjects) > 1:
                 return Erroneous(
                     property_name=subjects[0].name, seed=config.seed, _story=Story(problem=MISFIT)
                 )
-            config = config._replace(replay=config.replay._replace(part=0))
+            config = config._replace(replay={0: config.replay[last]})
         return await _evaluate(self, subjects, config, can_await)
 
 
@@ -158,4 +152,6 @@ async def _evaluate(
             if not isinstance(root, _Joined):
                 return result
             story = result._story._replace(operator=root._operator)
-            return replace(result, parts=tuple(parts), elapsed=monotonic() - started, _story=story)
+            replay = result.replay and ".".join(part.replay for part in parts if part.replay)
+            elapsed = monotonic() - started
+            return replace(result, parts=tuple(parts), replay=replay, elapsed=elapsed, _story=story)

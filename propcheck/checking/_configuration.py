@@ -9,15 +9,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from propcheck.checking._context import running
 from propcheck.checking._host import current_host, nearest_pyproject
 from propcheck.checking._settings import RULES, check_value, nearest, unknown
 from propcheck.checking._store import DEFAULT_FOLDER, Store
-from propcheck.engine._token import Token, decode
+from propcheck.engine._token import Token, decode_all
 from propcheck.generators._sampling import seed_from
 
 # The others hold Python objects, or make sense for one check only.
 _CONFIGURABLE = [name for name in RULES if name not in ("replay", "around", "executor")]
-_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
 class Config(NamedTuple):
@@ -30,7 +31,7 @@ class Config(NamedTuple):
     shrink: bool = True
     shrink_time: float = 60
     max_skipped: float | None = None
-    replay: Token | None = None
+    replay: Mapping[int, Token] = {}  # by the number of the part in a joined check
     around: Callable[[], Any] | None = None
     store: Store | None = None
     workers: int = 1
@@ -55,8 +56,8 @@ def _checked(where: str, name: str, value: object) -> Any:
 def from_text(where: str, name: str, text: str) -> Any:
     """A setting as the environment or a command line spells it."""
     types, word = RULES[name].types, text.strip().lower()
-    if bool in types and word in (*_WORDS, "0", "1"):
-        return _WORDS.get(word, word == "1")
+    if bool in types and word in _YES + _NO:
+        return word in _YES
     return _checked(where, name, _as_number(text, types))
 
 
@@ -112,15 +113,19 @@ def suite_settings(root: Path) -> dict[str, Any]:
     return _from_pyproject(*nearest_pyproject(root)) | _from_environment()
 
 
-def resolve(name: str, arguments: Mapping[str, Any]) -> Config:
+def resolve(name: str, arguments: Mapping[str, Any], *, can_await: bool = False) -> Config:
     """Combine a check's checked arguments with every other source of settings."""
     host = current_host()
     root = host.root if host else Path.cwd()
     settings = suite_settings(root) | dict(host.options if host else {})
-    if "executor" in arguments:
-        _refuse_with_executor(arguments)
+    own = {**(host.marked if host else {}), **arguments}
+    if "executor" in own:
+        _refuse_with_executor(own)
+    # Settings for a whole suite must not move a case off its executor or its event loop, or fork
+    # for each case of an outer check.
+    if "executor" in own or can_await or running.get() is not None:
         settings |= {"workers": 1, "timeout": None}
-    settings |= arguments
+    settings |= own
 
     is_pinned = "seed" in settings
     repeat = host.enrol(name) if host else 0
@@ -140,7 +145,7 @@ def resolve(name: str, arguments: Mapping[str, Any]) -> Config:
     if "time" in settings:
         settings.setdefault("tries", None)
     if "replay" in settings:
-        settings["replay"] = decode(settings["replay"])
+        settings["replay"] = {token.part: token for token in decode_all(settings["replay"])}
     if settings.get("workers") == "auto":
         settings["workers"] = _cores()
     return Config(**settings)

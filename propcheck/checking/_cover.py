@@ -43,3 +43,12 @@ def shortfall(
                 "or make such inputs more likely with frequency or .extra()."
             )
     return ""
+
+
+def doubts(tally: Tally, covers: Mapping[str, float]) -> list[str]:
+    """Remarks on labels that were never seen, in a run too short to hold that against them."""
+    return [
+        f"The label {show(label)} was never seen, but that may be chance. Give it more tries."
+        for label, share in covers.items()
+        if share and tally.count > tally.skipped and not tally.labels[label]
+    ]

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic
 
-from propcheck.checking._outcome import Failure, OutOfTime
-from propcheck.checking._replayer import Replayer, Run
+from propcheck.checking._outcome import Failure, Stop
+from propcheck.checking._replayer import AFTER_A_SKIP, Replayer, Run
 from propcheck.checking._subject import Args
 from propcheck.checking._tally import Found
 from propcheck.engine._replay import Fill
@@ -23,6 +23,10 @@ from propcheck.reporting._watch import Watch
 _REPLAYS = 5  # to notice that a failure is flaky
 _FLAKY_REPLAYS = 20  # to say how flaky
 _MOST_OTHERS = 3
+
+
+class _OutOfTime(Stop):
+    """The time for shrinking is up."""
 
 
 class Investigation:
@@ -61,11 +65,11 @@ class Investigation:
         if self._is_lost:
             return
         choices, args = self._found.choices, self._found.args
-        is_whole = not self._replayer.runner.subject.draws_while_running
+        draws_first = not self._replayer.runner.subject.draws_while_running
         run = ran = None
         with suppress(Rejected, Skip):
-            run = self._replayer.draw(choices) if is_whole else None
-            if not is_whole or self.failure.reported:
+            run = self._replayer.draw(choices) if draws_first else None
+            if not draws_first or self.failure.reported:
                 ran = await self._replayer.run(choices)
         if self.failure.reported and ran and ran.failure:
             self.failure, args = ran.failure, ran.args
@@ -81,16 +85,16 @@ class Investigation:
         self._progress = progress
         try:
             await shrink(Shrinker(self.best.trace, self._trial))
-        except OutOfTime:
+        except _OutOfTime:
             self.is_unfinished = True
 
     async def _trial(self, plan: Plan, fill: Fill, wanted: Callable[[Trace], bool]) -> Trace | None:
         if monotonic() >= self._deadline:
-            raise OutOfTime
+            raise _OutOfTime
         try:
             run = await self._replayer.run(plan, fill, wanted)
         except Skip:
-            raise Rejected(patience=8) from None
+            raise Rejected(AFTER_A_SKIP) from None
         if run is None:
             return None
         self._calls += 1

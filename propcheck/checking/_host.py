@@ -26,6 +26,7 @@ class Host:
         self.test = test  # the same in every run, such as a pytest node id
         self.root = root  # where `.propcheck/` goes, and where the search for settings starts
         self.options = options  # settings from the command line, already checked
+        self.marked: Mapping[str, Any] = {}  # settings from the test's markers, likewise
         self.seed = seed  # the whole run's, for use when no setting gives one
         self.begin()
 
@@ -35,6 +36,9 @@ class Host:
 
     def finished(self, result: Answer) -> None:
         """Called with the result of each check that the test runs."""
+
+    def finished_inside(self, result: Answer) -> None:
+        """Called with the result of each check that another check's predicate runs."""
 
     def enrol(self, name: str) -> int:
         """Count a check, and say how many of the same name came before it in this test."""
@@ -77,3 +81,8 @@ def current_host() -> Host | None:
     from propcheck.checking._context import running
 
     return _hosts[-1] if _hosts and running.get() is None else None
+
+
+def publish(result: Answer) -> None:
+    if _hosts:
+        (_hosts[-1].finished if current_host() else _hosts[-1].finished_inside)(result)

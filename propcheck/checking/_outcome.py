@@ -6,6 +6,7 @@ import sys
 import traceback
 from typing import NamedTuple
 
+from propcheck.engine._source import GaveUp, Skip
 from propcheck.reporting._errors import user_frames
 
 
@@ -76,6 +77,28 @@ def skips_the_test(error: BaseException) -> bool:
     )
 
 
+def skip_in(error: BaseException) -> BaseException | None:
+    """The exception that skips the case, which a task group may have wrapped."""
+    if isinstance(error, BaseExceptionGroup):
+        skips = [*map(skip_in, error.exceptions)]
+        return None if None in skips else skips[0]
+    return error if isinstance(error, Skip | GaveUp) or skips_the_test(error) else None
+
+
+class SkipsTheTest(Skip):
+    """A case is skipped by a framework's exception, the argument, which is for the whole test."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return SkipsTheTest, (portable_skip(self.args[0]),)
+
+
+def portable_skip(skip: BaseException) -> BaseException:
+    """One that every framework knows, and that survives pickling."""
+    from unittest import SkipTest
+
+    return SkipTest(str(skip))
+
+
 def is_interruption(error: BaseException) -> bool:
     """Whether something outside the case wants the whole check to stop."""
     if isinstance(error, BaseExceptionGroup):
@@ -87,7 +110,7 @@ def is_interruption(error: BaseException) -> bool:
         frames = traceback.walk_tb(error.__traceback__)
         return any(frame.f_globals.get("__name__") == "pytest_timeout" for frame, _ in frames)
     return (
-        isinstance(error, KeyboardInterrupt | OutOfTime)
+        isinstance(error, KeyboardInterrupt | Stop)
         or _is_a(error, "_pytest.outcomes", "Exit")
         or _is_a(error, "bdb", "BdbQuit")
         or _is_a(error, "trio", "Cancelled")
@@ -105,5 +128,5 @@ def _is_being_cancelled() -> bool:
     return task is not None and task.cancelling() > 0
 
 
-class OutOfTime(BaseException):
-    """The time for shrinking is up."""
+class Stop(BaseException):
+    """An interruption of propcheck's own."""

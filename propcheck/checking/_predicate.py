@@ -12,6 +12,7 @@ from propcheck.checking._subject import Args, Subject
 from propcheck.engine._source import Draw, Skip, Source
 from propcheck.generators._base import Bind, need_function
 from propcheck.generators._combinators import together
+from propcheck.generators._copying import Stream, fresh
 from propcheck.reporting._document import counted
 from propcheck.reporting._values import show
 
@@ -33,6 +34,8 @@ class Statement(NamedTuple):
     examples: Sequence[Args] = ()
     classifiers: Sequence[Callable[..., object]] = ()
     covers: Mapping[str, float] = {}
+    watched: object = None  # the user's function, where the last stage only leads to it
+    replay_call: str = Subject.replay_call
 
 
 def parameter_names(call: str, function: Any, count: int) -> list[str]:
@@ -83,7 +86,8 @@ def _advice(returned: object, *, can_await: bool) -> str:
     if returned is None:
         return (
             "add the missing return, or compare a match with None. "
-            "For a body that uses assert, use asserting in place of such_that."
+            "For a body that uses assert, use asserting in place of such_that. "
+            "For a precondition in a lambda, use when(condition, then) and not assume."
         )
     if inspect.isawaitable(returned) and can_await:
         return "its code has not run. Add the missing await."
@@ -104,6 +108,7 @@ class PropertySubject(Subject):
         self._statement = statement
         self.name, self.parameters = statement.name, statement.parameters
         self.examples, self.covers = statement.examples, statement.covers
+        self.replay_call = statement.replay_call
         self._last = statement.stages[-1]
         self._is_staged = len(statement.stages) > 1 or bool(statement.classifiers)
         if self._is_staged:
@@ -118,15 +123,16 @@ class PropertySubject(Subject):
 
     async def judge(self, returned: Any, *, can_await: bool) -> bool:
         if self._is_staged:
-            args = returned
+            # Each stage must find a stream at its start.
+            args, has_stream = returned, Stream in map(type, returned)
             for function, may_return_none in self._statement.stages[:-1]:
-                holds = function(*args)
+                holds = function(*(fresh(args) if has_stream else args))
                 if holds is not True and not await _strict_truth(
                     holds, may_return_none=may_return_none, can_await=can_await
                 ):
                     raise Skip
             for classify in self._statement.classifiers:
-                if (text := classify(*args)) is not None:
+                if (text := classify(*(fresh(args) if has_stream else args))) is not None:
                     label(str(text))
             returned = self._last.function(*args)
         return returned is True or await _strict_truth(
@@ -134,4 +140,4 @@ class PropertySubject(Subject):
         )
 
     def watched(self) -> object:
-        return self._last.function
+        return self._statement.watched or self._last.function

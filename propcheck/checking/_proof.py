@@ -15,6 +15,7 @@ from propcheck.checking._tally import Found, Tally
 from propcheck.engine._domains import Choice
 from propcheck.engine._enumeration import EnumeratingSource
 from propcheck.engine._source import GenerationError, Rejected, Skip
+from propcheck.generators._functions import is_overasked
 from propcheck.generators._sampling import bound, impossible
 from propcheck.reporting._progress import Progress
 
@@ -28,6 +29,10 @@ _BOTTOMLESS = (
     "It cannot be proved, because a generator recurses without end.\n"
     "Hint: use Arbitrary.recursive, whose values the size bounds, or use check()."
 )
+_TOO_FEW_ANSWERS = (
+    "It cannot be proved, because a generated function got more distinct arguments than its size, "
+    "and so had to repeat its answers.\nHint: raise the size."
+)
 _TOO_MANY = (
     "It has more inputs than limit={limit:,} allows, counting those that filters rejected.\n"
     "Hint: narrow the generators, lower the size or raise the limit."
@@ -39,6 +44,7 @@ class Proof(Check):
         # Inputs come from one queue, so there is nothing to share out among workers.
         super().__init__(subject, config._replace(workers=1), 0, can_await=False)
         self._size, self._limit = size, limit
+        self._lacks_functions = False
 
     async def explore(self) -> CheckResult:
         source = EnumeratingSource(self._size)
@@ -54,11 +60,13 @@ class Proof(Check):
         elif source.endless or not is_whole:
             problem = _ENDLESS if source.endless else _TOO_MANY.format(limit=self._limit)
             return self.result(Erroneous, tally, Story(problem=problem))
+        elif self._lacks_functions:
+            return self.result(Erroneous, tally, Story(problem=_TOO_FEW_ANSWERS))
         elif not tally.count and source.culprit:
             error = impossible(source.culprit)
             return self.result(Erroneous, tally, Story(in_generator=True), error=error)
         result = await self.verdict(tally, is_exact=True)
-        if not result:
+        if not result or tally.count == tally.skipped:
             return result
         story = result._story._replace(proved_size=self._size if source.size_was_used else None)
         return replace(result, is_proved=True, _story=story)
@@ -79,6 +87,7 @@ class Proof(Check):
                     await search.run(range(1), lambda _: None, case)
                 if tally.found:
                     return False
+                self._lacks_functions |= any(map(is_overasked, source.memories))
         return True
 
 

@@ -20,13 +20,13 @@ from typing import (
 
 from propcheck.checking._checkable import Checkable
 from propcheck.checking._configuration import resolve
+from propcheck.checking._examples import kept
 from propcheck.checking._predicate import PropertySubject, Stage, Statement, parameter_names
 from propcheck.checking._proof import Proof
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import run_now
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._base import Bind, need_function, need_generator
-from propcheck.generators._constants import fresh
 from propcheck.reporting._arguments import need_count, need_name, not_callable
 from propcheck.reporting._values import show
 
@@ -265,7 +265,7 @@ class Claim(Checkable, _Link, Generic[*Ts]):
                 f"example needs a value for each of {', '.join(names)}, but got {show(args)}.\n"
                 "Hint: pass one example in each call, with its values as separate arguments."
             )
-        return self._with(examples=[*self._statement.examples, fresh(args)])
+        return self._with(examples=[*self._statement.examples, kept("example", args)])
 
     def classify(self, f: Callable[[*Ts], object]) -> Self:
         """Count each case under the label that `f` returns for it, or under none for `None`."""

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from propcheck.checking._examples import spare
 from propcheck.checking._outcome import Failure
 from propcheck.checking._runner import Runner
 from propcheck.checking._subject import Args
@@ -15,8 +15,9 @@ from propcheck.engine._replay import Fill, ReplaySource, refuse
 from propcheck.engine._source import Rejected, Skip
 from propcheck.engine._token import Token
 from propcheck.engine._trace import Plan, Trace
-from propcheck.generators._constants import fresh
 from propcheck.generators._sampling import bound
+
+AFTER_A_SKIP = 8  # the neighbours that are worth a try, each of which may cost a predicate call
 
 
 class Run(NamedTuple):
@@ -43,7 +44,7 @@ class Replayer:
         except Rejected:
             raise
         except Skip:
-            raise Rejected(patience=8) from None
+            raise Rejected(AFTER_A_SKIP) from None
         except BaseException as error:
             failure = self.runner.failure(error, None)
         return Run(self.source.trace(), failure, args, self.source.memories)
@@ -56,16 +57,16 @@ class Replayer:
         Raises `Rejected` if the choices do not fit, and `Skip` if the predicate declines them.
         """
         drawn = self.draw(plan, fill)
-        is_whole = not self.runner.subject.draws_while_running
-        if is_whole and not wanted(drawn.trace):
+        draws_first = not self.runner.subject.draws_while_running
+        if draws_first and not wanted(drawn.trace):
             return None
         if drawn.args is None:
             return drawn
         failure = await self.runner.run(drawn.args)
         ran = drawn._replace(
-            failure=failure, trace=drawn.trace if is_whole else self.source.trace()
+            failure=failure, trace=drawn.trace if draws_first else self.source.trace()
         )
-        return ran if is_whole or wanted(ran.trace) else None
+        return ran if draws_first or wanted(ran.trace) else None
 
     async def replay(self, token: Token) -> Run | None:
         """Run a token's case, or return `None` if its generators have changed."""
@@ -87,7 +88,7 @@ class Replayer:
     async def example(self, number: int) -> Failure | None:
         """Run one of the subject's given examples. Raises `Skip` if the predicate declines it."""
         self.runner.remarks.clear()
-        return await self.runner.run(_spare(self.runner.subject.examples[number]))
+        return await self.runner.run(spare(self.runner.subject.examples[number]))
 
     def sample(self, choices: list[Choice], run: Run) -> Args | None:
         """The inputs as they were before `run` could change them."""
@@ -97,11 +98,3 @@ class Replayer:
             with suppress(Rejected):
                 args = self.draw(choices, earlier=run).args or args
         return None if args is None else self.runner.subject.sample(args)
-
-
-def _spare(example: Args) -> Args:
-    """A copy for the predicate to change as it likes, as far as copies are equal."""
-    with suppress(Exception):
-        if (spare := copy.deepcopy(example)) == example:
-            return spare
-    return fresh(example)

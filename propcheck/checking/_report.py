@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from propcheck.reporting._document import (
@@ -43,8 +44,11 @@ def document(result: CheckResult) -> Document:
 def _composed(result: CheckResult) -> Document:
     decider = "" if result else f'"{result.property_name}", in '
     summary = f'{decider}a check joined by "{result._story.operator}"'
-    parts = Tree([*map(_single, result.parts)], f"{counted(len(result.parts), 'part')} checked")
-    return Document(_verdict(result), summary, [parts])
+    # Where several parts failed, no one's own token fails the whole.
+    is_shared = "." in (result.replay or "")
+    documents = [_single(replace(p, replay=None) if is_shared else p) for p in result.parts]
+    parts = Tree(documents, f"{counted(len(result.parts), 'part')} checked")
+    return Document(_verdict(result), summary, [parts, Lines([_replay_line(result)] * is_shared)])
 
 
 def _single(result: CheckResult) -> Document:
@@ -85,9 +89,9 @@ def _run_summary(result: CheckResult) -> str:
 def _statistics(result: CheckResult) -> Iterator[Block]:
     if result._story.problem:
         yield Lines([result._story.problem])
-    elif result.is_exhausted and result.count:
+    elif 0 < result.count == result.skipped:
         hint = "Hint: generate inputs that meet the precondition, with bounds or .map()."
-        yield Lines(["Every input was skipped.", hint])
+        yield Lines([f"Every {'generated ' * bool(result)}input was skipped.", hint])
     elif result.is_exhausted:
         yield Lines(["Hint: give it more tries, or more time."])
     if labels := list(result.labels.items()):
@@ -147,8 +151,12 @@ def _closing(result: CheckResult) -> Iterator[Phrase]:
     if result.shrinks and result.original_sample is not None:
         yield Text(f"Before shrinking: {_inline(story, result.original_sample)}", "muted")
     if result.replay:
-        call = story.replay_call.format(token=f'"{result.replay}"')
-        yield f"Seed {result.seed}. Replay this case with {call}"
+        yield _replay_line(result)
+
+
+def _replay_line(result: CheckResult) -> str:
+    call = result._story.replay_call.format(token=f'"{result.replay}"')
+    return f"Seed {result.seed}. Replay this case with {call}"
 
 
 def _inline(story: Story, sample: Args) -> str:

@@ -52,7 +52,7 @@ class Story(NamedTuple):
     replays: tuple[int, int] = (0, 0)  # how many replays failed, out of how many
     others: Sequence[tuple[tuple[Any, ...] | None, Failure]] = ()  # smaller, for other reasons
     compared: Sequence[Phrase] = ()  # what a `Watch` saw
-    replay_call: str = ".check(replay={token})"
+    replay_call: str = ""  # the line to paste, with a place for the token
     proved_size: int | None = None  # the size that a proof holds up to
     operator: str = ""  # "and" or "or", for a composed check
 
@@ -147,7 +147,8 @@ class CheckResult(Answer):
             self._fail("")
         if exhausted and not self.is_exhausted:
             self._fail("Expected an exhausted result.\n")
-        if self.is_exhausted and exhausted is None:
+        # A given example may be all that met the precondition.
+        if exhausted is None and (self.is_exhausted or 0 < self.count == self.skipped):
             warnings.warn(str(self), VacuousCheckWarning, stacklevel=2)
         return self
 

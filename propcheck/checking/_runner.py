@@ -7,9 +7,15 @@ from contextlib import AsyncExitStack, contextmanager
 from typing import Any, TypeVar
 
 from propcheck.checking._context import Remarks, running
-from propcheck.checking._outcome import Failure, is_interruption, skips_the_test
+from propcheck.checking._outcome import (
+    Failure,
+    SkipsTheTest,
+    is_interruption,
+    skip_in,
+    skips_the_test,
+)
 from propcheck.checking._subject import Args, Subject
-from propcheck.engine._source import GaveUp, Rejected, Skip
+from propcheck.engine._source import Rejected, Skip
 from propcheck.reporting._values import show
 
 T = TypeVar("T")
@@ -89,6 +95,6 @@ class Runner:
         except (Skip, Rejected):
             raise
         except BaseException as error:
-            if isinstance(error, GaveUp) or skips_the_test(error):
-                raise Skip from error
+            if (skip := skip_in(error)) is not None:
+                raise SkipsTheTest(skip) if skips_the_test(skip) else Skip from error
             return self.failure(error, args)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from math import inf
 from time import monotonic
 
-from propcheck.checking._outcome import is_interruption, skips_the_test
+from propcheck.checking._outcome import is_interruption, skip_in, skips_the_test
 from propcheck.checking._runner import Runner
 from propcheck.checking._subject import Args
 from propcheck.checking._tally import Found, Tally
@@ -52,15 +52,15 @@ class Search:
 
     def _is_skip(self, error: BaseException, number: int) -> bool:
         tally = self.tally
-        if isinstance(error, GaveUp):
-            tally.gave_up[error.site] += 1
-            tally.wasted += error.seconds
-        elif not isinstance(error, Skip):
-            if not skips_the_test(error):
+        if type(error) is not Skip:
+            if (skip := skip_in(error)) is None:
                 tally.labels.update(self.runner.remarks.labels())
                 return False
-            if not tally.test_skip:
-                tally.test_skip, tally.test_skip_case = error, number
+            if isinstance(skip, GaveUp):
+                tally.gave_up[skip.site] += 1
+                tally.wasted += skip.seconds
+            elif skips_the_test(skip) and not tally.test_skip:
+                tally.test_skip, tally.test_skip_case = skip, number
         tally.skipped += 1
         return True
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from random import Random
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
-from propcheck.engine._token import decode
+from propcheck.engine._token import decode_all
 from propcheck.reporting._arguments import without_none
 from propcheck.reporting._values import show
 
@@ -52,7 +52,7 @@ RULES = {
     "shrink_time": Rule("a number of seconds, 0 or more", _NUMBER, lambda value: value >= 0),
     "max_skipped": Rule("a share from 0 to 1", _NUMBER, lambda value: 0 <= value <= 1),
     "store": Rule(
-        "a folder, or false",
+        "a folder, true or false",
         (str, os.PathLike, bool),
         lambda value: value != "" and "\0" not in str(value),
     ),
@@ -63,10 +63,12 @@ RULES = {
     ),
     "timeout": Rule("a number of seconds above 0", _NUMBER, lambda value: 0 < value < math.inf),
     "progress": _FLAG,
-    "replay": Rule("the token from a report, as a string", (str,), decode),
+    "replay": Rule("the token from a report, as a string", (str,), decode_all),
     "around": Rule("a function that returns a context manager", (Callable,)),
     "executor": Rule(
-        "a concurrent.futures.Executor", (object,), lambda value: hasattr(value, "submit")
+        "a concurrent.futures.Executor, such as Dask's client.get_executor()",
+        (object,),
+        lambda value: hasattr(value, "submit") and not hasattr(value, "get_executor"),
     ),
 }
 # What Hypothesis and others call them.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
-from propcheck.checking._outcome import Failure
+from propcheck.checking._outcome import Failure, portable_skip
 from propcheck.checking._subject import Args
 from propcheck.engine._domains import Choice
 from propcheck.engine._source import Site
@@ -37,9 +37,7 @@ class Tally:
         if self.found:
             self.found = Found(self.found.choices, self.found.failure.portable(), None)
         if self.test_skip:
-            from unittest import SkipTest
-
-            self.test_skip = SkipTest(str(self.test_skip))
+            self.test_skip = portable_skip(self.test_skip)
         return self
 
     def extend(self, later: Tally) -> None:

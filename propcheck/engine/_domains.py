@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -129,6 +128,3 @@ class Paths(Domain):
 
     def after(self, value: Choice) -> None:
         return None
-
-
-UNBOUNDED = math.inf

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from propcheck.engine._domains import Choice, Domain
 from propcheck.engine._replay import ReplaySource
-from propcheck.engine._source import Draw, GenerationError, Rejected, Seen, Site, Skip, Span
+from propcheck.engine._source import Draw, GenerationError, Rejected, Seen, Site, Span
 
 T = TypeVar("T")
 _LONGEST = 100_000
@@ -19,7 +19,7 @@ def _settled(draw: Draw[T]) -> Draw[T] | None:
         value = draw()
     except Rejected:
         return None
-    except (Exception, Skip, SystemExit) as raised:
+    except BaseException as raised:
         error = raised
 
         def fail() -> T:

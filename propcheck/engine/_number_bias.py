@@ -61,7 +61,7 @@ SMALL_SLOTS = range(len(_SMALL))
 EDGE_SLOTS = range(32, 32 + 512)
 
 
-def one(items: Sequence[T], random: Uniform) -> T:
+def any_of(items: Sequence[T], random: Uniform) -> T:
     return items[floor(random() * len(items))]
 
 

@@ -29,7 +29,7 @@ from propcheck.engine._moods import (
     Echo,
     Mood,
 )
-from propcheck.engine._number_bias import EDGE_SLOTS, NARROW, near, notable, one, spread
+from propcheck.engine._number_bias import EDGE_SLOTS, NARROW, any_of, near, notable, spread
 from propcheck.engine._source import Draw, Source, Uniform
 from propcheck.engine._text_bias import BYTES, text_bias
 
@@ -63,7 +63,7 @@ class RandomChoices(Source):
 
     def reseed(self, seed: int, block: int) -> None:
         self._generator.seed((2 * abs(seed) + (seed < 0)) << 64 | block)
-        self.bound.clear()
+        self.scratch.clear()
         self.case, self.crowd = EARLY_CASES, 1
         self.feel(MIDDLE[self.getrandbits(8)])
 
@@ -301,7 +301,7 @@ class RandomChoices(Source):
             return low + min(room, floor((room + 2) ** (0.15 + 0.85 * self.random())) - 1)
         if roll < 0.93:
             return low + room
-        return notable(low, low + room, low, one(EDGE_SLOTS, self.random))
+        return notable(low, low + room, low, any_of(EDGE_SLOTS, self.random))
 
     def length(self, low: int, high: int) -> Draw[int]:
         def draw() -> int:

@@ -39,8 +39,8 @@ class ReplaySource(Source):
 
     def load(self, plan: list[Plan], *, nested: bool, fill: Fill = refuse) -> None:
         self.choices = []
-        if len(self.bound) > 1000:
-            self.bound.clear()
+        if len(self.scratch) > 1000:
+            self.scratch.clear()
         self.memories: list[dict[Any, Any]] = []
         self.recalled: Iterator[dict[Any, Any]] = iter(())
         self._domains: list[Domain] = []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
@@ -34,10 +33,8 @@ class Site(NamedTuple):
     what: str
     file: str
     line: int
-    instruction: int
-
-    def place(self) -> str:
-        return f"{self.file.removeprefix(os.getcwd() + os.sep)}:{self.line}"
+    instruction: int  # tells apart two on one line
+    is_collection: bool = False
 
 
 # These are not `Exception`s, so that a user's `except Exception` around a draw lets them pass.
@@ -75,11 +72,14 @@ class Seen:
 
     def admit(self, key: object) -> bool:
         """Remember `key`, and say whether it was new."""
+        # The two kinds can be equal, as a set and a frozenset are.
+        if key in self._others:
+            return False
         before = len(self._hashable)
         try:
             self._hashable.add(key)
         except TypeError:
-            if key in self._others:
+            if key in list(self._hashable):
                 return False
             self._others.append(key)
             return True
@@ -97,7 +97,8 @@ class Source(ABC):
         self.size = size
         self.size_was_used = False
         self.choices: list[Choice] = []
-        self.bound: dict[object, Any] = {}  # recursive generators that are already bound
+        # What generators keep under keys of their own. It may be emptied between cases.
+        self.scratch: dict[object, Any] = {}
 
     def need_size(self) -> int:
         if self.size is None:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from math import floor
 
 from propcheck.engine._alphabet import CONTROLS, DIGITS, LOWER, PUNCTUATION, Alphabet
-from propcheck.engine._number_bias import Bits, one
+from propcheck.engine._number_bias import Bits, any_of
 from propcheck.engine._source import Uniform
 
 _SEPARATORS = "  \n\n\t\r\0,,\"\"''\\\\//..--_:;=&%+#<>{}[]()*?$|@"
@@ -118,11 +118,17 @@ class TextBias:
 
     def any_char(self, random: Uniform) -> str:
         if random() < 0.1:
-            return chr(one(one(self.alphabet.ranges, random), random))
-        return self.alphabet.at(floor(random() * min(self.alphabet.count, one(_REACHES, random))))
+            return chr(any_of(any_of(self.alphabet.ranges, random), random))
+        return self.alphabet.at(
+            floor(random() * min(self.alphabet.count, any_of(_REACHES, random)))
+        )
 
     def odd_char(self, random: Uniform) -> str:
-        return self.any_char(random) if random() < 0.35 else one(one(self._tables, random), random)
+        return (
+            self.any_char(random)
+            if random() < 0.35
+            else any_of(any_of(self._tables, random), random)
+        )
 
     def string(self, length: int, low: int, high: int, random: Uniform, bits: Bits) -> str:
         """A string of about `length` characters, and certainly of `low` to `high`."""
@@ -141,29 +147,29 @@ class TextBias:
 
     def _almost_plain(self, length: int, random: Uniform, bits: Bits) -> str:
         """A word or a number that would pass validation, but for one character."""
-        text = _translated(length - 1, one(self._plain_tables, random), bits)
-        odd = one(self._intruders if random() < 0.6 else self.usual, random)
-        at = one((0, length, length, floor(random() * length)), random)
+        text = _translated(length - 1, any_of(self._plain_tables, random), bits)
+        odd = any_of(self._intruders if random() < 0.6 else self.usual, random)
+        at = any_of((0, length, length, floor(random() * length)), random)
         return text[:at] + odd + text[at:]
 
     def _from_fragments(self, length: int, low: int, high: int, random: Uniform, bits: Bits) -> str:
         text = ""
         if random() < 0.3:
             length = max(low, 1)
-        piece = one(self._fragments, random)
+        piece = any_of(self._fragments, random)
         while len(text) < length:
             # Repeated and nested pieces are what gets past code that handles each of them once.
             if (roll := random()) < 0.25:
                 piece = self.string(1 + (length - len(text)) // 4, 0, high, random, bits)
             elif roll < 0.7:
-                piece = one(self._fragments, random)
+                piece = any_of(self._fragments, random)
             at = floor(random() * len(text)) if random() < 0.3 else len(text)
             text = text[:at] + piece + text[at:]
         return text[:high]
 
     def variant(self, text: str, random: Uniform) -> str:
         """Something that code might confuse with `text`, or look for in it."""
-        cut, other = floor(random() * (len(text) + 1)), one(self.usual, random)
+        cut, other = floor(random() * (len(text) + 1)), any_of(self.usual, random)
         swapped = text.swapcase()
         variants = (
             text[:cut],
@@ -174,7 +180,7 @@ class TextBias:
             text[::-1],
             swapped if all(c in self.alphabet for c in swapped) else text,
         )
-        return one(variants, random)
+        return any_of(variants, random)
 
 
 @lru_cache(maxsize=256)

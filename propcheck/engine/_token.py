@@ -122,3 +122,8 @@ def decode(text: str) -> Token:
             f"The replay token {shown} is damaged or cut short.\n"
             "Hint: copy the whole of it from the report."
         ) from None
+
+
+def decode_all(text: str) -> list[Token]:
+    """An `or` fails only if both its parts do, so its token is theirs with a dot between."""
+    return [decode(each) for each in text.removesuffix(".").split(".")]

@@ -14,9 +14,11 @@ from propcheck.generators import _numbers as numbers
 from propcheck.generators import _recursion as recursion
 from propcheck.generators import _sampling as sampling
 from propcheck.generators import _text as text
-from propcheck.generators._base import Bind, Generator, need_count, need_function, need_generator
+from propcheck.generators._base import Bind, Generator, need_function, need_generator
+from propcheck.generators._copying import may_hold_containers, sparing
 from propcheck.generators._functions import functions
 from propcheck.generators._instances import equip
+from propcheck.reporting._arguments import need_count
 
 if TYPE_CHECKING:
     from typing import Never, TypeAlias
@@ -95,13 +97,13 @@ class Arbitrary(Generator[T_co]):
     def filter(self, predicate: Callable[[T_co], object]) -> Self:
         """Redraw until `predicate` holds. After 1,000 redraws the case is skipped."""
         need_function("filter", predicate)
-        bind = combinators.filtered(self._bind, predicate, "filter")
+        bind = combinators.filtered(self._bind, sparing(predicate), "filter")
         return self._same(bind, "filter", predicate)
 
     def peek(self, action: Callable[[T_co], object]) -> Self:
         """Call `action` on each value as it is drawn, also while shrinking."""
         need_function("peek", action)
-        return self._same(combinators.peeked(self._bind, action), "peek", action)
+        return self._same(combinators.peeked(self._bind, sparing(action)), "peek", action)
 
     def transform(self, f: Callable[[Self], U]) -> U:
         """`f(self)`, to keep a chain of calls flowing."""
@@ -166,7 +168,7 @@ class Arbitrary(Generator[T_co]):
 
         Lists, dicts, sets and other built-in containers are copied for each draw.
         """
-        if len(values) == 1 and not constants.may_hold_containers(values[0]):
+        if len(values) == 1 and not may_hold_containers(values[0]):
             made = cls._constant()
             made._receiver, made._args = cls, values
             return made

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import operator
-import os
 import sys
-from collections.abc import Callable, Sequence
-from math import floor
+from collections.abc import Callable
 from typing import Any, Generic, TypeAlias, TypeVar, get_origin
 
-from propcheck.engine._source import Draw, Site, Source, Uniform
+from propcheck.engine._source import Draw, Site, Source
+from propcheck.reporting._errors import PACKAGE
 from propcheck.reporting._values import show
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 Bind: TypeAlias = Callable[[Source], Draw[T]]
-
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 class Generator(Generic[T_co]):
@@ -26,7 +22,10 @@ class Generator(Generic[T_co]):
     def __init__(
         self, bind: Bind[T_co], receiver: Any, method: str, /, *args: Any, **options: Any
     ) -> None:
-        """The rest is the call that made it, `receiver.method(*args, **options)`, for `repr`."""
+        """The rest is the call that made it, `receiver.method(*args, **options)`.
+
+        That is for `repr`, but not only: `map`, `|` and the generators in `_quick.py` read it too.
+        """
         self._bind = bind
         self._receiver = receiver
         self._method = method
@@ -65,24 +64,6 @@ def need_function(call: str, value: object) -> None:
         raise TypeError(f"{call} needs a function, but got {show(value)}.\nHint: {hint}")
 
 
-def need_integer(call: str, name: str, value: Any) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise TypeError(
-            f"{call} needs an integer for {name}, but got {show(value)}.\n"
-            f"Hint: pass a whole number, such as {name}=10."
-        )
-    return operator.index(value)
-
-
-def need_count(call: str, name: str, value: object) -> int:
-    if (count := need_integer(call, name, value)) < 0:
-        raise ValueError(
-            f"{call} needs {name} to be 0 or more, but got {show(count)}.\n"
-            "Hint: check the calculation that produced it."
-        )
-    return count
-
-
 def need_order(call: str, low: Any, high: Any) -> None:
     if low is not None and high is not None and low > high:
         raise ValueError(
@@ -91,14 +72,9 @@ def need_order(call: str, low: Any, high: Any) -> None:
         )
 
 
-def any_of(items: Sequence[T], random: Uniform) -> T:
-    """For the proposals of `Source.favour`, which are not choices."""
-    return items[floor(random() * len(items))]
-
-
 def site_of(what: str) -> Site:
     """Where the user's code is making a filter or a unique collection."""
     frame = sys._getframe(2)
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE):
         frame = frame.f_back
     return Site(what, frame.f_code.co_filename, frame.f_lineno, frame.f_lasti)

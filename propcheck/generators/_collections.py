@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from operator import itemgetter
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from propcheck.engine._source import Source
-from propcheck.generators._base import Bind, need_count, need_generator, site_of
+from propcheck.generators._base import Bind, need_generator, site_of
 from propcheck.generators._combinators import mapped, tuples
+from propcheck.generators._copying import Stream, sparing
+from propcheck.reporting._arguments import need_count
 from propcheck.reporting._values import show
 
 T = TypeVar("T")
@@ -57,8 +59,8 @@ def unique_lists(
     *,
     ordered: bool = True,
 ) -> Bind[list[T]]:
-    site = site_of(f"{what} with min_size={lengths.low}")
-    by = (lambda value: value) if key is None else key
+    site = site_of(f"{what} with min_size={lengths.low}")._replace(is_collection=True)
+    by = (lambda value: value) if key is None else sparing(key)
     return lambda source: source.distinct(
         item(source), *lengths.at(source), by, site, ordered=ordered
     )
@@ -86,22 +88,6 @@ def dicts(keys: object, values: object, min_size: object, max_size: object) -> B
     pair = tuples("Arbitrary.dict", [keys, values])
     lengths = sizes("Arbitrary.dict", min_size, max_size)
     return _hashed(dict, unique_lists("dict", pair, lengths, itemgetter(0)))
-
-
-class Stream(Generic[T]):
-    """An iterator that can still show all its items."""
-
-    def __init__(self, items: list[T]) -> None:
-        self._items, self._rest = items, iter(items)
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> T:
-        return next(self._rest)
-
-    def __repr__(self) -> str:
-        return f"iter({show(self._items, limit=2000)})"
 
 
 def streams(items: object, min_size: object, max_size: object) -> Bind[Iterator[Any]]:

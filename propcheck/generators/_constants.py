@@ -2,63 +2,19 @@
 
 from __future__ import annotations
 
-import copy
-from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from itertools import islice, pairwise
 from math import floor
 from typing import Any, TypeVar
 
 from propcheck.engine._source import Draw, Source, Span, Uniform
 from propcheck.generators._base import Bind, Generator
+from propcheck.generators._copying import copier, may_hold_containers
 from propcheck.reporting._values import show
 
 T = TypeVar("T")
-_MUTABLE: set[type] = {list, dict, set, bytearray, deque, defaultdict, OrderedDict, Counter}
-_PLAIN: set[type] = {int, str, bool, float, bytes, type(None)}
 _FLAT = (range, str, bytes)
 _MOST_ITEMS = 1_000_000
-
-
-def may_hold_containers(value: object) -> bool:
-    if isinstance(value, tuple):
-        return not _PLAIN.issuperset(map(type, value))
-    return type(value) in _MUTABLE
-
-
-def _contents(container: Any) -> Iterable[Any]:
-    return [*container, *container.values()] if isinstance(container, dict) else container
-
-
-def copier(value: T) -> Callable[[], T] | None:
-    """Makes copies of the built-in containers in `value`, which share everything else in them.
-
-    `None` if there is nothing mutable to copy.
-    """
-    if not may_hold_containers(value):
-        return None
-    if type(value) in _MUTABLE and not any(map(may_hold_containers, _contents(value))):
-        return partial(copy.copy, copy.copy(value))
-    shared: dict[int, Any] = {}
-    containers: dict[int, type] = {}
-    pending: list[Any] = [value]
-    while pending:
-        part = pending.pop()
-        if type(part) not in _MUTABLE and not isinstance(part, tuple):
-            shared[id(part)] = part
-        elif id(part) not in containers:
-            containers[id(part)] = type(part)
-            pending += _contents(part)
-    if _MUTABLE.isdisjoint(containers.values()):
-        return None
-    kept = copy.deepcopy(value, dict(shared))
-    return lambda: copy.deepcopy(kept, dict(shared))
-
-
-def fresh(value: T) -> T:
-    make = copier(value)
-    return make() if make else value
 
 
 def reader(values: Sequence[T]) -> Callable[[int], T]:

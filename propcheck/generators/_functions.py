@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 from propcheck.engine._source import Draw, Source
 from propcheck.generators._base import Bind
 from propcheck.generators._collections import Sizes, lists
-from propcheck.generators._constants import fresh
+from propcheck.generators._copying import fresh
 from propcheck.reporting._values import show
 
 T = TypeVar("T")
@@ -46,6 +46,18 @@ class PureFunction(Generic[T]):
 def functions(returns: Bind[T]) -> Bind[Callable[..., T]]:
     def bind(source: Source) -> Draw[Callable[..., T]]:
         outputs = lists(returns, Sizes(1, None))(source)
-        return lambda: PureFunction(outputs(), source.memory())
+        most = max(1, source.need_size())
+
+        def draw() -> Callable[..., T]:
+            answers, memory = outputs(), source.memory()
+            memory["most"] = most
+            return PureFunction(answers, memory)
+
+        return draw
 
     return bind
+
+
+def is_overasked(memory: dict[str, Any]) -> bool:
+    """Whether a function had more distinct calls than any at its size has outputs."""
+    return bool(len(memory["calls"]) > memory["most"])

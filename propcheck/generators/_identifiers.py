@@ -7,8 +7,9 @@ from math import floor
 from typing import Any
 from uuid import UUID
 
+from propcheck.engine._number_bias import any_of
 from propcheck.engine._source import Draw, Source, Uniform
-from propcheck.generators._base import Bind, any_of
+from propcheck.generators._base import Bind
 from propcheck.generators._combinators import mapped, weighted
 from propcheck.reporting._values import show
 

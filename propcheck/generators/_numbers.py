@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from propcheck.engine._domains import Bound
 from propcheck.engine._floats import FORMATS, Floats, is_negative, narrow, next_up
 from propcheck.engine._source import Draw, Source, Span
-from propcheck.generators._base import Bind, need_count, need_integer, need_order
+from propcheck.generators._base import Bind, need_order
+from propcheck.reporting._arguments import need_count, need_integer
 from propcheck.reporting._values import show
 
 if TYPE_CHECKING:

@@ -23,13 +23,13 @@ def _deferred(kind: object, target: Callable[[], Bind[T]]) -> Bind[T]:
         def draw() -> T:
             # What was bound under `resize` must not hide that the check's own size matters.
             key = (target, source.size, source.size_was_used)
-            if key not in source.bound:
-                source.bound[key] = target()(source)
-            value: T = source.bound[key]()
+            if key not in source.scratch:
+                source.scratch[key] = target()(source)
+            value: T = source.scratch[key]()
             return value
 
         # A source knows a node by its closure, however often a `flat_map` binds it.
-        node: Draw[T] = source.bound.setdefault((target, source.size), source.node(kind, draw))
+        node: Draw[T] = source.scratch.setdefault((target, source.size), source.node(kind, draw))
         return node
 
     return bind
@@ -51,8 +51,8 @@ def recursive(leaf: Bind[Any], extend: Callable[[Bind[Any]], Bind[Any]]) -> Bind
         draw = choice(source)
 
         def node() -> Any:
-            source.bound[allowance] -= 1
-            if source.bound[allowance] < 0:
+            source.scratch[allowance] -= 1
+            if source.scratch[allowance] < 0:
                 raise _TooLarge
             return draw()
 
@@ -65,13 +65,13 @@ def recursive(leaf: Bind[Any], extend: Callable[[Bind[Any]], Bind[Any]]) -> Bind
         root, size = subtree(source), max(1, source.need_size())
 
         def tree() -> Any:
-            outer, source.bound[allowance] = source.bound.get(allowance), size
+            outer, source.scratch[allowance] = source.scratch.get(allowance), size
             try:
                 return root()
             except _TooLarge:
                 return _TooLarge
             finally:
-                source.bound[allowance] = outer
+                source.scratch[allowance] = outer
 
         return source.filtered(tree, lambda value: value is not _TooLarge, site)
 

@@ -109,7 +109,7 @@ class _Translator:
                 return self.sequence(value, flags)
             case "GROUPREF":
                 return lambda source: source.span(
-                    Span.FIELDS, lambda: source.bound[self.groups].get(value, "")
+                    Span.FIELDS, lambda: source.scratch[self.groups].get(value, "")
                 )
             case "AT":
                 return _constant("")
@@ -128,7 +128,7 @@ class _Translator:
             draw = body(source)
 
             def remembered() -> str:
-                text = source.bound[self.groups][number] = draw()
+                text = source.scratch[self.groups][number] = draw()
                 return text
 
             return remembered
@@ -155,7 +155,7 @@ def matches(pattern: object) -> Bind[Any]:
         draw = body(source)
 
         def whole() -> Any:
-            source.bound[translator.groups] = {}
+            source.scratch[translator.groups] = {}
             return draw().encode("latin-1") if isinstance(compiled.pattern, bytes) else draw()
 
         return source.span(Span.FIELDS, whole)

@@ -13,6 +13,7 @@ from propcheck.engine._random import BLOCK, RandomSource
 from propcheck.engine._source import Draw, GaveUp, GenerationError, Site, Skip, Source
 from propcheck.generators._base import Bind
 from propcheck.reporting._arguments import need_integer
+from propcheck.reporting._errors import place
 
 T = TypeVar("T")
 
@@ -29,8 +30,8 @@ def is_hopeless(failures: int, seconds: float) -> bool:
 
 
 def impossible(site: Site) -> GenerationError:
-    where = site.place()
-    if "min_size" in site.what:
+    where = place(site.file, site.line)
+    if site.is_collection:
         return GenerationError(
             f"The {site.what} made at {where} could not find enough distinct items.\n"
             "Hint: lower min_size, or draw the items from a generator that has more values."

@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from math import floor
 from typing import Any, TypeAlias
 
+from propcheck.engine._number_bias import any_of
 from propcheck.engine._source import Draw, Source, Span, Uniform
-from propcheck.generators._base import Bind, any_of, need_order
+from propcheck.generators._base import Bind, need_order
 from propcheck.generators._combinators import filtered, mapped
 from propcheck.generators._zones import near_clock_change
 from propcheck.reporting._values import show

@@ -8,8 +8,9 @@ from bisect import bisect_left
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
+from propcheck.engine._number_bias import any_of
 from propcheck.engine._source import Draw, Source, Uniform
-from propcheck.generators._base import Bind, any_of
+from propcheck.generators._base import Bind
 
 # Simplest first, then daylight saving in both hemispheres, odd offsets and skipped days. Replay
 # tokens hold positions in this list, so it must not change.

@@ -36,7 +36,7 @@ def error_summary(error: BaseException) -> str:
     """The error and where it was raised, in one line."""
     summary = cut_lines(_text(error))[0]
     for entry in user_frames(error)[-1:]:
-        summary += f" at {_place(entry.tb_frame.f_code.co_filename, entry.tb_lineno)}"
+        summary += f" at {place(entry.tb_frame.f_code.co_filename, entry.tb_lineno)}"
     return summary
 
 
@@ -57,7 +57,7 @@ def source_lines(path: str, first: int, last: int, function: str) -> list[Text]:
     """Where some code is, and the code itself if its file can be read."""
     source = "".join(linecache.getlines(path)[first - 1 : last]).expandtabs(4)
     code = [Text(f"  {line}", "code") for line in cut_lines(textwrap.dedent(source))]
-    return [Text(f"{_place(path, first)}, in {function}", "muted"), *code]
+    return [Text(f"{place(path, first)}, in {function}", "muted"), *code]
 
 
 def _chain(
@@ -97,7 +97,7 @@ def _frame(entry: TracebackType) -> list[Text]:
     return source_lines(code.co_filename, first, last or first, code.co_name)
 
 
-def _place(path: str, line: int) -> str:
+def place(path: str, line: int) -> str:
     with suppress(KeyError, AttributeError, TypeError):
         # In a notebook, the path of a cell is a temporary one that means nothing to the user.
         path = " ".join(sys.modules["IPython"].get_ipython().compile.format_code_name(path))

@@ -11,19 +11,20 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from propcheck.checking._context import Remarks, running
-from propcheck.checking._outcome import OutOfTime, is_interruption, skips_the_test
+from propcheck.checking._host import current_host
+from propcheck.checking._outcome import Stop, is_interruption, skip_in
 from propcheck.checking._predicate import PropertySubject, Stage, Statement
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import Runner, run_now
 from propcheck.checking._subject import Args
-from propcheck.engine._source import Skip
-from propcheck.generators._constants import fresh
+from propcheck.generators._copying import fresh
 from propcheck.reporting._values import show
 from propcheck.testing._test import CheckedTest, Options
 from propcheck.testing._verdict import failure_of, located, report_beside_error, with_report
 
 # Runs the test once, with its set-up and teardown, and returns what the framework saw go wrong.
 RunTest = Callable[[], BaseException | None]
+_HARMLESS = {"workers": 1, "executor": None, "timeout": None}  # these keep cases in this process
 
 
 class Case:
@@ -53,9 +54,7 @@ class Case:
 
     @property
     def is_skipped(self) -> bool:
-        return self.error is not None and (
-            isinstance(self.error, Skip) or skips_the_test(self.error)
-        )
+        return self.error is not None and skip_in(self.error) is not None
 
 
 class FinalCase(Case):
@@ -87,13 +86,16 @@ class Ending(NamedTuple):
             raise self.error
 
 
-class _CannotStart(OutOfTime):
+class _CannotStart(Stop):
     """Stops the check, because the first case never got as far as the body."""
 
 
 def search(test: CheckedTest, names: Sequence[str], options: Options, run_test: RunTest) -> Ending:
     """Check the test, calling `run_test` for each case."""
     has_started = False
+    marked = host.marked if (host := current_host()) else {}
+    own = {name: marked[name] for name in ("around", *_HARMLESS) if name in marked}
+    options = options._replace(settings=own | options.settings)
 
     def holds(*values: object) -> bool:
         nonlocal has_started
@@ -130,10 +132,10 @@ def search(test: CheckedTest, names: Sequence[str], options: Options, run_test: 
 
 def _in_one_process(settings: dict[str, Any]) -> dict[str, Any]:
     """Refuse a request for other processes, and override one that was made of the whole suite."""
-    for name, harmless in {"workers": 1, "executor": None, "timeout": None}.items():
+    for name, harmless in _HARMLESS.items():
         if settings.get(name, harmless) != harmless:
             raise ValueError(
-                f"@checked got {name}={show(settings[name])}, but this test has fresh fixtures, "
+                f"This test was given {name}={show(settings[name])}, but it has fresh fixtures, "
                 "setUp or an event loop for each case, which need the test's own process.\n"
                 f"Hint: drop {name}=, or pass fresh_fixtures=False to share them between cases."
             )

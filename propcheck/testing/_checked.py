@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar, Unpack, overload
 
 from propcheck.checking._runner import run_now
 from propcheck.checking._settings import RULES, Settings, given, unknown
+from propcheck.generators._base import Generator
 from propcheck.hints._registry import Registry
 from propcheck.hints._scope import signature_of
 from propcheck.reporting._values import show
@@ -88,9 +89,7 @@ def _decorate(target: Any, options: Options | None) -> Any:
     if isinstance(target, type):
         return _decorate_class(target, options)
     if test := checked_test(target):
-        if options:
-            test.own_options = test.own_options.over(options)
-        return target
+        return _decorate_again(target, test, options) if options else target
     if isinstance(target, staticmethod | classmethod):
         return type(target)(_decorate(target.__func__, options))
     if not callable(target) or not hasattr(target, "__name__"):
@@ -99,6 +98,12 @@ def _decorate(target: Any, options: Options | None) -> Any:
             "Hint: give settings by name, as in @checked(tries=200)."
         )
     test = CheckedTest(target, signature_of(target), options)
+    for name, parameter in test.signature.parameters.items():
+        if isinstance(parameter.default, Generator):
+            raise TypeError(
+                f"@checked does not generate {name}, since its generator is a default value.\n"
+                f"Hint: write {name}: Annotated[T, {show(parameter.default)}]."
+            )
     if not (names := test.candidates(target)):
         return target
     for example in test.own_options.examples:
@@ -110,6 +115,18 @@ def _decorate(target: Any, options: Options | None) -> Any:
 
         install()
     return _wrap(test, names)
+
+
+def _decorate_again(target: Any, test: CheckedTest, options: Options) -> Any:
+    """A second test with more options, which leaves the first as it was."""
+    if getattr(target, "__wrapped__", None) is not test.function:
+        raise TypeError(
+            f"@checked got {target.__name__}, which is checked under another decorator.\n"
+            "Hint: give all its settings to one @checked."
+        )
+    again = _decorate(test.function, options.over(test.own_options))
+    vars(again).update(vars(target) | {TEST_ATTRIBUTE: checked_test(again)})
+    return again
 
 
 def _decorate_class(cls: C, options: Options | None) -> C:

@@ -5,13 +5,15 @@ from __future__ import annotations
 import inspect
 import shutil
 from collections.abc import Generator
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
 import pytest
 
+from propcheck.checking._outcome import is_interruption
 from propcheck.testing._call import GENERATED, without_subtests
 from propcheck.testing._case import overriding, search
 from propcheck.testing._test import CheckedTest, checked_test
@@ -77,8 +79,12 @@ class CheckedItem:
         """Whether pytest makes anything for this test alone, beyond `parametrize` values."""
         # unittest's event loops, like its `setUp`, are renewed by `_unittest` at far less cost.
         is_unittest = getattr(self._item, "nofuncargs", False)
+        # A `mock.patch` above `@checked` would make one mock for all the cases.
+        outer, inner = _declared(self._item), self._test.function
+        is_patched_outside = hasattr(outer, "patchings") and not hasattr(inner, "patchings")
         return (
             (inspect.iscoroutinefunction(self._test.function) and not is_unittest)
+            or is_patched_outside
             or "request" in self._item._fixtureinfo.argnames
             or any(
                 definitions[-1].scope == "function"
@@ -142,15 +148,32 @@ class CheckedItem:
             trouble = _run_phase(sibling, "setup")
             self._set_up_failed = trouble is not None
             trouble = _run_phase(sibling, "call") if trouble is None else trouble
-        finally:
             # The next item is the real one, which shares every scope but the function's.
             late_trouble = _run_phase(sibling, "teardown", nextitem=self._item)
+        except BaseException:
+            self._abandon(sibling)
+            raise
         self._replace_folder(sibling.funcargs.get("tmp_path"))
         sibling.funcargs.clear()  # wider fixtures keep the sibling alive
         self._item.user_properties[:] = dict(
             [*self._item.user_properties, *sibling.user_properties]
         ).items()
         return late_trouble if trouble is None else trouble
+
+    def _abandon(self, sibling: pytest.Function) -> None:
+        """Tear down after an interruption, which may have left a fixture half made."""
+        failures = suppress(Exception, pytest.fail.Exception, BaseExceptionGroup)
+        with failures:
+            _run_phase(sibling, "teardown", nextitem=self._item)
+        with failures:
+            sibling.session._setupstate.teardown_exact(self._item)
+        requested = getattr(sibling._request, "_fixture_defs", {}).values()
+        for fixture in chain(requested, *self._fixtures.values()):
+            if fixture.scope == "function":
+                while fixture._finalizers:
+                    with failures:
+                        fixture._finalizers.pop()()
+                fixture.cached_result = None
 
     def _replace_folder(self, folder: object) -> None:
         """To number a `tmp_path`, pytest lists all the others, so keep only the highest."""
@@ -176,8 +199,11 @@ def _run_phase(
     # Fixtures such as `tmp_path` rely on this hook, and unittest's errors come to light in it.
     hooks.pytest_runtest_makereport(item=item, call=call)
     error = call.excinfo.value if call.excinfo else None
+    if error is not None and is_interruption(error):
+        raise error
     # pytest reports this for `expectedFailure`, since a case keeps its outcome to itself.
-    return None if getattr(error, "msg", None) == "Unexpected success" else error
+    is_unittest = when == "call" and hasattr(item, "addUnexpectedSuccess")
+    return None if is_unittest and getattr(error, "msg", "") == "Unexpected success" else error
 
 
 def _nothing() -> None:

@@ -28,7 +28,8 @@ _OPTIONS = {
     "workers": "the number of processes for each check, or 'auto'",
 }
 _UNREAD = (
-    "A check failed, but the test never read its result.\nHint: call .assert_satisfied() on it."
+    "A check did not pass, but the test never read its result.\n"
+    "Hint: call .assert_satisfied() on it."
 )
 
 
@@ -116,9 +117,10 @@ class Run:
         host.until_teardown.close()
         host.begin()
         try:
-            host.options = self._options | _marked_settings(item)
+            host.marked = _marked_settings(item)
         except (TypeError, ValueError):
-            yield  # other plugins' teardowns count on their set-ups
+            with suppress(Exception):  # a generated parameter now looks like a missing fixture
+                yield  # other plugins' teardowns count on their set-ups
             raise
         checked = _checked(item)
         report = checked.prepare(host.until_teardown) if checked else None
@@ -193,5 +195,10 @@ def _marked_settings(item: pytest.Item) -> dict[str, Any]:
     for marker in item.iter_markers("propcheck"):
         from propcheck.checking._settings import given
 
+        if marker.args:
+            raise TypeError(
+                f"pytest.mark.propcheck takes settings by name, but got {marker.args[0]!r}.\n"
+                "Hint: write pytest.mark.propcheck(tries=200), say."
+            )
         settings = given("pytest.mark.propcheck", marker.kwargs) | settings
     return settings

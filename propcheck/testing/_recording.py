@@ -25,11 +25,17 @@ class RecordingHost(Host):
 
     def finished(self, result: Answer) -> None:
         self.counts.update(checks=1, failed=int(not result.is_satisfied))
+        self.counts.update(exhausted=int(result.is_satisfied and not result))
         for tries, skipped, labels in result._runs():
             self.counts.update(tries=tries, skipped=skipped)
             self.labels.update(labels)
-        if not result.is_satisfied:
+        if not result:
             self.failures.append(result)
+
+    def finished_inside(self, result: Answer) -> None:
+        # There may be one for each case, so the first that goes unread stands for them all.
+        if not result and (not self.failures or self.failures[-1]._is_read):
+            self.failures[-1:] = [result]
 
     def figures(self) -> Figures:
         return {"counts": dict(self.counts), "labels": dict(self.labels)}

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from propcheck.checking._predicate import PropertySubject, Stage, Statement
+from propcheck.checking._examples import kept
+from propcheck.checking._predicate import Stage, Statement
 from propcheck.checking._property import Claim
 from propcheck.checking._subject import Args
-from propcheck.generators._constants import fresh
 from propcheck.reporting._values import show
 
 if TYPE_CHECKING:
@@ -76,27 +76,9 @@ class CheckedTest:
         ]
         examples = [as_arguments(example, names) for example in options.examples]
         statement = Statement(self.function.__name__, binds, names, [stage], examples)
-        return _TestClaim(statement, self.function)
-
-
-class _TestClaim(Claim[*Args]):
-    def __init__(self, statement: Statement, function: object) -> None:
-        super().__init__(statement)
-        self._function = function
-
-    def _subject(self) -> PropertySubject:
-        return _TestSubject(self._statement, self._function)
-
-
-class _TestSubject(PropertySubject):
-    replay_call = "@checked(replay={token})"
-
-    def __init__(self, statement: Statement, function: object) -> None:
-        super().__init__(statement)
-        self._function = function
-
-    def watched(self) -> object:
-        return self._function
+        return Claim(
+            statement._replace(watched=self.function, replay_call="@checked(replay={token})")
+        )
 
 
 def checked_test(decorated: object) -> CheckedTest | None:
@@ -122,4 +104,4 @@ def as_arguments(example: object, names: Sequence[str]) -> Args:
             f"but one is {show(example)}.\n"
             "Hint: give a list of tuples, with the values in the order of the parameters."
         )
-    return fresh(values)
+    return kept("examples=", values)

@@ -16,6 +16,8 @@ def summary(tests: Iterable[Figures]) -> str:
         words.append(counted(counts["tries"], "try", "tries"))
     if skipped := counts["skipped"]:
         words.append(f"{skipped:,} skipped ({share(skipped, counts['tries'])})")
+    if counts["exhausted"]:
+        words.append(f"{counts['exhausted']:,} exhausted")
     if counts["failed"]:
         words.append(f"{counts['failed']:,} not satisfied")
     return ", ".join(words)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unittest
 from functools import cache, partial, wraps
+from inspect import iscoroutinefunction
 from typing import Any
 
 from propcheck.testing._call import hosted
@@ -59,7 +60,9 @@ def install() -> None:
         if not test or test.case:
             return plain_run(self, result)
         names, options = test.candidates(method), test.options(type(self))
-        if not names or options.fresh_fixtures is False:
+        # Here nothing would await the test, which only the search notices.
+        is_lost = iscoroutinefunction(method) and not hasattr(self, "asyncSetUp")
+        if not names or (options.fresh_fixtures is False and not is_lost):
             return plain_run(self, result)
         with hosted(type(self), test.function):
             ending = search(test, names, options, partial(_run_anew, self))

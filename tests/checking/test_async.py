@@ -119,3 +119,16 @@ def test_cancelling_under_trio_stops_the_check():
         return scope.cancelled_caught
 
     assert trio.run(main)
+
+
+def test_a_task_group_may_skip_the_case():
+    async def choosy(n):
+        assume(n % 2 and n > 7)
+
+    async def grouped(n):
+        async with asyncio.TaskGroup() as group:
+            group.create_task(choosy(n))
+        return n < 9
+
+    result = check(claim(grouped, numbers))
+    assert (result.assert_falsified().sample, result.skipped > 0) == ((9,), True)

@@ -69,3 +69,16 @@ def test_only_finished_properties_join():
     for other in (True, p.check(tries=1), Property.def_("q").for_all(Gen.boolean())):
         with pytest.raises(TypeError, match="and_ needs another property"):
             p & other
+
+
+def test_the_token_of_an_or_fails_both_its_parts():
+    rare = claim(lambda n: n != 777, Gen.choose(0, 10**5)).example(777)
+    hidden = claim(lambda n: n % 100 != 77, Gen.choose(0, 10**5))
+    common = claim(lambda n: n < 5, Gen.choose(0, 9))
+    for left in (rare, hidden):
+        result = (left | common).check(seed=1).assert_falsified()
+        assert str(result).endswith(f'Replay this case with .check(replay="{result.replay}")')
+        assert str(result).count("Replay") == 1
+        again = (left | common).check(replay=result.replay, tries=0)
+        assert [part.sample for part in again.parts] == [part.sample for part in result.parts]
+        assert common.check(replay=result.replay, tries=0).sample == (5,)

@@ -260,3 +260,44 @@ def test_quitting_or_an_expected_failure_reaches_the_caller(stop):
 
     with pytest.raises(type(stop)):
         claim(stopping, digits).check(tries=3, seed=1)
+
+
+streams = Arbitrary.stream(Gen.boolean())
+
+
+@pytest.mark.parametrize(
+    "prop",
+    [
+        claim(all, streams).classify(lambda items: len([*items])),
+        claim(lambda items: bool([*items]), streams).implies(all),
+        claim(all, streams.filter(list)),
+        claim(all, streams.peek(list)),
+        claim(lambda lists: all(map(all, lists)), Arbitrary.list(streams, unique_by=tuple)),
+    ],
+)
+def test_a_look_at_a_stream_does_not_use_it_up(prop):
+    assert repr(prop.check(seed=1).assert_falsified().sample[0]).strip("[]") == "iter([False])"
+
+
+def test_an_iterator_as_an_example_is_not_used_up():
+    prop = claim(all, streams).example(n < 1 for n in range(2))
+    for result in (prop.check(tries=0), prop.check(tries=0)):
+        assert (repr(result.sample), result.is_flaky) == ("(iter([True, False]),)", False)
+
+
+def test_an_example_does_not_hide_that_every_try_was_skipped():
+    prop = claim(lambda n: n > 9, digits).implies(lambda n: True).example(10)
+    with pytest.warns(VacuousCheckWarning, match="Every generated input was skipped"):
+        prop.check(seed=1).assert_satisfied()
+    assert not prop.prove().is_proved
+
+
+def test_a_skip_on_an_example_skips_the_test():
+    prop = claim(lambda n: n < 10 or pytest.xfail("known"), digits).example(10)
+    with pytest.raises(pytest.xfail.Exception):
+        prop.check(seed=1)
+
+
+def test_a_covered_label_that_never_came_is_mentioned():
+    result = claim(lambda n: True, digits).cover("typo", 0.01).check(seed=1).assert_satisfied()
+    assert "The label 'typo' was never seen" in str(result)

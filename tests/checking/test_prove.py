@@ -263,3 +263,16 @@ def test_a_suite_wide_timeout_holds(monkeypatch):
     result = claim(DIGIT, lambda n: assume(n) or n < 2 or time.sleep(60)).prove()
     assert (type(result.error), result.sample, result.count) == (CaseTimeout, (2,), 3)
     assert claim(DIGIT).prove().is_proved
+
+
+def test_a_function_that_must_repeat_its_answers_proves_nothing():
+    functions = Arbitrary.function(Gen.boolean())
+    repeats = claim(functions, lambda f: (f(0), f(1))[:1] == (f(2),))
+    assert "had to repeat its answers" in str(repeats.prove(size=2).assert_erroneous())
+    assert repeats.prove(size=3).is_falsified
+    assert claim(functions, lambda f: f(0) in (f(1), not f(1))).prove(size=2).is_proved
+
+
+def test_a_frameworks_failure_in_a_generator_is_a_result():
+    result = claim(DIGIT.map(lambda n: pytest.fail("no"))).prove()
+    assert type(result.assert_erroneous().error) is pytest.fail.Exception

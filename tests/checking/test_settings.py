@@ -1,6 +1,7 @@
 import os
 import random
 import re
+from types import SimpleNamespace
 
 import pytest
 
@@ -151,10 +152,11 @@ def test_a_bad_variable_is_named_with_its_fault(monkeypatch, variable, text, mes
         ({"max_skipped": 50}, ValueError, "a share from 0 to 1"),
         ({"timeout": 0}, ValueError, "above 0"),
         ({"workers": "all"}, ValueError, "or 'auto'"),
-        ({"store": ""}, ValueError, "a folder, or false"),
-        ({"store": "a\0"}, ValueError, "a folder, or false"),
+        ({"store": ""}, ValueError, "a folder, true or false"),
+        ({"store": "a\0"}, ValueError, "a folder, true or false"),
         ({"around": 1}, TypeError, "returns a context manager"),
         ({"executor": 1}, ValueError, "concurrent.futures.Executor"),
+        ({"executor": SimpleNamespace(submit=1, get_executor=1)}, ValueError, "get_executor()"),
         ({"replay": "1abc"}, ValueError, "damaged"),
     ],
 )

@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import unittest
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -196,3 +197,15 @@ def test_files_of_version_1_are_still_read(store, name, generator, value):
     shutil.copytree(SAMPLES / "version-1", store)
     claim = Property.def_(name).for_all(generator).such_that(lambda drawn: drawn != value)
     assert claim.check(store=store, tries=0, shrink=False).sample == (value,)
+
+
+@pytest.mark.parametrize("settings", [{}, {"timeout": 10}])
+def test_a_skipped_test_keeps_its_stored_failure(store, settings):
+    def unavailable(n):
+        raise unittest.SkipTest("no database")
+
+    below(500).check(store=store)
+    skipping = Property.def_("small").for_all(Gen.choose(0, 10_000)).such_that(unavailable)
+    with pytest.raises(unittest.SkipTest, match="no database"):
+        skipping.check(store=store, tries=0, **settings)
+    assert below(500).check(store=store, tries=0).sample == (500,)

@@ -217,7 +217,7 @@ def test_a_script_needs_no_main_guard(tmp_path, method):
         multiprocessing.set_start_method({method!r})
         print("started")
         def holds(n):
-            print("case")
+            print("case\\n", end="")  # in one write, since two workers share the pipe
             return True
         claim = Property.def_("p").for_all(Gen.boolean()).such_that(holds)
         print(claim.check(tries=2, workers=2).count)

@@ -136,3 +136,7 @@ def test_a_report_shows_the_calls_of_a_function():
         claim(lambda f: f("a") == f(1, by=2), functions).check(seed=1)
     )
     assert "f = <function: not called>" in str(claim(lambda f: False, functions).check(seed=1))
+
+
+def test_a_hashable_item_may_equal_an_unhashable_one():
+    always(Arbitrary.list(Gen.of({1}, frozenset({1})), unique=True), lambda xs: len(xs) < 2)

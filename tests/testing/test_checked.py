@@ -12,7 +12,16 @@ from unittest import mock
 
 import pytest
 
-from propcheck import Gen, GenerationError, Range, Registry, assume, checked, note
+from propcheck import (
+    Gen,
+    GenerationError,
+    Range,
+    Registry,
+    VacuousCheckWarning,
+    assume,
+    checked,
+    note,
+)
 
 pytestmark = pytest.mark.propcheck(seed=1)
 
@@ -299,3 +308,35 @@ def test_workers_are_passed_through(tmp_path):
 
     body()
     assert {path.name for path in tmp_path.iterdir()} - {str(os.getpid())}
+
+
+def test_checking_again_leaves_the_first_test_alone():
+    seen = []
+
+    @checked(tries=5)
+    def base(n: int):
+        seen.append(n)
+
+    checked(tries=1)(base)()
+    assert len(seen) == 1
+    base()
+    assert len(seen) == 6
+    with pytest.raises(TypeError, match="base, which is checked under another decorator"):
+        checked(tries=1)(functools.wraps(base)(lambda: base()))
+
+
+def test_a_generator_as_a_default_is_refused():
+    digit = Gen.choose(0, 9)
+    with pytest.raises(TypeError, match=r"write n: Annotated\[T, Gen.choose\(0, 9\)\]"):
+
+        @checked
+        def body(n=digit): ...
+
+
+def test_warns_if_only_the_examples_were_tested():
+    @checked(tries=5, examples=[0.25])
+    def body(n: bool):
+        assume(n == 0.25)
+
+    with pytest.warns(VacuousCheckWarning, match="Every generated input was skipped"):
+        body()

@@ -287,7 +287,7 @@ def test_other_processes_are_refused_unless_the_whole_suite_asked(run, monkeypat
     """
     result = run(source, "--propcheck-workers=2")
     result.assert_outcomes(passed=1, failed=1)
-    result.stdout.fnmatch_lines(["E *@checked got timeout=1, but*", "E *fresh_fixtures=False*"])
+    result.stdout.fnmatch_lines(["E *was given timeout=1, but*", "E *fresh_fixtures=False*"])
 
 
 def test_ctrl_c_tears_down_and_names_the_input(run, pytester):
@@ -327,3 +327,96 @@ def test_the_debugger_stops_once_with_live_fixtures(run, pytester):
 def test_a_set_up_plan_runs_no_case(run):
     result = run("@checked\ndef test_it(n: int, tmp_path): os._exit(1)", "--setup-plan")
     assert (result.ret, result.stdout.str().count("SETUP    F tmp_path")) == (0, 1)
+
+
+def test_a_marker_counts_as_the_tests_own_settings(run):
+    source = """
+    from contextlib import contextmanager
+
+    @contextmanager
+    def audit():
+        yield
+        assert False, "audited"
+
+    @pytest.mark.propcheck(around=audit)
+    @checked
+    def test_around(n: int, *, monkeypatch): ...
+
+    @pytest.mark.propcheck(timeout=5)
+    @checked
+    def test_timeout(n: int, *, monkeypatch): ...
+
+    @pytest.mark.propcheck(5)
+    @checked
+    def test_positional(n: int): ...
+    """
+    result = run(source)
+    result.assert_outcomes(failed=2, errors=1)
+    result.stdout.fnmatch_lines(["E *by name, but got 5*", "E *audited", "E *given timeout=5*"])
+
+
+def test_a_patch_above_the_decorator_is_fresh_too(run):
+    source = """
+    @mock.patch("os.getlogin")
+    @checked(tries=20)
+    def test_it(getlogin, n: int):
+        os.getlogin()
+        getlogin.assert_called_once()
+    """
+    run(source).assert_outcomes(passed=1)
+
+
+def test_no_message_excuses_a_failing_teardown(run):
+    source = """
+    @pytest.fixture
+    def strict():
+        yield
+        pytest.fail("Unexpected success")
+
+    @checked
+    def test_it(n: int, *, strict): ...
+    """
+    assert run(source).ret == pytest.ExitCode.TESTS_FAILED
+
+
+def test_an_alarm_anywhere_in_a_case_leaves_the_next_test_alone(run):
+    source = """
+    WATCHED = {"execute", "finish", "teardown_exact", "pytest_fixture_setup"}
+    ring = eval("lambda: fail('Timeout')", {"__name__": "pytest_timeout", "fail": pytest.fail})
+    lines_left = 0
+
+    def alarm(frame, event, arg):
+        global lines_left
+        if frame.f_code.co_name not in WATCHED:
+            return None
+        if event == "line" and not (lines_left := lines_left - 1):
+            ring()
+        return alarm
+
+    @pytest.fixture
+    def thing():
+        yield []
+
+    @pytest.fixture(scope="module", params=range(1, 90))
+    def line(request):
+        return [request.param]
+
+    @checked(tries=9)
+    def test_interrupted(n: int, *, thing, line):
+        global lines_left
+        thing.append(n)
+        if line:
+            lines_left = line.pop()
+            sys.settrace(alarm)
+
+    def test_innocent(thing, line):
+        assert thing == []
+    """
+    tracer = sys.gettrace()
+    try:
+        result = run(source, "--tb=no", "-rp")
+    finally:
+        sys.settrace(tracer)
+    assert [line.split("[")[0] for line in result.outlines if line.startswith("PASSED")] == [
+        "PASSED test_it.py::test_innocent"
+    ] * 89

@@ -310,3 +310,26 @@ def test_checked_works_without_the_plugin(pytester, monkeypatch):
         "from propcheck import checked\n@checked\ndef test_it(n: int): assert n < 5"
     )
     pytester.runpytest_subprocess().stdout.fnmatch_lines(["E * n = 5", "*1 failed*"])
+
+
+def test_warns_of_every_kind_of_unread_result(run):
+    source = """
+    bools = Property.def_("p").for_all(bool)
+
+    def test_no_call():
+        bools.such_that(bool).check().assert_satisfied
+
+    def test_exhausted():
+        bools.asserting(lambda b: assume(False)).check(tries=4)
+
+    @checked(tries=3)
+    def test_inside_a_case(n: int):
+        bools.such_that(bool).check()
+
+    @checked(tries=3)
+    def test_read_inside_a_case(n: int):
+        bools.such_that(bool).check().assert_falsified()
+    """
+    result = run(source, "-W", "error")
+    result.assert_outcomes(failed=3, passed=1)
+    result.stdout.fnmatch_lines(["propcheck: 4 checks, *, 1 exhausted, 1 not satisfied; *"])

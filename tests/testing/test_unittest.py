@@ -229,3 +229,17 @@ def test_from_the_command_line(pytester):
     )
     result = pytester.run(sys.executable, "-m", "unittest")
     result.stderr.fnmatch_lines(["    n = 4", "*left:  5", "Ran 1 test*", "FAILED (failures=1)"])
+
+
+def test_an_async_test_that_nothing_awaits_fails_with_shared_fixtures_too(run):
+    source = """
+    class Suite(unittest.TestCase):
+        @checked(fresh_fixtures=False)
+        async def test_it(self, n: int):
+            assert False
+
+    def test_outside():
+        result = Suite("test_it").run()
+        assert "never ran" in result.errors[0][1]
+    """
+    run(source, "-k", "outside", "-W", "ignore").assert_outcomes(passed=1)

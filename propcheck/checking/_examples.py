@@ -1,0 +1,30 @@
+"""Keeping given examples as they were given, however often a predicate runs on them."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator
+from contextlib import suppress
+
+from propcheck.checking._subject import Args
+from propcheck.generators._constants import ordered
+from propcheck.generators._copying import Stream, fresh
+
+
+def kept(call: str, example: Args) -> Args:
+    """A copy that its owner cannot change. A plain iterator is read now, to be run many times."""
+
+    def lasting(value: object) -> object:
+        if isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools"):
+            return Stream([*ordered(call, value)])
+        return value
+
+    return fresh(tuple(map(lasting, example)))
+
+
+def spare(example: Args) -> Args:
+    """A copy for the predicate to change as it likes, as far as copies are equal."""
+    with suppress(Exception):
+        if (twin := copy.deepcopy(example)) == example:
+            return twin
+    return fresh(example)
