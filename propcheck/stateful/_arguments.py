@@ -10,8 +10,8 @@ from math import inf
 from typing import Any
 
 from propcheck.reporting._values import show
+from propcheck.stateful._answers import truth
 from propcheck.stateful._declarations import DEADLOCK, Definition, Response, Rule
-from propcheck.stateful._purity import truth
 
 _MAX_ARGUMENTS = 1_000_000
 
@@ -83,6 +83,11 @@ def finite_arguments(call: str, over: Iterable[Hashable]) -> tuple[Hashable, ...
         raise TypeError(
             f"{call} needs a list of arguments for over, but got {show(over)}.\n"
             "Hint: a spec tries every argument. For generated ones, use Machine."
+        )
+    if isinstance(over, str | bytes):
+        raise TypeError(
+            f"{call} needs a list of arguments for over, but got {show(over)}.\n"
+            f"Hint: write [{show(over)}] for one argument, or list({show(over)}) to split it."
         )
     # A set's order differs between processes, and a seed must mean the same walk in each.
     listed = sorted(over, key=show) if isinstance(over, Set) else over

@@ -1,25 +1,22 @@
-"""A run of a `Machine`'s commands, as a subject of the run loop."""
+"""A `Machine`'s commands, and one run of them."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from enum import Enum
 from inspect import isawaitable, iscoroutine
 from typing import Any, NamedTuple
 
 from propcheck.checking._context import checkpoint, count
-from propcheck.checking._result import CheckResult, Exhausted, VacuousCheckWarning
-from propcheck.checking._subject import Args, Subject
-from propcheck.engine._source import Draw, Site, Source, Span
-from propcheck.generators._base import Generator, need_generator
-from propcheck.generators._constants import fresh
-from propcheck.reporting._document import Block, Listing, Phrase, Text
+from propcheck.checking._subject import Args
+from propcheck.engine._source import Site, Source, Span
+from propcheck.generators._copying import fresh
+from propcheck.reporting._document import Phrase, Text
 from propcheck.reporting._values import show
-from propcheck.stateful._choosing import chooser
-from propcheck.stateful._purity import truth
+from propcheck.stateful._answers import passes, truth
 
+RAISED = "\0raised "  # starts a label that counts the calls of a command that raised
 _PLAIN = {int, str, bool, float, bytes, type(None)}
 
 
@@ -36,13 +33,20 @@ class Command:
 
 
 @dataclass(frozen=True)
+class MachineInvariant:
+    name: str
+    holds: Callable[[Any, Any], object]
+    who: str  # for an error about its answer, which no traceback leads back from
+
+
+@dataclass(frozen=True)
 class Blueprint:
     name: str
     actual: Callable[[], Any]
     model: Callable[[], Any] | None
     close: Callable[[Any], object] | None
     commands: tuple[Command, ...] = ()
-    invariants: Mapping[str, Callable[[Any, Any], object]] = field(default_factory=dict)
+    invariants: tuple[MachineInvariant, ...] = ()
 
 
 class _Outcome(NamedTuple):
@@ -70,15 +74,19 @@ class _Outcome(NamedTuple):
         return f"raised {show(self.error, 1000)}"
 
 
-class _Script(tuple[tuple[str, Args], ...]):
-    """A sample that also knows which of its calls raised, and what was wrong at its end."""
+@dataclass
+class Script:
+    """What a run did. `raised` and `awaited` hold positions in `calls`."""
 
-    class_name = ""
-    raised: Mapping[int, str] = {}
-    finding: Sequence[Phrase] = ()
+    class_name: str = ""
+    is_made_async: bool = False
+    calls: list[tuple[str, Args]] = field(default_factory=list)
+    raised: dict[int, str] = field(default_factory=dict)
+    awaited: set[int] = field(default_factory=set)
+    finding: list[Phrase] = field(default_factory=list)
 
 
-class _Run:
+class Run:
     def __init__(
         self,
         blueprint: Blueprint,
@@ -89,16 +97,15 @@ class _Run:
         self._blueprint, self._source = blueprint, source
         self._choose, self._arguments = choose, arguments
         self._can_await = False
-        self.class_name = ""
-        self.calls: list[tuple[str, Args]] = []
-        self.raised: dict[int, str] = {}
-        self.culprit: str | None = None
-        self.finding: list[Phrase] = []
+        self.script = Script()
+        self.culprit: str | None = None  # what did not hold, as a clause
 
     async def holds(self, *, can_await: bool) -> bool:
         self._can_await, blueprint = can_await, self._blueprint
-        actual = await self._settled(blueprint.actual())
-        self.class_name = type(actual).__name__
+        made = blueprint.actual()
+        actual = await self._settled(made)
+        self.script.class_name = type(actual).__name__
+        self.script.is_made_async = actual is not made
         try:
             model = await self._settled(blueprint.model()) if blueprint.model else actual
             return await self._invariants_hold(actual, model) and await self._steps(actual, model)
@@ -119,13 +126,13 @@ class _Run:
             try:
                 args = tuple([draw(model) for draw in self._arguments[index]])
             except Exception:
-                self.finding = [
+                self.script.finding = [
                     Text(f'The arguments of "{commands[index].name}" could not be drawn.', "bad"),
                     "Hint: if the command does not apply in this state, guard it with when=.",
                 ]
                 raise
             source.close()
-            self.calls.append((commands[index].name, args))
+            self.script.calls.append((commands[index].name, args))
             count(commands[index].name)
             checkpoint()
             if not await self._sides_agree(commands[index], args, actual, model):
@@ -140,19 +147,20 @@ class _Run:
         if command.model:
             theirs = await self._outcome(command, "model", command.model, model, args)
             if not ours.agrees_with(theirs):
-                self.culprit = command.name
-                self.finding = [
+                self.culprit = f'the two sides disagree on "{command.name}"'
+                self.script.finding = [
                     Text(f'The two sides disagree on the last "{command.name}":', "bad"),
                     f"  actual {ours}",
                     f"  model  {theirs}",
                 ]
                 if ours.has_no_equality():
-                    self.finding.append(
+                    self.script.finding.append(
                         "Hint: == compares these by identity. Return plain data, such as a list."
                     )
                 return False
         if ours.error is not None:
-            self.raised[len(self.calls) - 1] = type(ours.error).__name__
+            self.script.raised[len(self.script.calls) - 1] = type(ours.error).__name__
+            count(RAISED + command.name)
         return True
 
     async def _outcome(
@@ -163,6 +171,8 @@ class _Run:
         try:
             value = call(target, *own)
             if self._can_await and isawaitable(value):
+                if side == "actual":
+                    self.script.awaited.add(len(self.script.calls) - 1)
                 value = await value
         except command.raises as error:
             # `raises=Exception` is not meant to hide a failed assertion.
@@ -171,7 +181,7 @@ class _Run:
             return _Outcome(error=error)
         except Exception as error:
             if not isinstance(error, AssertionError):
-                self.finding = [
+                self.script.finding = [
                     Text(f'The {side} side raised on the last "{command.name}".', "bad"),
                     "Hint: if that is intended, list it in raises=, or avoid it with when=.",
                 ]
@@ -179,14 +189,16 @@ class _Run:
         return _Outcome(_finished(value))
 
     async def _invariants_hold(self, actual: Any, model: Any) -> bool:
-        for name, holds in self._blueprint.invariants.items():
-            answer = holds(actual, model)
-            if answer is not True and not truth(await self._settled(answer)):
-                self.culprit = name
-                self.finding = [Text(f'The invariant "{name}" does not hold:', "bad")]
-                self.finding.append(f"  actual = {show(actual, 1000)}")
+        for invariant in self._blueprint.invariants:
+            answer = invariant.holds(actual, model)
+            if answer is not True and not passes(await self._settled(answer), invariant.who):
+                self.culprit = f'the invariant "{invariant.name}" does not hold'
+                self.script.finding = [
+                    Text(f'The invariant "{invariant.name}" does not hold:', "bad")
+                ]
+                self.script.finding.append(f"  actual = {show(actual, 1000)}")
                 if self._blueprint.model:
-                    self.finding.append(f"  model  = {show(model, 1000)}")
+                    self.script.finding.append(f"  model  = {show(model, 1000)}")
                 return False
         return True
 
@@ -202,79 +214,3 @@ def _finished(value: Any) -> Any:
             "Hint: use `await machine.check_async()`."
         )
     return value
-
-
-class Commander(Subject):
-    draws_while_running = True
-
-    def __init__(self, blueprint: Blueprint) -> None:
-        self.name, self._blueprint = blueprint.name, blueprint
-
-    def bind(self, source: Source) -> Draw[Args]:
-        commands = self._blueprint.commands
-        choose = chooser(source, [command.weight for command in commands])
-        arguments = [[_argument(it.name, arg, source) for arg in it.args] for it in commands]
-        return lambda: (_Run(self._blueprint, source, choose, arguments),)
-
-    def test(self, run: _Run) -> _Run:
-        return run  # It may have to await, which only `judge` can do.
-
-    async def judge(self, returned: Any, *, can_await: bool) -> bool:
-        run: _Run = returned
-        return await run.holds(can_await=can_await)
-
-    def sample(self, args: Args) -> Args:
-        (run,) = args
-        script = _Script(run.calls)
-        script.class_name, script.raised, script.finding = run.class_name, run.raised, run.finding
-        return script
-
-    def cause(self, error: BaseException | None, args: Args) -> object:
-        return args[0].culprit
-
-    def show(self, sample: Args) -> Sequence[Block]:
-        script = sample if isinstance(sample, _Script) else _Script(sample)
-        variable = self.name if self.name.isidentifier() else "actual"
-        maker = getattr(self._blueprint.actual, "__name__", "")
-        lines = [
-            f"{variable} = {maker}()"
-            if maker.isidentifier()
-            else f"{variable} = ...  # a new {script.class_name or 'one'}"
-        ]
-        for number, (name, args) in enumerate(script):
-            comment = f"  # raises {script.raised[number]}" if number in script.raised else ""
-            lines.append(
-                f"{variable}.{name}({', '.join(show(arg, 1000) for arg in args)}){comment}"
-            )
-        return [Listing([Text(line, "code") for line in lines]), Listing(script.finding)]
-
-    def conclude(self, result: CheckResult) -> CheckResult:
-        """A pass says little about a command that never ran, and nothing if none did."""
-        never = [it for it in self._blueprint.commands if it.name not in result.labels]
-        if not result or not never:
-            return result
-        remark = f"NEVER run: {', '.join(it.name for it in never)}. Is a guard never true?"
-        site = never[0].site
-        warnings.warn_explicit(
-            f'"{self.name}": {remark}', VacuousCheckWarning, site.file, site.line
-        )
-        story = result._story._replace(remarks=[*result._story.remarks, Text(remark, "warn")])
-        if len(never) < len(self._blueprint.commands):
-            return replace(result, _story=story)
-        return Exhausted(
-            property_name=self.name,
-            count=result.count,
-            skipped=result.count,
-            seed=result.seed,
-            elapsed=result.elapsed,
-            _story=story,
-        )
-
-
-def _argument(command: str, arg: Any, source: Source) -> Callable[[Any], object]:
-    """A function from the model to a drawn value."""
-    if isinstance(arg, Generator):
-        draw = arg._bind(source)
-        return lambda model: draw()
-    call, role = f"Machine.command({command!r})", "its argument function to return a generator"
-    return lambda model: need_generator(call, arg(model), role)(source)()

@@ -9,11 +9,12 @@ from typing import Any
 
 from propcheck.checking._outcome import is_assertion, is_interruption, skips_the_test
 from propcheck.reporting._progress import Progress
+from propcheck.reporting._watch import Watch
+from propcheck.stateful._answers import passes
 from propcheck.stateful._declarations import Definition
+from propcheck.stateful._exploration import Exploration, Limits
 from propcheck.stateful._moves import Broken
 from propcheck.stateful._nodes import Nodes
-from propcheck.stateful._purity import truth
-from propcheck.stateful._search import Limits, Search
 from propcheck.stateful._semantics import Semantics
 from propcheck.stateful._spec_report import SpecReport
 from propcheck.stateful._trace import CONFORM, Step, Violation
@@ -35,7 +36,7 @@ class Implementation:
                 for step in steps:
                     taken += 1
                     answer = self.apply(instance, step)
-                    if answer is not None and not truth(answer):
+                    if answer is not None and not passes(answer, "apply"):
                         return taken, Broken(CONFORM)
             finally:
                 if self.close:
@@ -57,25 +58,28 @@ def conform_everywhere(
     definition: Definition, implementation: Implementation, limits: Limits
 ) -> SpecReport[Any]:
     started = monotonic()
-    search = Search(definition, limits)
-    report = search.run()
+    exploration = Exploration(definition, limits)
+    report = exploration.run()
     if report.violation:
         return report
     with Progress("Conforming", total=report.transitions, enabled=limits.progress) as progress:
         for done, (route, steps) in enumerate(
-            _transitions(definition, search.nodes, report.is_closed)
+            _transitions(definition, exploration.nodes, report.is_closed)
         ):
             progress.update(done, f"depth {len(steps)}")
-            if monotonic() >= search.deadline:
+            if monotonic() >= exploration.deadline:
                 report = replace(report, is_closed=False, _limit=f"time={limits.time}")
                 break
             if departure := implementation.follow(steps):
                 taken, broken = departure
                 walk, _ = retrace(definition, None, route[: taken + 1])
-                violation = Violation(CONFORM, walk.trace(), broken.error)
+                with Watch(implementation.apply, broken.error) as watch:
+                    again = implementation.follow(walk.steps)
+                compared = watch.lines if again and again[0] == taken else []
+                violation = Violation(CONFORM, walk.trace(), broken.error, compared)
                 report = replace(report, is_closed=False, violation=violation)
                 break
-    return replace(report, elapsed=monotonic() - started)
+    return replace(report, elapsed=monotonic() - started, _has_implementation=True)
 
 
 def _transitions(

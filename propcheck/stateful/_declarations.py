@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
+from propcheck.stateful._answers import truth
+
 R = TypeVar("R")
 
 DEADLOCK = "deadlock"
@@ -38,12 +40,7 @@ class Scope:
             return True
         if action.over is None:
             return False
-        if (answer := self.arg(arg)) is None:
-            raise TypeError(
-                f"arg= returned None for the argument {arg!r} of {action.name!r}.\n"
-                "Hint: it must return True or False. Is a return missing?"
-            )
-        return bool(answer)
+        return truth(self.arg(arg), f"For {action.name}({arg!r}), arg=")
 
 
 @dataclass(frozen=True)

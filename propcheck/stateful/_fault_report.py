@@ -16,7 +16,7 @@ from propcheck.reporting._document import (
     Tree,
     counted,
 )
-from propcheck.reporting._errors import error_blocks
+from propcheck.reporting._errors import error_blocks, error_summary
 from propcheck.reporting._values import show
 from propcheck.stateful._declarations import Fault
 from propcheck.stateful._spec_report import SpecReport
@@ -120,6 +120,7 @@ class FaultReport(Verdict, Generic[S]):
             for name, it in self.outcomes.items()
         ]
         blocks.append(Table(["Fault", "Status", "Caught by", "Steps"], rows))
+        blocks.append(Lines([*self._caught_by_errors()]))
         if not self.baseline.violation:
             for fault in self._escaped():
                 blocks += self._explain(fault)
@@ -128,6 +129,14 @@ class FaultReport(Verdict, Generic[S]):
         if self.baseline.seed is not None:
             blocks.append(Lines([Text(f"Seed {self.baseline.seed}.", "muted")]))
         return Document(*self._headline(), blocks)
+
+    def _caught_by_errors(self) -> Iterator[Phrase]:
+        """A fault may do no more than make a state that a requirement cannot read."""
+        escaped = {fault.name for fault in self._escaped()}
+        for name, it in self.outcomes.items():
+            if it.error and name not in escaped:
+                yield Text(f'"{name}" was caught by an exception in "{it.caught_by}":', "warn")
+                yield f"  {error_summary(it.error)}"
 
     def _explain(self, fault: Fault) -> list[Block]:
         outcome = self.outcomes[fault.name]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from propcheck.stateful._answers import SpecError
 from propcheck.stateful._declarations import DEADLOCK, Fault
 from propcheck.stateful._fault_report import FaultOutcome, FaultReport
-from propcheck.stateful._purity import SpecError
 from propcheck.stateful._spec_report import SpecReport
 from propcheck.stateful._trace import Trace
 from propcheck.stateful._verdict import FINDINGS

@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from inspect import signature
-from typing import Any, Generic, TypeVar, TypeVarTuple, get_origin, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, TypeVarTuple, overload
 
 from propcheck.checking._checkable import Checkable
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._base import need_generator, site_of
 from propcheck.generators._gen import Gen
+from propcheck.reporting._errors import place
 from propcheck.reporting._values import show
 from propcheck.stateful._arguments import given, require_functions, require_name, require_positive
-from propcheck.stateful._commands import Blueprint, Command, Commander
+from propcheck.stateful._commander import Commander
+from propcheck.stateful._commands import Blueprint, Command, MachineInvariant
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
 
 A = TypeVar("A")
 M = TypeVar("M")
@@ -89,7 +94,7 @@ class Machine(Checkable, Generic[A, M]):
     def command(
         self,
         name: str,
-        *args: Arbitrary[Any] | Callable[[M], Arbitrary[Any]],
+        *args: Arbitrary[Any] | TypeForm[Any] | Callable[[M], Arbitrary[Any]],
         actual: Callable[[A, *Ts], object],
         model: Callable[[M, *Us], object] | None = None,
         when: Callable[[M], object] | None = None,
@@ -98,9 +103,10 @@ class Machine(Checkable, Generic[A, M]):
     ) -> Machine[A, M]:
         """Something to do to both sides, `when` its guard holds of the model.
 
-        Each argument is a generator, or a function from the model to one. `actual(object, *args)`
-        and `model(object, *args)` must return equal values, or raise the same type of exception,
-        which `raises` must cover.
+        Each argument is a generator, a type, or a function from the model to a generator.
+        `actual(object, *args)` and `model(object, *args)` must return equal values, or raise the
+        same type of exception, which `raises` must cover. Without a model, what `actual` returns
+        is ignored, `False` too: it checks with `assert`.
         """
         commands, call = self._blueprint.commands, f"Machine.command({name!r})"
         require_name("Machine.command", name, [command.name for command in commands])
@@ -111,17 +117,13 @@ class Machine(Checkable, Generic[A, M]):
             )
         if model and not self._blueprint.model:
             raise TypeError(f"{call} has model=.\nHint: give Machine.def_ a model= too.")
-        for arg in args:
-            if callable(arg) and not _is_near_miss(arg):
-                require_functions(call, "model", **{"an argument that is no generator": arg})
-            else:
-                need_generator(call, arg, "generators, or functions from the model to one")
+        arguments = tuple(_argument(call, arg) for arg in args)
         parameters = ", ".join(["object", *(f"arg{number}" for number in range(len(args)))])
         require_functions(call, parameters, actual=actual, **given(model=model))
         require_functions(call, "model", **given(when=when))
         require_positive(call, "weight", weight)
         raises = _exception_types(call, raises)
-        command = Command(name, args, actual, model, when, weight, raises, site_of("command"))
+        command = Command(name, arguments, actual, model, when, weight, raises, site_of("command"))
         return Machine(replace(self._blueprint, commands=(*commands, command)))
 
     @overload
@@ -136,7 +138,7 @@ class Machine(Checkable, Generic[A, M]):
         Without a model it may take just `actual`.
         """
         invariants, call = self._blueprint.invariants, f"Machine.invariant({name!r})"
-        require_name("Machine.invariant", name, invariants)
+        require_name("Machine.invariant", name, [invariant.name for invariant in invariants])
         try:
             require_functions(call, "actual, model", holds=holds)
         except TypeError:
@@ -144,7 +146,10 @@ class Machine(Checkable, Generic[A, M]):
                 raise
             require_functions(call, "actual", holds=holds)
             return self.invariant(name, lambda actual, _: holds(actual))
-        return Machine(replace(self._blueprint, invariants={**invariants, name: holds}))
+        site = site_of("invariant")
+        who = f'The invariant "{name}" at {place(site.file, site.line)}'
+        invariant = MachineInvariant(name, holds, who)
+        return Machine(replace(self._blueprint, invariants=(*invariants, invariant)))
 
     def __repr__(self) -> str:
         return f"<Machine {show(self._blueprint.name)}>"
@@ -155,11 +160,25 @@ class Machine(Checkable, Generic[A, M]):
         return Commander(self._blueprint)
 
 
+def _argument(call: str, arg: object) -> object:
+    """A generator, or a function from the model to one."""
+    if isinstance(arg, Arbitrary):
+        return arg
+    from propcheck.hints._forms import is_type_form
+    from propcheck.hints._resolve import from_type
+
+    if is_type_form(arg):
+        return from_type(arg)
+    if callable(arg) and not _is_near_miss(arg):
+        require_functions(call, "model", **{"an argument that is no generator": arg})
+    else:
+        need_generator(call, arg, "generators, types, or functions from the model to a generator")
+    return arg
+
+
 def _is_near_miss(arg: Callable[..., object]) -> bool:
-    """`int`, `list[int]` and `Gen.integer` can be called, but are not meant to take the model."""
-    if isinstance(arg, type) or get_origin(arg):
-        return True
-    # Unlike these, `Gen.choose` needs an argument, and the model makes a good one.
+    """`Gen.integer` can be called, but is not meant to take the model."""
+    # Unlike it, `Gen.choose` needs an argument, and the model makes a good one.
     return arg is getattr(Gen, getattr(arg, "__name__", ""), None) and all(
         each.default is not each.empty for each in signature(arg).parameters.values()
     )

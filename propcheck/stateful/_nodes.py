@@ -44,8 +44,7 @@ class Nodes:
         """Arrive from the current node, and queue the new node if there is one."""
         if state is None:
             require_state(state)
-        key_of, visit = self._key, self._visit
-        key = state if key_of is None else key_of(state)
+        key = state if self._key is None else self._key(state)
         if owed:
             bit = self._bits.get(owed) or self._bits.setdefault(owed, 1 << len(self._bits))
             seen = self.owing.get(key, 0)
@@ -53,12 +52,12 @@ class Nodes:
                 return
             self.owing[key] = seen | bit
             is_new = not seen and key not in self.clear
-        elif key_of is not None and key in self.clear:
+        elif self._key is not None and key in self.clear:
             return  # Without a key, `expand` has already looked.
         else:
             self.clear[key] = None
             is_new = not self.owing or key not in self.owing
-        if not visit(state, is_new):
+        if not self._visit(state, is_new):
             self.pruned += is_new
             self.cut_off[owed] += 1
             return
@@ -67,7 +66,7 @@ class Nodes:
                 raise Full
             self.states += 1
         self._arrivals.append(self.current * self._radix + move)
-        self.queue += state, owed, is_new
+        self.queue.extend((state, owed, is_new))
 
     def level(self) -> Iterator[tuple[int, State, int, bool]]:
         """The queued nodes, each after its number."""

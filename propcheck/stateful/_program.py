@@ -13,9 +13,9 @@ from itertools import groupby
 from types import CodeType
 from typing import Any
 
+from propcheck.stateful._answers import passes, truth
 from propcheck.stateful._declarations import Goal, Invariant, Response, Rule, State, StatePredicate
 from propcheck.stateful._moves import DEAD_END, Broken, Monitor, Move
-from propcheck.stateful._purity import truth
 
 _FUNCTION = """
 def {signature}:
@@ -32,11 +32,15 @@ def {signature}:
 
 _VISIT = """
 {invariants}
-culprit = "boundary"
-if not ({inside}):
-    return False
+{boundaries}
 {goals}
 return True
+"""
+
+_BOUNDARY = """
+culprit = "boundary"
+if not {inside}:
+    return False
 """
 
 _INVARIANT = """
@@ -60,14 +64,14 @@ for move in {moves}:
 
 _STEP = """
 move.fired = fired = move.fired + 1
-after = {step} if fired < move.next_audit else audit(move, before)
+after = audit(move, before) if fired >= move.next_audit else {step}
 left = owed
 """
 
 _RULE = """
 culprit = {id}
 if {when}:
-    {monitor}.triggered += 1
+    {count}
     if {broken}:
         raise Broken(culprit, after=after)
 """
@@ -76,7 +80,7 @@ _RESPONSE = """
 culprit = {id}
 if left and left & {mask}:
     if {cancel} or {response}:
-        left &= ~{mask}
+        left &= {others}
     elif {ticks}:
         left -= {unit}
         if not left & {mask}:
@@ -88,7 +92,7 @@ if {trigger}:
 """
 
 _PASS_ON = """
-waiting &= ~{ticks}
+waiting = {waiting}
 if left or after not in known:
     reach(after, left, move.index)
 """
@@ -105,7 +109,9 @@ class Program:
         audit: Callable[[Move, State], State],
     ) -> None:
         self._monitors, self._boundaries = monitors, boundaries
-        self._names: dict[str, Any] = {"Broken": Broken, "truth": truth, "audit": audit}
+        self._masks = sum(monitor.mask for monitor in monitors)
+        self._names: dict[str, Any] = {"Broken": Broken, "audit": audit}
+        self._names |= {"truth": truth, "passes": passes}
         # Moves that differ only in their argument share their code.
         runs = groupby(moves, lambda move: (move.action, move.step, move.monitors))
         self._groups = [list(alike) for _, alike in runs]
@@ -115,9 +121,9 @@ class Program:
     @cached_property
     def visit(self) -> Callable[[State, bool], bool]:
         """`visit(state, is_new)` checks a state, and says whether it is inside the boundary."""
-        inside = " and ".join(self._ask(each, "state") for each in self._boundaries) or "True"
+        boundaries = [_BOUNDARY.format(inside=self._ask(it, "state")) for it in self._boundaries]
         invariants, goals = self._checks(Invariant, _INVARIANT), self._checks(Goal, _GOAL)
-        body = _VISIT.format(invariants=invariants, inside=inside, goals=goals)
+        body = _VISIT.format(invariants=invariants, boundaries="".join(boundaries), goals=goals)
         return self._define("visit(state, is_new)", body)
 
     @cached_property
@@ -135,7 +141,8 @@ class Program:
         """
         lines = [f"waiting = owed | {DEAD_END}"]
         for alike in self._groups:
-            pass_on = _PASS_ON.format(ticks=alike[0].ticks | DEAD_END)
+            unmoved = self._masks & ~alike[0].ticks
+            pass_on = _PASS_ON.format(waiting=unmoved and f"waiting and waiting & {unmoved}")
             lines.append(self._each_enabled(alike, self._step(alike[0]) + pass_on))
         body = "\n".join([*lines, "return waiting"])
         return self._define("expand(before, owed, known, reach)", body)
@@ -152,7 +159,7 @@ class Program:
 
     def _checks(self, kind: type[Invariant | Goal], template: str) -> str:
         checks = [
-            self._fill(template, monitor, holds=self._ask(monitor.requirement.holds, "state"))
+            self._fill(template, monitor, holds=self._demand(monitor.requirement.holds, "state"))
             for monitor in self._monitors
             if isinstance(monitor.requirement, kind)
         ]
@@ -172,16 +179,21 @@ class Program:
         for monitor in move.monitors:
             match monitor.requirement:
                 case Rule(test=test, wanted=wanted, when=when):
-                    broken = ("not " if wanted else "") + self._ask(test)
-                    source += self._fill(_RULE, monitor, when=self._ask(when), broken=broken)
+                    broken = f"not {self._demand(test)}" if wanted else self._ask(test)
+                    # Without `when`, the counts of its moves say how often it was triggered.
+                    count = f"{self._name(monitor)}.triggered += 1" if when is not None else ""
+                    source += self._fill(
+                        _RULE, monitor, when=self._ask(when), count=count, broken=broken
+                    )
                 case Response() as it:
                     source += self._fill(
                         _RESPONSE,
                         monitor,
                         trigger=self._ask(it.trigger),
-                        response=self._ask(it.response),
-                        cancel=it.cancel is not None and self._ask(it.cancel),
+                        response=self._demand(it.response),
+                        cancel=it.cancel is not None and self._demand(it.cancel),
                         ticks=bool(move.ticks & monitor.mask),
+                        others=self._masks & ~monitor.mask,
                         within=int(it.within),
                     )
         return source
@@ -196,6 +208,11 @@ class Program:
             return "True"
         call = f"{self._name(predicate)}({arguments})"
         return f"((answer := {call}) is not False and (answer is True or truth(answer)))"
+
+    def _demand(self, predicate: object, arguments: str = "before, after") -> str:
+        """Likewise for `passes(predicate(...))`, whose usual answer is `True`."""
+        call = f"{self._name(predicate)}({arguments})"
+        return f"((answer := {call}) is True or (answer is not False and passes(answer)))"
 
     def _name(self, value: object) -> str:
         name = f"_{len(self._names)}"

@@ -3,36 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from types import CoroutineType, GeneratorType
 
 from propcheck.reporting._values import show
+from propcheck.stateful._answers import SpecError
 from propcheck.stateful._declarations import State
 from propcheck.stateful._fields import portrait
 
 DETERMINISM_HINT = (
     "Hint: use only the state and the argument. Model a choice or a clock as an action with over=."
 )
-
-
-class SpecError(TypeError):
-    """One of the spec's own functions is at fault, so nothing was learnt about the model."""
-
-
-def truth(answer: object) -> bool:
-    """A guard's or predicate's answer. Those that could only mislead are errors."""
-    if answer is True or answer is False:
-        return answer
-    if answer is None:
-        raise SpecError(
-            "A guard or predicate returned None, not True or False.\nHint: is a return missing?"
-        )
-    if isinstance(answer, CoroutineType | GeneratorType):
-        answer.close()
-        raise SpecError(
-            f"A guard or predicate returned a {type(answer).__name__}, which is always true.\n"
-            "Hint: this function cannot be async, and a generator needs all(...) or any(...)."
-        )
-    return bool(answer)
 
 
 def require_state(state: State) -> None:

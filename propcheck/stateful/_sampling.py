@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +9,7 @@ from propcheck.checking._checkable import Checkable
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import run_now
 from propcheck.stateful._conform import Implementation
-from propcheck.stateful._declarations import DEADLOCK, Definition, Fault, Goal, Invariant
+from propcheck.stateful._declarations import DEADLOCK, Definition, Fault, Goal
 from propcheck.stateful._semantics import Semantics
 from propcheck.stateful._spec_report import SpecReport
 from propcheck.stateful._trace import CONFORM, Trace, Violation
@@ -47,7 +46,7 @@ class Walks:
         if result.is_erroneous and result._story.problem:
             raise ValueError(result._story.problem)
         counts = walker.counts
-        semantics = Semantics(self.definition)
+        semantics = self._with_counts(counts)
         deadlocks, states = counts.distinct("deadlock"), counts.distinct("state")
         notes = list(result._story.remarks)
         if states == MOST_STATES:
@@ -64,28 +63,31 @@ class Walks:
             violation=None if result.is_satisfied else self._violation(result),
             deadlocks=deadlocks,
             deadlock_trace=self._deadlock_trace(result, settings) if deadlocks else None,
-            triggered=dict(self._triggered(counts)),
+            triggered=semantics.triggered(states),
             unresolved=semantics.unresolved(counts.by_number("owed")),
-            fired={
-                (move.action.name, move.arg): counts.by_number("move")[move.index]
-                for move in semantics.moves
-            },
+            fired=semantics.fired(),
             elapsed=result.elapsed,
             count=result.count,
             seed=result.seed,
             replay=result.replay,
             _definition=self.definition,
             _has_fault=bool(counts.distinct("fault")),
+            _has_implementation=self.implementation is not None,
             _limit="0 walks" if result.is_exhausted else "",
             _notes=notes,
         )
 
-    def _triggered(self, counts: Counts) -> Iterator[tuple[str, int]]:
-        for index, it in enumerate(self.definition.requirements):
-            if isinstance(it, Invariant | Goal):
-                yield it.id, counts.distinct(f"met{index}" if isinstance(it, Goal) else "state")
+    def _with_counts(self, counts: Counts) -> Semantics:
+        """The spec as if it had taken every walk itself."""
+        semantics = Semantics(self.definition)
+        for move in semantics.moves:
+            move.fired = counts.by_number("move")[move.index]
+        for index, monitor in enumerate(semantics.monitors):
+            if isinstance(monitor.requirement, Goal):
+                monitor.triggered = counts.distinct(f"met{index}")
             else:
-                yield it.id, counts.total(f"triggered{index}")
+                monitor.triggered = counts.total(f"triggered{index}")
+        return semantics
 
     def _violation(self, result: CheckResult) -> Violation[Any]:
         route, broken = result.sample or ([0], None)
@@ -93,7 +95,7 @@ class Walks:
             return confirm(self.definition, self.fault, route, broken)
         walk, _ = retrace(self.definition, self.fault, route)
         culprit = CONFORM if self.implementation else "sample"
-        return Violation(culprit, walk.trace(), broken.error if broken else result.error)
+        return Violation(culprit, walk.trace(), result.error, result._story.compared)
 
     def _deadlock_trace(self, first: CheckResult, settings: dict[str, Any]) -> Trace[Any] | None:
         """Take the same walks again with a deadlock as the failure, to have it shrunk."""

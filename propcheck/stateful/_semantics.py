@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 
+from propcheck.stateful._answers import SpecError, passes, truth
 from propcheck.stateful._declarations import (
     Action,
     Definition,
@@ -15,7 +16,7 @@ from propcheck.stateful._declarations import (
 )
 from propcheck.stateful._moves import DEAD_END, Broken, Monitor, Move
 from propcheck.stateful._program import Program
-from propcheck.stateful._purity import SpecError, next_spot_check, require_state, run_twice, truth
+from propcheck.stateful._purity import next_spot_check, require_state, run_twice
 
 
 class Semantics(Program):
@@ -39,7 +40,7 @@ class Semantics(Program):
 
     def is_terminal(self, state: State) -> bool:
         try:
-            return any(truth(ends(state)) for ends in self.definition.terminals)
+            return any(passes(ends(state)) for ends in self.definition.terminals)
         except Exception as error:
             raise Broken("terminal", error) from None
 
@@ -66,15 +67,18 @@ class Semantics(Program):
         }
 
     def triggered(self, states: int) -> dict[str, int]:
-        return {
-            each.requirement.id: states
-            if isinstance(each.requirement, Invariant)
-            else each.triggered
-            for each in self.monitors
-        }
+        return {each.requirement.id: self._triggered(each, states) for each in self.monitors}
 
     def fired(self) -> dict[tuple[str, Hashable], int]:
         return {(move.action.name, move.arg): move.fired for move in self.moves}
+
+    def _triggered(self, monitor: Monitor, states: int) -> int:
+        match monitor.requirement:
+            case Invariant():
+                return states
+            case Rule(when=None):
+                return sum(move.fired for move in self.moves if monitor in move.monitors)
+        return monitor.triggered
 
     def _audit(self, move: Move, before: State) -> State:
         was_careful, self._is_careful = self._is_careful, True

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
-from typing import Any, Generic, TypeVar, TypeVarTuple, Unpack
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, TypeVarTuple, Unpack
 
 from propcheck.checking._settings import Settings
 from propcheck.checking._settings import given as given_settings
@@ -34,11 +34,11 @@ from propcheck.stateful._declarations import (
     Rule,
     Scope,
 )
+from propcheck.stateful._exploration import Exploration, Limits
 from propcheck.stateful._fault_report import FaultReport
 from propcheck.stateful._faults import try_faults
 from propcheck.stateful._purity import require_state
 from propcheck.stateful._sampling import Walks
-from propcheck.stateful._search import Limits, Search
 from propcheck.stateful._spec_report import SpecReport
 from propcheck.stateful._trace import Step
 
@@ -213,7 +213,7 @@ class Spec(Generic[S]):
     ) -> SpecReport[S]:
         """Visit every state, nearest first, and stop at a violation with a shortest trace."""
         limits = _limits("Spec.exhaustive", max_states, max_depth, time, progress)
-        return Search(self._complete(), limits).run()._published()
+        return Exploration(self._complete(), limits).run()._published()
 
     def faults(
         self,
@@ -226,10 +226,10 @@ class Spec(Generic[S]):
         """Search without faults, and then once with each. The limits apply to each search."""
         limits = _limits("Spec.faults", max_states, max_depth, time, progress)
         definition = self._with_faults()
-        search = Search(definition, limits)
-        baseline, deadlocks = search.run(), search.deadlocks
-        del search  # Its states would double the memory that the next one needs.
-        report = try_faults(baseline, lambda f: Search(definition, limits, f, deadlocks).run())
+        first = Exploration(definition, limits)
+        baseline, deadlocks = first.run(), first.deadlocks
+        del first  # Its states would double the memory that the next one needs.
+        report = try_faults(baseline, lambda f: Exploration(definition, limits, f, deadlocks).run())
         return report._published()
 
     def sample(
@@ -274,10 +274,12 @@ class Spec(Generic[S]):
         """Hold an implementation to the spec, along random walks as in `sample`.
 
         Each walk calls `apply(implementation, step)` on a fresh `create()`, and then `close`.
-        A false answer or an exception fails; `None` passes, so `apply` may use `assert`.
+        A false answer or an exception fails; `None` passes, so `apply` may use `assert`, and one
+        that forgets its `return` checks nothing.
 
         With `exhaustive=True` it tries every transition, each at the end of a shortest path, and
-        takes the limits of `exhaustive` in place of the settings of `sample`.
+        takes the limits of `exhaustive` in place of the settings of `sample`. State that only the
+        implementation has can hide a bug from that one path, so run both.
         """
         call, definition = "Spec.conform", self._complete()
         require_functions(call, "", create=create)
@@ -312,6 +314,17 @@ class Spec(Generic[S]):
 
     def __bool__(self) -> bool:
         raise TypeError("A spec is neither true nor false.\nHint: check it with .exhaustive().")
+
+    # A type checker that saw this would accept any attribute.
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            if name in ("check", "check_async", "prove", "assert_satisfied"):
+                raise AttributeError(
+                    f"A spec has no {name}.\n"
+                    "Hint: call .exhaustive() to visit every state, or .sample() for random walks."
+                )
+            return object.__getattribute__(self, name)
 
     def _repr_html_(self) -> str:
         from propcheck.reporting._html import to_html

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from propcheck.reporting._document import Block, Document, Lines, Phrase, Table, Text, counted
-from propcheck.reporting._errors import error_blocks
 from propcheck.reporting._values import show
 from propcheck.stateful._declarations import (
     Definition,
@@ -17,13 +16,17 @@ from propcheck.stateful._declarations import (
     Response,
     Rule,
 )
-from propcheck.stateful._trace import Trace, Violation, call_text
+from propcheck.stateful._trace import CONFORM, Trace, Violation, call_text
 from propcheck.stateful._verdict import FINDINGS, Verdict
 
 S = TypeVar("S")
 
 NEVER = Text("NEVER", "warn")
 _ARGUMENTS_LISTED = 8
+_ONE_PATH = (
+    "An implementation with state that the spec lacks may still fail on another path.",
+    "Hint: run conform without exhaustive=True as well.",
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -57,6 +60,7 @@ class SpecReport(Verdict, Generic[S]):
     _definition: Definition
     _stuck: Mapping[str, Trace[S]] = field(default_factory=dict)
     _has_fault: bool = False
+    _has_implementation: bool = False
     _limit: str = ""
     _notes: Sequence[Phrase] = ()
 
@@ -67,7 +71,10 @@ class SpecReport(Verdict, Generic[S]):
 
     @property
     def is_proved(self) -> bool:
-        """Closed, unpruned and satisfied."""
+        """Closed, unpruned and satisfied.
+
+        From `conform`, this proves the spec. The implementation took each transition by one path.
+        """
         return self._is_whole and self.is_satisfied
 
     @property
@@ -104,7 +111,7 @@ class SpecReport(Verdict, Generic[S]):
 
     def __repr__(self) -> str:
         verdict, summary = self._headline()
-        return f"<SpecReport {verdict.text}: {summary}>"
+        return f"<SpecReport {verdict.text}{summary and ': '}{summary}>"
 
     @property
     def _is_whole(self) -> bool:
@@ -147,19 +154,35 @@ class SpecReport(Verdict, Generic[S]):
         return Document(verdict, summary, blocks)
 
     def _coverage(self) -> Iterator[Block]:
+        tables = [self._requirements_table()] if self._definition.requirements else []
+        tables.append(Table(["Action", "Fired"], list(self._action_rows())))
+        if self.violation and self.violation.requirement == CONFORM:
+            # The counts are of the spec, and say nothing of what the implementation did wrong.
+            if never := [str(row[0]) for table in tables for row in table.rows if NEVER in row]:
+                yield Lines([Text(f"NEVER exercised so far: {', '.join(never)}", "muted")])
+            return
         if not self.is_satisfied:
             yield Lines([f"Explored {self._extent()}."])
-        if self._definition.requirements:
-            yield self._requirements_table()
-        yield Table(["Action", "Fired"], list(self._action_rows()))
+        yield from tables
+        if self._has_implementation and self.is_closed:
+            yield Lines([Text(line, "muted") for line in _ONE_PATH])
 
     def _headline(self) -> tuple[Text, str]:
         if findings := self._findings():
             return self._problem(findings[0])
+        if self._has_implementation:
+            return self._conformance()
         if self.is_proved:
             return Text("Proved", "good"), self._extent()
         verdict = "Satisfied inside the boundary" if self.is_closed else "Satisfied"
         return Text(verdict, "good"), self._extent()
+
+    def _conformance(self) -> tuple[Text, str]:
+        if not self.is_closed:
+            return Text("Satisfied", "good"), f"the implementation conforms on {self._extent()}"
+        where = " inside the boundary" if self.pruned else ""
+        verdict = f"Conforms on all {counted(self.transitions, 'transition')}{where}"
+        return Text(f"{verdict}, each reached by one shortest path", "good"), ""
 
     def _problem(self, finding: str) -> tuple[Text, str]:
         if self.violation and finding == "violation":
@@ -182,8 +205,7 @@ class SpecReport(Verdict, Generic[S]):
                 for requirement in self._definition.requirements:
                     if requirement.id == self.violation.requirement and requirement.text:
                         yield Lines([requirement.text])
-                yield from self.violation.trace._blocks()
-                yield from error_blocks(self.violation.error) if self.violation.error else ()
+                yield from self.violation._blocks()
             elif finding == "deadlock" and self.deadlock_trace is not None:
                 yield from self.deadlock_trace._blocks()
                 yield Lines(["Hint: if this dead end is intended, say so with .terminal(...)."])

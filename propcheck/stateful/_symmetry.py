@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from propcheck.reporting._values import show
+from propcheck.stateful._answers import SpecError
 from propcheck.stateful._declarations import Definition, State
 from propcheck.stateful._moves import Broken, Move
-from propcheck.stateful._purity import SpecError, next_spot_check
+from propcheck.stateful._purity import next_spot_check
 from propcheck.stateful._semantics import Semantics
 
 _ALWAYS_KEPT = 2000
@@ -60,7 +61,7 @@ class CheckedSymmetry:
             is_end = is_inside and not semantics.enabled(state) and semantics.is_terminal(state)
         except Broken as broken:
             return broken.culprit
-        return is_inside, is_end, semantics.triggered(1)
+        return is_inside, is_end, [monitor.triggered for monitor in semantics.monitors]
 
     def _successors(self, state: State) -> object:
         semantics = self._semantics

@@ -1,12 +1,20 @@
 """Steps through a spec, as its users see them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from propcheck.reporting._document import Block, Document, Phrase, Table, Text, Values, counted
+from propcheck.reporting._document import (
+    Block,
+    Document,
+    Listing,
+    Phrase,
+    Table,
+    Text,
+    Values,
+    counted,
+)
+from propcheck.reporting._errors import error_blocks
 from propcheck.reporting._reportable import Reportable
 from propcheck.reporting._values import show
 from propcheck.stateful._fields import fields_of
@@ -18,7 +26,10 @@ _SHOWN_AT_EACH_END = 50
 
 
 class Step(NamedTuple, Generic[S]):
-    """One transition. `arg` is `None` for an action without `over`."""
+    """One transition: an action's name and argument, and the spec's states on each side of it.
+
+    `arg` is `None` for an action without `over`.
+    """
 
     action: str
     arg: Any
@@ -32,6 +43,7 @@ class Trace(Reportable, tuple[Step[S], ...]):
     _initial: S
     _owed: Sequence[Mapping[str, int]]
     _has_fault: bool
+    _attempt: tuple[str, str] | None  # a last call that led to no state, and why
 
     def _document(self) -> Document:
         return Document(Text("Trace"), counted(len(self), "step"), self._blocks())
@@ -46,6 +58,9 @@ class Trace(Reportable, tuple[Step[S], ...]):
             rows = [*map(self._row, first), gap, *map(self._row, last)]
         else:
             rows = [*map(self._row, indices)]
+        if self._attempt:
+            call, why = self._attempt
+            rows.append([len(self) + 1, Text(call, "code"), Text(why, "bad"), ""])
         return [start, Table(columns, [row[: len(columns)] for row in rows])] if rows else [start]
 
     def _row(self, index: int) -> list[Phrase | int]:
@@ -79,6 +94,7 @@ class Violation(Generic[S]):
     requirement: str
     trace: Trace[S]
     error: BaseException | None = None
+    _compared: Sequence[Phrase] = field(default=(), compare=False, repr=False)
 
     def _headline(self) -> tuple[Text, str]:
         where = f"after {counted(len(self.trace), 'step')}" if self.trace else "at the start"
@@ -87,6 +103,10 @@ class Violation(Generic[S]):
         if self.error is None:
             return Text("Violated", "bad"), f'"{self.requirement}" {where}'
         return Text("Erroneous", "bad"), f'an error in "{self.requirement}" {where}'
+
+    def _blocks(self) -> list[Block]:
+        why = error_blocks(self.error, self._compared) if self.error else [Listing(self._compared)]
+        return [*self.trace._blocks(), *why]
 
     def _to_dict(self) -> dict[str, object]:
         error = None if self.error is None else show(self.error, 1000)

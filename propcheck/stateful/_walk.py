@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
-from propcheck.stateful._declarations import Definition, Fault, State
+from propcheck.reporting._document import Phrase
+from propcheck.reporting._watch import Watch
+from propcheck.stateful._answers import SpecError
+from propcheck.stateful._declarations import Definition, Fault, Invariant, Rule, State
 from propcheck.stateful._moves import Broken, Move
-from propcheck.stateful._purity import DETERMINISM_HINT, SpecError
+from propcheck.stateful._purity import DETERMINISM_HINT
 from propcheck.stateful._semantics import Semantics
-from propcheck.stateful._trace import Step, Trace, Violation
+from propcheck.stateful._trace import Step, Trace, Violation, call_text
 
 
 class Walk:
@@ -23,13 +27,18 @@ class Walk:
         self.steps: list[Step[Any]] = []
         self.route = [initial]
         self._owed_after: list[int] = []
+        self._attempt: tuple[str, str] | None = None
 
     def start(self) -> None:
         self.semantics.key(self.state)
         self.semantics.visit(self.state, True)
 
     def enabled(self) -> list[Move]:
-        return self.semantics.enabled(self.state) if self.is_inside else []
+        try:
+            return self.semantics.enabled(self.state) if self.is_inside else []
+        except Broken as broken:
+            self._record_error(broken.move, "guard")
+            raise
 
     def advance(self, move: Move) -> None:
         self.route.append(move.index)
@@ -37,6 +46,7 @@ class Walk:
             after, owed = self.semantics.take(self.state, self.owed, move)
         except Broken as broken:
             if broken.after is None:
+                self._record_error(move, "step")
                 raise
             self._record(move, broken.after, self.owed)
             raise self._first_declared(broken) from None
@@ -48,12 +58,17 @@ class Walk:
         trace._initial = self.semantics.definition.initial[self.route[0]]
         trace._owed = [self.semantics.countdowns(owed) for owed in self._owed_after]
         trace._has_fault = self.semantics.has_fault
+        trace._attempt = self._attempt
         return trace
 
     def _record(self, move: Move, after: State, owed: int) -> None:
         self.steps.append(Step(move.action.name, move.arg, self.state, after))
         self._owed_after.append(owed)
         self.state, self.owed = after, owed
+
+    def _record_error(self, move: Move | None, part: str) -> None:
+        if move:
+            self._attempt = call_text(move.action.name, move.arg), f"(an error in its {part})"
 
     def _first_declared(self, broken: Broken) -> Broken:
         """A step may break an invariant along with a rule. The one declared first is blamed."""
@@ -99,7 +114,25 @@ def confirm(
         again = broken
     again = again or _not_repeated(broken.culprit, "failed")
     _drop_our_context(again.error)
-    return Violation(again.culprit, walk.trace(), again.error)
+    return Violation(again.culprit, walk.trace(), again.error, _compared(walk, again))
+
+
+def _compared(walk: Walk, broken: Broken) -> list[Phrase]:
+    """Ask a broken invariant or rule once more, to see what it found to be false."""
+    if broken.error and not isinstance(broken.error, AssertionError):
+        return []
+    requirements = {each.id: each for each in walk.semantics.definition.requirements}
+    predicate: Callable[..., object]
+    match requirements.get(broken.culprit):
+        case Invariant(holds=predicate):
+            states = [walk.state]
+        case Rule(test=predicate, wanted=True) if walk.steps:
+            states = [walk.steps[-1].before, walk.state]
+        case _:
+            return []
+    with Watch(predicate, broken.error) as watch, suppress(Exception):
+        predicate(*states)
+    return watch.lines
 
 
 def _drop_our_context(error: BaseException | None) -> None:

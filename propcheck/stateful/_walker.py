@@ -19,6 +19,7 @@ from propcheck.stateful._conform import Implementation
 from propcheck.stateful._declarations import DEADLOCK, Definition, Fault, Goal, State
 from propcheck.stateful._moves import Broken, Move
 from propcheck.stateful._semantics import Semantics
+from propcheck.stateful._trace import CONFORM
 from propcheck.stateful._walk import Walk
 
 # Counting distinct states stops here, so that a long run stays in constant memory.
@@ -81,6 +82,8 @@ class Walker(Subject):
                 taken, case.broken = departure
                 case.route = walk.route[: taken + 1]
         self._count(walk)
+        if case.broken and case.broken.culprit == CONFORM and case.broken.error:
+            raise case.broken.error  # so that the run loop can watch a failed assert
         return not case.broken
 
     async def judge(self, returned: object, *, can_await: bool) -> bool:
@@ -92,6 +95,9 @@ class Walker(Subject):
     def cause(self, error: BaseException | None, args: Args) -> object:
         broken = args[0].broken
         return broken and (broken.culprit, type(broken.error).__qualname__)
+
+    def watched(self) -> object:
+        return self._implementation and self._implementation.apply
 
     def conclude(self, result: CheckResult) -> CheckResult:
         self.counts = Counts(result.labels)

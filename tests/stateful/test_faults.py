@@ -83,3 +83,10 @@ def test_a_fault_can_be_limited_to_an_argument():
     )
     report = spec.symmetry(abs).fault("f", lambda b, a: 3, on="set", arg=lambda k: k == 1).faults()
     assert report.outcomes["f"].trace == (("set", 1, 0, 3),)
+
+
+def test_a_fault_caught_by_an_exception_shows_it():
+    report = SMALL.fault("text", lambda b, a: str(a), caught_by="SMALL").faults().assert_satisfied()
+    heading, error = str(report).split("\n\n")[2].splitlines()
+    assert heading == '  "text" was caught by an exception in "SMALL":'
+    assert error.startswith("    TypeError: '<' not supported between instances of 'str' and 'int'")

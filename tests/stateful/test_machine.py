@@ -77,6 +77,7 @@ def throw(kind):
         (lambda _: float("nan"), lambda _: float("nan"), (), "satisfied"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*Can it ever succeed")
 def test_how_the_two_sides_are_compared(actual, model, raises, status):
     machine = Machine.def_("m", actual=list, model=list)
     result = machine.command("go", actual=actual, model=model, raises=raises).check(tries=5)
@@ -109,9 +110,20 @@ def test_a_command_that_never_runs_is_called_out():
     machine = stack(list).command("no", actual=len, model=len, when=lambda model: False)
     with pytest.warns(VacuousCheckWarning, match="NEVER run: no"):
         assert "NEVER run: no" in str(machine.check(tries=20, seed=1).assert_satisfied())
+
+
+def test_an_exhausted_machine_warns_once_and_about_its_guards():
     idle = Machine.def_("m", actual=list).command("no", actual=len, when=bool)
-    with pytest.warns(VacuousCheckWarning):
-        assert idle.check(tries=3).is_exhausted
+    with pytest.warns(VacuousCheckWarning) as caught:
+        idle.check(tries=3, seed=1).assert_satisfied()
+    (warning,) = caught
+    assert warning.filename == __file__
+    assert str(warning.message) == (
+        'Exhausted: "m" tested nothing in 3 tries\n\n'
+        "  No command ever ran.\n"
+        "  Hint: some command's when= must hold at the start, and size be above 0.\n\n"
+        "  Seed 1."
+    )
 
 
 @pytest.mark.parametrize(
@@ -186,9 +198,102 @@ def test_answers_that_compare_by_identity_get_a_hint(actual, has_hint):
     assert ("by identity" in str(machine.check(seed=1).assert_falsified())) == has_hint
 
 
+def test_an_uncalled_constructor_is_no_function_of_the_model():
+    with pytest.raises(TypeError, match="Hint: call it"):
+        stack().command("x", Gen.integer, actual=list.count, model=list.count)
+
+
+@pytest.mark.parametrize(("kind", "smallest"), [(int, 0), (list[int], []), (str | None, None)])
+def test_a_type_stands_for_its_generator(kind, smallest):
+    machine = Machine.def_("m", actual=list).command("add", kind, actual=list.append)
+    result = machine.invariant("empty", lambda items: not items).check(seed=1)
+    assert result.sample == (("add", (smallest,)),)
+
+
+@pytest.mark.parametrize("wrap", [lambda it: it, lambda it: it.map(lambda stream: [stream])])
+def test_each_side_gets_its_own_stream(wrap):
+    def drain(_, arg):
+        return list(arg[0] if isinstance(arg, list) else arg)
+
+    machine = Machine.def_("m", actual=list, model=list)
+    machine = machine.command("drain", wrap(Arbitrary.stream(digits)), actual=drain, model=drain)
+    assert machine.check(tries=30, seed=1)
+
+
+def test_an_invariant_without_an_answer_is_named_with_its_line():
+    line = inspect.currentframe().f_lineno + 1
+    machine = Machine.def_("m", actual=list).invariant("sorted", lambda items: None)
+    error = machine.command("size", actual=len).check(seed=1).assert_erroneous().error
+    start, end = str(error).split("test_machine.py")
+    assert start.startswith('The invariant "sorted" at ')
+    assert end == (
+        f":{line} returned None, not True or False.\n"
+        "Hint: is a return missing? A function that uses assert must end with `return True`."
+    )
+
+
+def test_without_a_model_only_an_assert_checks_a_command():
+    def is_long(items):
+        assert items
+
+    machine = Machine.def_("m", actual=list)
+    assert machine.command("long", actual=bool).check(tries=5, seed=1)
+    assert machine.command("long", actual=is_long).check(seed=1).sample == (("long", ()),)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_the_report_gives_the_share_of_calls_that_raised(workers):
+    machine = Machine.def_("m", actual=lambda: [0]).command(
+        "pop", actual=list.pop, raises=IndexError
+    )
+    result = machine.check(5, 20, seed=1, workers=workers)
+    (calls,) = result.labels.values()
+    assert f"  pop raised in {(calls - 20) / calls:.0%} of {calls} calls.\n" in str(result)
+
+
+def test_a_command_that_always_raises_is_called_out():
+    line = inspect.currentframe().f_lineno + 1
+    machine = Machine.def_("m", actual=list).command("pop", actual=list.pop, raises=IndexError)
+    with pytest.warns(VacuousCheckWarning) as caught:
+        result = machine.check(1, 20, seed=1).assert_satisfied()
+    remark = "pop raised in 100% of 20 calls. Can it ever succeed?"
+    assert [(str(it.message), it.filename, it.lineno) for it in caught] == [
+        (f'"m": {remark}', __file__, line)
+    ]
+    assert remark in str(result)
+    failed = machine.command("no", actual=throw(KeyError), weight=0.1).check(seed=1)
+    assert set(failed.labels) <= {"pop", "no"}
+
+
+def test_the_script_of_an_async_machine_awaits():
+    async def connect():
+        return asyncio.Queue()
+
+    machine = (
+        Machine.def_("queue", actual=connect, model=list)
+        .command("put", digits, actual=asyncio.Queue.put, model=list.append)
+        .command("qsize", actual=asyncio.Queue.qsize, model=lambda _: 0)
+    )
+    result = asyncio.run(machine.check_async(seed=1))
+    assert str(result).split("\n\n")[1] == (
+        "  queue = await connect()\n  await queue.put(0)\n  queue.qsize()"
+    )
+    assert str(result).endswith(f'.check_async(replay="{result.replay}")')
+
+
 @pytest.mark.parametrize(
-    ("arg", "hint"), [(int, "from_type"), (list[int], "from_type"), (Gen.integer, "call it")]
+    ("zero_agrees", "reason"),
+    [
+        (False, 'the two sides disagree on "add"'),
+        (True, 'the invariant "no zero" does not hold'),
+    ],
 )
-def test_a_type_or_an_uncalled_constructor_is_no_function_of_the_model(arg, hint):
-    with pytest.raises(TypeError, match=f"Hint: {hint}"):
-        stack().command("x", arg, actual=list.count, model=list.count)
+def test_another_failure_met_in_shrinking_is_named(zero_agrees, reason):
+    machine = Machine.def_("m", actual=list, model=list)
+    machine = machine.invariant("no positive", lambda items, _: sum(items) == 0)
+    sound = machine.command("add", digits, actual=list.append, model=list.append)
+    machine = machine.invariant("no zero", lambda items, _: items != [0]).command(
+        "add", digits, actual=list.append, model=lambda _, n: None if n or zero_agrees else "zero"
+    )
+    report = str(machine.check(replay=sound.check(seed=1).replay, seed=1))
+    assert f"While shrinking, a run of 1 step failed for another reason:\n    {reason}" in report

@@ -34,6 +34,8 @@ def response(**options):
         (lambda: SPEC.action("a", min, over=[]), "an empty list"),
         (lambda: SPEC.action("a", min, over=itertools.count()), "but got more"),
         (lambda: SPEC.action("a", min, over=Gen.boolean()), "use Machine"),
+        (lambda: SPEC.action("a", min, over="al"), r"write \['al'\] for one argument"),
+        (lambda: SPEC.action("a", min, over=b"al"), r"or list\(b'al'\) to split it"),
         (lambda: SPEC.action("a", min, over=[[]]), "hashable arguments"),
         (lambda: SPEC.action("a", min, over=[1, True]), "duplicate arguments"),
         (lambda: SPEC.action("a", abs, weight=0), "weight to be positive"),
@@ -74,3 +76,10 @@ def response(**options):
 def test_a_mistake_is_refused_by_name(mistake, message):
     with pytest.raises((TypeError, ValueError), match=message):
         mistake()
+
+
+def test_check_points_to_the_ways_to_check_a_spec():
+    with pytest.raises(AttributeError, match=r"no check.\nHint: call .exhaustive\(\).*.sample\(\)"):
+        SPEC.check()
+    with pytest.raises(AttributeError, match="'Spec' object has no attribute 'other'"):
+        SPEC.other()

@@ -1,5 +1,7 @@
 import itertools
 import os
+import re
+import runpy
 
 import pytest
 
@@ -158,3 +160,79 @@ def test_the_session_example(capsys):
 def test_the_two_phase_commit_example(capsys):
     example("two_phase_commit", "__main__")
     assert "Proved: 314 states" in capsys.readouterr().out
+
+
+def paragraphs(report):
+    """Without the file and line above a piece of source."""
+    return re.sub(r"\S*test_walks.py:\d+, ", "", str(report)).split("\n\n")
+
+
+@modes
+def test_a_departure_shows_what_apply_compared_and_no_counts(mode):
+    def apply(items, step):
+        items.append(step)
+        return len(items) % 2 == step.after
+
+    report = ring(3).action("no", abs, when=lambda n: False).conform(list, apply, **mode)
+    assert paragraphs(report)[3:5] == [
+        "  in apply\n    return len(items) % 2 == step.after\n    left:  0\n    right: 2",
+        "  NEVER exercised so far: no",
+    ]
+    assert "Fired" not in str(report)
+
+
+@modes
+def test_a_departure_shows_what_an_assert_compared(mode, tmp_path):
+    path = tmp_path / "plain.py"  # pytest rewrites the asserts in this file
+    path.write_text("def apply(real, step):\n    assert step.after < 2\n")
+    report = ring(3).conform(list, runpy.run_path(str(path))["apply"], **mode)
+    assert "    assert step.after < 2\n    left:  2\n    right: 2" in str(report)
+
+
+@pytest.mark.parametrize("check", [Spec.exhaustive, lambda spec: spec.sample(seed=1)])
+def test_a_broken_invariant_or_rule_shows_what_it_compared(check):
+    def is_small(n):
+        return n * 10 < 15
+
+    def grows(before, after):
+        return after > before
+
+    assert paragraphs(check(ring(3).invariant("I", is_small)))[3] == (
+        "  in is_small\n    return n * 10 < 15\n    left:  20\n    right: 15"
+    )
+    assert paragraphs(check(ring(3).rule("R", then=grows)))[3] == (
+        "  in grows\n    return after > before\n    left:  0\n    right: 2"
+    )
+
+
+@pytest.mark.parametrize("check", [Spec.exhaustive, lambda spec: spec.sample(seed=1)])
+@pytest.mark.parametrize("part", ["step", "guard"])
+def test_a_trace_ends_with_the_call_that_raised(check, part):
+    def crash(n, k):
+        return 1 // (n - k) * 0
+
+    functions = {"step": crash} if part == "step" else {"step": min, "when": crash}
+    report = check(ring(2).action("div", over=[1], **functions))
+    assert paragraphs(report)[2].splitlines()[1:] == [
+        "     1  inc     1",
+        f"     2  div(1)  (an error in its {part})",
+    ]
+
+
+def test_a_passing_conform_claims_no_more_than_it_tried():
+    class Tiring(list):
+        def follows(self, step):
+            self.append(step)
+            return len(self) < 5
+
+    report = ring(3).conform(Tiring, Tiring.follows, exhaustive=True)
+    headline = "Conforms on all 3 transitions, each reached by one shortest path"
+    assert (report.is_proved, repr(report)) == (True, f"<SpecReport {headline}>")
+    assert paragraphs(report)[0] == headline
+    assert str(report).endswith("Hint: run conform without exhaustive=True as well.")
+    assert len(ring(3).conform(Tiring, Tiring.follows, seed=1).violation.trace) == 5
+    assert paragraphs(ring(3).conform(Tiring, Tiring.follows, tries=2, steps=4, seed=1))[0] == (
+        "Satisfied: the implementation conforms on 2 walks, 3 states, 8 transitions, depth 4"
+    )
+    bounded = counter().boundary(lambda n: n < 2).conform(Tiring, Tiring.follows, exhaustive=True)
+    assert str(bounded).startswith("Conforms on all 2 transitions inside the boundary, each")

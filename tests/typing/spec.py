@@ -37,6 +37,7 @@ class Counter:
 machine = (
     Machine.def_("counter", actual=Counter, model=bytearray)
     .command("add", Gen.choose(0, 9), actual=Counter.add, model=bytearray.count)
+    .command("typed", int, list[int], actual=lambda real, n, ns: n, model=lambda model, n, ns: n)
     .command(
         "again",
         lambda model: Gen.choose(0, len(assert_type(model, bytearray))),

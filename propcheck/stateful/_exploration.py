@@ -32,7 +32,7 @@ class Limits:
     progress: bool | None
 
 
-class Search:
+class Exploration:
     """One search. It passes over `known_deadlocks`, which are keys of states."""
 
     def __init__(
