@@ -175,6 +175,17 @@ async def lower_equal(shrinker: Shrinker) -> None:
             await lower(shrinker, leaves)
 
 
+async def lower_columns(shrinker: Shrinker) -> None:
+    """Of many equal values, perhaps only those at the same position must stay equal."""
+    for group in shrinker.each(equal_values):
+        trace, columns = shrinker.best, dict[int, list[Part]]()
+        for leaf in group:
+            columns.setdefault(leaf.index, []).append(leaf)
+        for column in columns.values():
+            if 1 < len(column) < len(group) and shrinker.is_small and trace is shrinker.best:
+                await lower(shrinker, column)
+
+
 def simplest_first(domain: Domain) -> Iterator[Choice]:
     value = domain.simplest
     while value is not None:

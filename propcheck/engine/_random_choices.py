@@ -304,12 +304,14 @@ class RandomChoices(Source):
         return notable(low, low + room, low, any_of(EDGE_SLOTS, self.random))
 
     def length(self, low: int, high: int) -> Draw[int]:
+        def vary(earlier: int) -> int:
+            return max(low, earlier + (1 if self.random() < 0.5 else -1))
+
         def draw() -> int:
             length = low if low == high else self.some_length(low, high)
             if self.echo:
-                length = min(
-                    self.echo.repeat((low, high, len), length), low + self._room(low, high)
-                )
+                length = self.echo.repeat((low, high, len), length, vary)
+                length = min(length, low + self._room(low, high))
             self.choices.append(length)
             return length
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import partial
 from itertools import combinations, count, islice, pairwise
 
@@ -18,6 +18,7 @@ from propcheck.engine._source import Span
 from propcheck.engine._trace import Edits, Part, Plan, Trace
 
 _FEW_OPTIONS = 16  # these are tried one by one, and any further ones by bisection
+_TREES = (Span.NODE, Span.BRANCH, Span.SCRIPT)
 
 
 def _ranks(trace: Trace, part: Part) -> list[int]:
@@ -71,11 +72,11 @@ def _subtrees(span: Part, shape: object, depth: int) -> Iterator[Part]:
             yield from _subtrees(child, shape, depth - matches)
 
 
-async def hoist(shrinker: Shrinker, depth: int = 1) -> None:
+async def hoist(shrinker: Shrinker, depth: int = 1, kinds: Container[Span | None] = _TREES) -> None:
     """Replace a tree by one of its subtrees, and that by one of its own, and so on."""
     for span in shrinker.each(lambda trace: trace.spans):
         tree: Part | None = span
-        while tree and span.kind in (Span.NODE, Span.BRANCH, Span.SCRIPT):
+        while tree and span.kind in kinds:
             subtrees, tree = _subtrees(tree, _shape(span), depth), None
             for subtree in subtrees:
                 if await shrinker.attempt({span: [subtree.plan]}):
@@ -84,8 +85,9 @@ async def hoist(shrinker: Shrinker, depth: int = 1) -> None:
 
 
 async def hoist_deeper(shrinker: Shrinker) -> None:
+    """A list takes part too, since a document is often a dict of trees that hold such dicts."""
     if shrinker.is_small:
-        await hoist(shrinker, depth=4)
+        await hoist(shrinker, 4, (*_TREES, Span.LIST))
 
 
 def _branches(trace: Trace) -> list[Part]:

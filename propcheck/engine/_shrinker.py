@@ -11,6 +11,7 @@ from propcheck.engine._domains import Choice, Domain
 from propcheck.engine._replay import Fill
 from propcheck.engine._source import Rejected
 from propcheck.engine._trace import Edits, Plan, Trace, edited
+from propcheck.engine._twins import mirrored
 
 T = TypeVar("T")
 
@@ -34,6 +35,7 @@ class Shrinker:
         self.patience = 0  # from the last rejection
         self.long_shots = 300  # predicate calls left for scans that rarely pay
         self.misses = 0  # attempts since the last success, in this pass
+        self.is_mirroring = False  # whether each edit is made in all equal parts at once
         self._trial = trial
         self._plans: dict[bytes, int | None] = {}  # those tried, with the patience if rejected
         self._ran: set[bytes] = set()
@@ -60,7 +62,7 @@ class Shrinker:
 
     async def attempt(self, edits: Edits, invent: Fill | None = None) -> Verdict:
         """Try the edits. Choices that they leave open are the simplest, or come from `invent`."""
-        if not edits:
+        if not (edits := mirrored(edits) if self.is_mirroring else edits):
             return False
         plan = edited(edits)
         key = _fingerprint(plan)

@@ -11,6 +11,17 @@ from propcheck.engine import _scanning as scanning
 from propcheck.engine import _trading as trading
 from propcheck.engine._shrinker import Shrinker
 from propcheck.engine._trace import Trace
+from propcheck.engine._twins import twins
+
+
+async def keep_twins_equal(shrinker: Shrinker) -> None:
+    """The cheaper passes, on all of some equal parts at once."""
+    if twins(shrinker.best.spans[0]):
+        shrinker.is_mirroring = True
+        for shrink_pass in (*TIERS[0], *TIERS[1]):
+            await shrink_pass(shrinker)
+        shrinker.is_mirroring = False
+
 
 # Tiers, from passes that usually help and cost little to long shots.
 TIERS = (
@@ -37,6 +48,8 @@ TIERS = (
     ),
     (
         restructuring.hoist_deeper,
+        keep_twins_equal,
+        lowering.lower_columns,
         restructuring.swap_siblings,
         restructuring.shift_items,
         deleting.delete_pairs,

@@ -16,12 +16,13 @@ from propcheck.engine import _scanning as scanning
 from propcheck.engine import _trading as trading
 from propcheck.engine._replay import ReplaySource
 from propcheck.engine._shrinker import Shrinker
-from propcheck.engine._shrinking import TIERS
+from propcheck.engine._shrinking import TIERS, keep_twins_equal
 
 integer, digit, hundred = Gen.integer(), Gen.choose(0, 9), Gen.choose(0, 100)
 integers, digits, text = Arbitrary.list(integer), Arbitrary.list(digit), Arbitrary.string()
 pair, date = Gen.tuple(integer, integer), Gen.date()
 tree = Arbitrary.recursive(digit, lambda child: Gen.tuple(child, child))
+forest = Arbitrary.list(Arbitrary.recursive(digit, Arbitrary.list))
 counted = digit.flat_map(lambda n: Arbitrary.list(digit, min_size=n, max_size=n))
 looped = Arbitrary.compose(lambda draw: [draw(digit) for _ in range(draw(digit))])
 indexed = Gen.tuple(digits, digit)
@@ -66,6 +67,21 @@ CASES = [
     (deleting.delete_items, digits, [9, *range(9)], lambda xs: {2, 7} <= set(xs), [2, 7]),
     (deleting.delete_items, counted, [4, 4, 1, 2, 3, 4], lambda xs: 3 in xs, [3]),
     (deleting.delete_draws, looped, [4, 1, 2, 3, 4], lambda xs: 3 in xs, [3]),
+    (
+        keep_twins_equal,
+        Gen.tuple(tree, tree),
+        [1, 0, 3, 1, 0, 7, 0, 2] * 2,
+        lambda p: p[0] == p[1] and "7" in str(p),
+        (7, 7),
+    ),
+    (
+        lowering.lower_columns,
+        Gen.tuple(digits, digits),
+        [2, 1, 1, 3, 1, 1, 0],
+        lambda p: p[1][:-1] == p[0] and 1 in p[0],
+        ([0, 1], [0, 1, 0]),
+    ),
+    (restructuring.hoist_deeper, forest, [1, 1, 1, 0, 7], lambda xs: "7" in str(xs), [7]),
     (deleting.delete_pairs, digits, [3, 1, 5, 1], lambda xs: len(xs) % 2 and 5 in xs, [5]),
     (
         deleting.delete_and_renumber,

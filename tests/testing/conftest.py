@@ -1,5 +1,6 @@
 import os
 import textwrap
+import unittest.mock  # noqa: F401 (pytest knows a patch by this very module)
 
 import pytest
 
