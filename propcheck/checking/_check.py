@@ -48,6 +48,8 @@ class Check:
         self.entry = Entry(config.store, subject.name, part) if config.store else None
         self.examples_passed = 0
         self.remarks: list[str] = []
+        method = "check_async" if can_await else "check"
+        self._replay_call = subject.replay_call.replace("{check}", method)
         self._inquiry: Investigation | None = None
         self._test_skip: BaseException | None = None  # from a known case
         self._remote = None
@@ -83,7 +85,7 @@ class Check:
         if inquiry := self._inquiry:
             lines.append(f"Smallest failure so far: {shown(inquiry.sample() or ())}")
             if token := inquiry.token(self.part):
-                lines.append("Replay it with " + subject.replay_call.format(token=f'"{token}"'))
+                lines.append("Replay it with " + self._replay_call.format(token=f'"{token}"'))
         return "\n".join(lines)
 
     async def _known_failure(self) -> CheckResult | None:
@@ -249,7 +251,7 @@ class Check:
             elapsed=monotonic() - self.started,
             _story=story._replace(
                 parameters=self.subject.parameters,
-                replay_call=self.subject.replay_call,
+                replay_call=self._replay_call,
                 examples=self.examples_passed,
                 remarks=self.remarks + problems,
             ),

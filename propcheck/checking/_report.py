@@ -141,7 +141,10 @@ def _caveats(result: CheckResult) -> Iterator[Phrase]:
         yield "Shrinking ran out of time, so a smaller input may fail too. Raise shrink_time."
     for sample, failure in story.others:
         subject = "a generator" if sample is None else _inline(story, sample)
-        reason = "it returned False" if failure.error is None else error_summary(failure.error)
+        if failure.error is None:
+            reason = failure.cause or "it returned False"
+        else:
+            reason = error_summary(failure.error)
         yield f"While shrinking, {subject} failed for another reason:\n  {reason}"
 
 

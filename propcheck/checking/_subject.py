@@ -36,7 +36,7 @@ class Subject(ABC):
     parameters: Sequence[str] = ()  # the names under which a sample is shown
     examples: Sequence[Args] = ()
     covers: Mapping[str, float] = {}
-    replay_call = ".check(replay={token})"  # the line to paste
+    replay_call = ".{check}(replay={token})"  # the line to paste
 
     @abstractmethod
     def bind(self, source: Source) -> Draw[Args]: ...
@@ -54,7 +54,10 @@ class Subject(ABC):
         return None
 
     def cause(self, error: BaseException | None, args: Args) -> object:
-        """What tells two failures apart beyond their type and place. It must pickle."""
+        """What tells two failures apart beyond their type and place. It must pickle.
+
+        A check's report prints it for a failure that has no exception.
+        """
         return None
 
     def watched(self) -> object:

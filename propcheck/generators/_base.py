@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeAlias, TypeVar, get_origin
 
 from propcheck.engine._source import Draw, Site, Source
+from propcheck.reporting._arguments import not_callable
 from propcheck.reporting._errors import PACKAGE
 from propcheck.reporting._values import show
 
@@ -20,12 +21,20 @@ class Generator(Generic[T_co]):
     __slots__ = ("_args", "_bind", "_method", "_options", "_receiver")
 
     def __init__(
-        self, bind: Bind[T_co], receiver: Any, method: str, /, *args: Any, **options: Any
+        self,
+        bind: Bind[T_co] | None = None,
+        receiver: Any = None,
+        method: str = "",
+        /,
+        *args: Any,
+        **options: Any,
     ) -> None:
         """The rest is the call that made it, `receiver.method(*args, **options)`.
 
         That is for `repr`, but not only: `map`, `|` and the generators in `_quick.py` read it too.
         """
+        if bind is None or not method:
+            raise not_callable(self, "a factory such as Gen.integer(0, 9), or from_type(int)")
         self._bind = bind
         self._receiver = receiver
         self._method = method

@@ -181,6 +181,11 @@ def _refuse_near_miss(marker: Any, hint: Any, site: Site) -> None:
     """Unknown metadata is ignored, which would hide these slips."""
     if isinstance(marker, range):
         raise site.error(hint, f"{marker} is not a marker", "use Range, or Gen.choose(range(...)).")
+    if isinstance(marker, Extra | Exclude) and not _holds_others(hint):
+        for value in marker.values:
+            if type(value) in (list, tuple, set, frozenset, range):
+                problem = f"{marker!r} takes its {type(value).__name__} as one value"
+                raise site.error(hint, problem, "unpack it with *.")
     if isinstance(marker, type) or inspect.isroutine(marker):
         package, _, name = qualified_name(marker).partition(".")
         if package == "propcheck":

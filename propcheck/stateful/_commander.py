@@ -43,8 +43,6 @@ class Commander(Subject):
         return run  # It may have to await, which only `judge` can do.
 
     async def judge(self, returned: Any, *, can_await: bool) -> bool:
-        if can_await:
-            self.replay_call = ".check_async(replay={token})"
         run: Run = returned
         return await run.holds(can_await=can_await)
 
@@ -66,7 +64,7 @@ class Commander(Subject):
         labels = {text: n for text, n in counts.items() if not text.startswith(RAISED)}
         result = replace(result, labels=labels)
         if not result:
-            return _with_named_failures(result)
+            return result
         if any(command.name in labels for command in self._blueprint.commands):
             remarks = [*result._story.remarks, *self._coverage(counts)]
             return replace(result, _story=result._story._replace(remarks=remarks))
@@ -112,18 +110,6 @@ class Commander(Subject):
         file, line = command.site.file, command.site.line
         warnings.warn_explicit(f'"{self.name}": {remark}', VacuousCheckWarning, file, line)
         return Text(remark, "warn")
-
-
-def _with_named_failures(result: CheckResult) -> CheckResult:
-    """Of the other failures met in shrinking, say which did not hold, where no error tells."""
-    story, others, remarks = result._story, [], []
-    for sample, failure in story.others:
-        if sample is None or failure.error is not None:
-            others.append((sample, failure))
-        else:
-            run = f"a run of {counted(len(sample), 'step')}"
-            remarks.append(f"While shrinking, {run} failed for another reason:\n  {failure.cause}")
-    return replace(result, _story=story._replace(others=others, remarks=[*remarks, *story.remarks]))
 
 
 def _argument(command: str, arg: Any, source: Source) -> Callable[[Any], object]:

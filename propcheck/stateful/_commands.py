@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from inspect import isawaitable, iscoroutine
+from inspect import isasyncgen, isawaitable, iscoroutine, isgenerator
 from typing import Any, NamedTuple
 
 from propcheck.checking._context import checkpoint, count
@@ -186,6 +186,11 @@ class Run:
                     "Hint: if that is intended, list it in raises=, or avoid it with when=.",
                 ]
             raise
+        if isgenerator(value) or isasyncgen(value):
+            raise TypeError(
+                f'The {side} side of "{command.name}" returned a generator, whose code has not '
+                "run.\nHint: collect its items in a list, and return that."
+            )
         return _Outcome(_finished(value))
 
     async def _invariants_hold(self, actual: Any, model: Any) -> bool:

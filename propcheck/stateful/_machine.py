@@ -11,6 +11,7 @@ from propcheck.checking._checkable import Checkable
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._base import need_generator, site_of
 from propcheck.generators._gen import Gen
+from propcheck.reporting._arguments import not_callable
 from propcheck.reporting._errors import place
 from propcheck.reporting._values import show
 from propcheck.stateful._arguments import given, require_functions, require_name, require_positive
@@ -39,7 +40,7 @@ class Machine(Checkable, Generic[A, M]):
 
     def __init__(self, blueprint: Blueprint) -> None:
         if not isinstance(blueprint, Blueprint):
-            raise TypeError("Machine cannot be called.\nHint: use Machine.def_(name, actual=...).")
+            raise not_callable(self, "Machine.def_(name, actual=...)")
         self._blueprint = blueprint
 
     @overload

@@ -25,7 +25,7 @@ def {signature}:
     except Broken as broken:
         broken.move = move
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         __tracebackhide__ = True
         raise Broken(culprit, error, move, after) from None
 """

@@ -41,7 +41,7 @@ class Semantics(Program):
     def is_terminal(self, state: State) -> bool:
         try:
             return any(passes(ends(state)) for ends in self.definition.terminals)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise Broken("terminal", error) from None
 
     def key(self, state: State) -> Hashable:
@@ -49,7 +49,7 @@ class Semantics(Program):
         try:
             key = self.definition.symmetry(state) if self.definition.symmetry else state
             require_state(key)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise Broken("symmetry", error) from None
         return key
 
@@ -105,7 +105,7 @@ class Semantics(Program):
                     self.has_fault = True
                     after = fault.perturb(before, after)
                     require_state(after)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 raise SpecError(f"The fault {fault.name!r} itself failed.") from error
             return after
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, TypeVarTuple, Unpack
 
 from propcheck.checking._settings import Settings
 from propcheck.checking._settings import given as given_settings
+from propcheck.reporting._arguments import not_callable
 from propcheck.reporting._document import Block, Document, Lines, Text, counted
 from propcheck.reporting._errors import error_blocks
 from propcheck.stateful import _graph
@@ -62,7 +63,7 @@ class Spec(Generic[S]):
 
     def __init__(self, definition: Definition) -> None:
         if not isinstance(definition, Definition):
-            raise TypeError("Spec cannot be called.\nHint: use Spec.from_(initial_state).")
+            raise not_callable(self, "Spec.from_(initial_state)")
         self._definition = definition
 
     @staticmethod
@@ -366,7 +367,7 @@ def _scope(call: str, on: str | Iterable[str] | None, arg: Callable[[Any], objec
 
 
 def _settings(call: str, tries: int | None, steps: int, settings: Settings) -> dict[str, Any]:
-    require_count(call, "steps", steps, least=0)
+    require_count(call, "steps", steps, least=1)
     refuse_options(call, size=settings.get("size"))
     return given_settings(call, {**settings, "tries": tries, "size": steps})
 

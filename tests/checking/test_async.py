@@ -24,6 +24,11 @@ def test_the_result_is_that_of_a_synchronous_check():
     assert check(claim(is_small, numbers)) == check(plain) == plain.check(seed=1, tries=100)
 
 
+def test_the_line_to_paste_is_async_too():
+    result = check(claim(is_small, numbers))
+    assert str(result).endswith(f'.check_async(replay="{result.replay}")')
+
+
 def test_cases_run_on_the_callers_loop():
     async def main():
         loop = asyncio.get_running_loop()

@@ -126,3 +126,9 @@ def test_a_function_is_needed(method):
 def test_a_constructor_is_refused_on_an_instance(gen, name):
     with pytest.raises(TypeError, match=f"{name} makes a new generator, and would ignore"):
         getattr(gen, name)(g)
+
+
+@pytest.mark.parametrize("call", [Gen, lambda: Gen(int), lambda: Gen(0, 9)])
+def test_the_class_is_not_a_factory(call):
+    with pytest.raises(TypeError, match=r"Gen cannot be called.\nHint: use a factory such as"):
+        call()

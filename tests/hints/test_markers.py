@@ -156,6 +156,8 @@ class Prime(at.BaseMetadata):
         (Annotated[dt.date, Range(NOON, None)], "is not a date"),
         (Annotated[dt.datetime, at.Timezone(...), at.Gt(NOON)], "needs bounds with one"),
         (Annotated[int, range(3)], "range(0, 3) is not a marker"),
+        (Annotated[int, Exclude([1, 2])], "Exclude([1, 2]) takes its list as one value"),
+        (Annotated[int, Extra(range(3))], "takes its range as one value.\nHint: unpack it with *."),
         (Annotated[int, Gen.integer], "Gen.integer is not called"),
         (Annotated[int, Extra], "Extra is not called.\nHint: write Extra(...)."),
     ],

@@ -1,5 +1,7 @@
 """Answers that are true by accident must not make a pass."""
 
+import sys
+
 import pytest
 
 from propcheck import Machine, Spec
@@ -78,3 +80,25 @@ def test_a_guard_refuses_only_an_uncalled_function(check):
     assert "returned str.isdigit without calling it" in str(check(lambda *_: "".isdigit))
     assert check(lambda *_: (False, True)) is None
     assert check(lambda *_: ValueError) is None
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        RING.action("quit", lambda _: sys.exit(0)),
+        RING.invariant("X", lambda _: sys.exit(0)),
+        Spec.from_(0).action("no", abs, when=no).terminal(lambda _: sys.exit(0)),
+    ],
+)
+def test_an_exit_is_a_violation(spec):
+    assert isinstance(error_of(spec), SystemExit)
+
+
+def test_a_walk_needs_a_step():
+    with pytest.raises(ValueError, match="needs steps to be at least 1, but got 0"):
+        RING.sample(steps=0)
+
+
+def test_a_command_that_returns_a_generator_is_refused():
+    result = IDLE.command("scan", actual=lambda items: (1 / 0 for _ in "x")).check(seed=0)
+    assert 'The actual side of "scan" returned a generator' in str(result.error)
