@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from os import getcwd  # by name, as a test may mock it
 from types import TracebackType
 
 from propcheck.reporting._document import Block, Listing, Phrase, Text
@@ -101,7 +102,9 @@ def place(path: str, line: int) -> str:
     with suppress(KeyError, AttributeError, TypeError):
         # In a notebook, the path of a cell is a temporary one that means nothing to the user.
         path = " ".join(sys.modules["IPython"].get_ipython().compile.format_code_name(path))
-    return f"{path.removeprefix(os.getcwd() + os.sep)}:{line}"
+    with suppress(OSError):  # the test may have removed its working folder
+        path = path.removeprefix(getcwd() + os.sep)
+    return f"{path}:{line}"
 
 
 def _text(error: BaseException) -> str:

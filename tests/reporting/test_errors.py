@@ -1,9 +1,10 @@
 import unittest
+from unittest import mock
 
 import pytest
 
 from propcheck.reporting._document import Document, Text
-from propcheck.reporting._errors import error_blocks
+from propcheck.reporting._errors import error_blocks, place
 from propcheck.reporting._text import to_text
 from propcheck.reporting._values import assignments
 
@@ -106,3 +107,12 @@ def test_huge_and_broken_messages_still_print(load):
     assert printed(module.mute)[-1] == "user.Mute: <exception str() failed>"
     assert printed(module.wide)[-1].endswith("xx... (99,012 more characters)")
     assert printed(module.tall)[32] == "... (940 more lines)"
+
+
+def test_a_place_survives_a_mocked_or_removed_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = str(tmp_path / "a.py")
+    with mock.patch("os.getcwd"):
+        assert place(path, 3) == "a.py:3"
+    tmp_path.rmdir()
+    assert place(path, 3) == f"{path}:3"
