@@ -33,7 +33,9 @@ class Ledger:
         if not self._to_do or self._to_do[0][0] > min(self._failing, default=_ENDLESS):
             return None
         start, stop = heappop(self._to_do)
-        end = start + max(1, min(int(self._rate * seconds), (stop - start) // width))
+        most = int(self._rate * seconds)
+        # Near the end, ranges get shorter, but not so short that sending them is the main cost.
+        end = min(stop, start + max(1, most // 2, min(most, (stop - start) // width)))
         if end - start > BLOCK:
             end -= end % BLOCK  # the next range then has nothing to seek past
         self.put_back(end, stop)
