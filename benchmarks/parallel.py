@@ -40,6 +40,7 @@ def on_dask(tries, repeats):
     from distributed import Client, LocalCluster
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}  # its HTTP port is public
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
         return speed_up(tries, repeats, executor=client.get_executor())
 
@@ -60,7 +61,7 @@ def timed_against_counted(repeats):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tries", type=int, default=3000, help="of 1 ms (default: %(default)s)")
-    parser.add_argument("--repeats", type=int, default=3, help="(default: %(default)s)")
+    parser.add_argument("--repeats", type=int, default=7, help="(default: %(default)s)")
     options = parser.parse_args()
     runs = (options.tries, options.repeats)
     rows = [

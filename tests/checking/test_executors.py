@@ -28,6 +28,8 @@ def executor(request):
         from distributed import Client, LocalCluster
 
         options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+        # With no dashboard the scheduler still serves HTTP, by default on one fixed, public port.
+        options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
         with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
             yield client.get_executor()
     else:
