@@ -44,11 +44,11 @@ def coverage(session: nox.Session) -> None:
 
 @nox.session
 def lowest(session: nox.Session) -> None:
-    """Run the tests with the oldest dependencies and the oldest pytest that are allowed."""
+    """Run the tests with the oldest dependencies, pytest and pydantic that are supported."""
     project = PROJECT["project"]
     extras = [each for extra in project["optional-dependencies"].values() for each in extra]
     oldest = [each.replace(">=", "==") for each in [*project["dependencies"], *extras]]
-    install(session, "test", *oldest, "pytest==8.0.0")
+    install(session, "test", *oldest, "pytest==8.0.0", "pydantic==2.11.0")
     # The last pytest-asyncio for that pytest predates an option that later ones ask for.
     unknown = "-Wignore:Unknown config option:pytest.PytestConfigWarning"
     session.run("pytest", "--numprocesses=auto", unknown, *session.posargs)

@@ -1,6 +1,7 @@
 """Classes that are built from typed fields."""
 
 import inspect
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from types import GenericAlias
@@ -171,6 +172,10 @@ def _attrs_markers(validator: Any) -> Iterator[Any]:
 def _pydantic_model(
     cls: Any, lineage: dict[Any, Bindings], site: Site, resolve: Resolve
 ) -> Arbitrary[Any]:
+    version = sys.modules["pydantic"].VERSION
+    if tuple(map(int, version.split(".")[:2])) < (2, 11):
+        reason = f"pydantic {version} is too old for its fields to be read"
+        raise site.error(cls, reason, "upgrade to pydantic 2.11 or later, or register a generator.")
     origin = split(cls)[0]
     site = site.inside(origin, lineage[origin])
     if hasattr(cls, "model_rebuild"):

@@ -274,3 +274,14 @@ def test_an_unknown_constraint_names_the_field_and_yields_to_a_generator():
     assert {given.source for given in values(Given, 5)} == {Path(__file__)}
     assert "AfterValidator" in refusal(Annotated[int, AfterValidator(abs)])
     assert "no value meets" in refusal(Annotated[Decimal, Field(max_digits=2, ge=100)])
+
+
+def test_an_old_pydantic_is_refused_by_its_version(monkeypatch):
+    class Seat(BaseModel):
+        row: int
+
+    monkeypatch.setattr(pydantic, "VERSION", "2.9.2")
+    assert refusal(Seat) == (
+        "Cannot generate Seat: pydantic 2.9.2 is too old for its fields to be read.\n"
+        "Hint: upgrade to pydantic 2.11 or later, or register a generator."
+    )

@@ -72,16 +72,13 @@ def test_a_bare_assert_needs_no_message(load):
 
 
 def test_an_assert_with_no_source_keeps_its_name():
-    assert printed(lambda: exec("assert False"))[2:] == [
-        "<string>:1, in <module>",
-        "AssertionError",
-    ]
+    lines = printed(lambda: exec("assert False"))
+    assert lines[2:] == ["<string>:1, in <module>", "AssertionError"]
 
 
 def test_our_frames_and_those_of_test_frameworks_are_left_out():
-    assert printed(lambda: list(assignments(None, 1)))[2:] == [
-        "TypeError: 'NoneType' object is not iterable"
-    ]
+    lines = printed(lambda: list(assignments(None, 1)))
+    assert lines[2:] == ["TypeError: 'NoneType' object is not iterable"]
     assert printed(lambda: unittest.TestCase().assertEqual(1, 2))[2:] == ["AssertionError: 1 != 2"]
     assert printed(lambda: pytest.fail("no"))[2:] == ["Failed: no"]
 

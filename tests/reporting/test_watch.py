@@ -193,7 +193,9 @@ def test_asserts_that_pytest_rewrote_are_left_to_it():
         assert x == 1
 
     assert watched(body, 0) == []
-    assert watched(lambda x: x == 1, 0)[-2:] == ["left:  0", "right: 1"]
+    # Inside an assert, pytest 8.0 would give the lambda the assert's position.
+    lines = watched(lambda x: x == 1, 0)
+    assert lines[-2:] == ["left:  0", "right: 1"]
 
 
 def test_a_predicate_with_no_code():
