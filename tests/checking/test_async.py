@@ -137,3 +137,20 @@ def test_a_task_group_may_skip_the_case():
 
     result = check(claim(grouped, numbers))
     assert (result.assert_falsified().sample, result.skipped > 0) == ((9,), True)
+
+
+def test_awaiting_a_cancelled_task_is_an_error_and_no_interruption():
+    async def waits(n):
+        task = asyncio.create_task(asyncio.sleep(1))
+        task.cancel()
+        return await task
+
+    assert type(check(claim(waits, numbers)).assert_erroneous().error) is asyncio.CancelledError
+
+
+def test_an_interruption_among_other_errors_stops_the_check():
+    def interrupted(n):
+        raise BaseExceptionGroup("tasks", [ValueError(), KeyboardInterrupt()])
+
+    with pytest.raises(BaseExceptionGroup):
+        claim(interrupted, numbers).check(seed=1)

@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from propcheck import Gen, assume, label, note
@@ -74,3 +76,30 @@ def test_cover_is_exact_in_a_proof():
 
 def test_a_failure_wins_over_cover():
     assert claim(lambda n: n < 9, digits).cover("never", 1).check(seed=1).is_falsified
+
+
+def test_a_shortfall_says_what_was_asked_for():
+    result = holds.classify(lambda n: n < 3).cover("True", 0.325).prove()
+    assert "at least 32.5% were asked for" in str(result)
+    assert result.to_dict()["problem"].startswith("The label 'True' covers 3 of 10 cases")
+
+
+@pytest.mark.parametrize(("seen", "passes"), [(404, False), (405, True)])
+def test_the_allowance_for_chance(seen, passes):
+    # 1000 times the divergence of 0.404 from 0.5 is 18.55, of 0.405 is 18.16, and ln(1e8) is 18.42.
+    numbers = itertools.count()
+    prop = holds.classify(lambda n: next(numbers) < seen).cover("True", 0.5)
+    assert prop.check(tries=1000, seed=1).is_satisfied is passes
+
+
+def test_a_share_lies_from_zero_to_one():
+    assert "never seen" not in str(holds.cover("absent", 0).check(seed=1).assert_satisfied())
+    with pytest.raises(ValueError, match=r"at_least=1\.5"):
+        holds.cover("any", 1.5)
+
+
+def test_only_a_label_that_tested_cases_lacked_is_doubted():
+    present = holds.classify(lambda n: "all").cover("all")
+    assert "never seen" not in str(present.check(tries=5, seed=1))
+    nothing_ran = claim(lambda n: False, digits).implies(bool).cover("all")
+    assert "never seen" not in str(nothing_ran.check(tries=5, seed=1))

@@ -130,7 +130,11 @@ def test_ctrl_c_while_shrinking_keeps_the_best_failure():
 
     with pytest.raises(KeyboardInterrupt) as raised:
         claim(interrupted, large).check(seed=1)
-    assert f"so far: n = {failures[0]}" in raised.value.__notes__[0]
+    (told,) = raised.value.__notes__
+    assert f"so far: n = {failures[0]}" in told
+    token = re.search(r'Replay it with .*replay="(.+)"', told)[1]
+    again = claim(lambda n: False, large).check(replay=token, shrink=False)
+    assert again.sample == (failures[0],)
 
 
 def overflow():
@@ -301,3 +305,28 @@ def test_a_skip_on_an_example_skips_the_test():
 def test_a_covered_label_that_never_came_is_mentioned():
     result = claim(lambda n: True, digits).cover("typo", 0.01).check(seed=1).assert_satisfied()
     assert "The label 'typo' was never seen" in str(result)
+
+
+def test_a_flaky_failure_is_counted_in_twenty_replays():
+    answers = itertools.cycle([False, True])
+    result = claim(lambda n: next(answers), digits).check(seed=1, shrink=False)
+    assert "10 of 20" in str(result)
+
+
+def test_at_most_three_other_failures_are_mentioned():
+    seen = []
+
+    def fails(n):
+        seen.append(n)
+        if max(seen) > 1000:
+            raise type(f"Bug{n}", (Exception,), {})
+        return True
+
+    result = claim(fails, large).check(seed=1).assert_erroneous()
+    assert len(set(re.findall(r"Bug\d+", str(result))) - {type(result.error).__name__}) == 3
+
+
+def test_later_blocks_of_cases_do_not_repeat_earlier_ones():
+    seen = []
+    claim(lambda x: seen.append(x) is None, Gen.float(0, 1)).check(seed=1, tries=5000)
+    assert len(set(seen)) > 3000

@@ -3,7 +3,9 @@ import operator
 import re
 import time
 from contextlib import contextmanager, suppress
-from itertools import accumulate
+from itertools import accumulate, cycle
+from types import SimpleNamespace
+from typing import Literal
 
 import numpy as np
 import pytest
@@ -295,3 +297,50 @@ def test_elapsed_lies_within_the_call():
     started = time.monotonic()
     results = [prop.check(tries=1) for prop in (finished, finished & finished)]
     assert all(0 <= result.elapsed <= time.monotonic() - started for result in results)
+
+
+def test_around_sees_the_error_of_its_case():
+    seen = []
+
+    @contextmanager
+    def transaction():
+        try:
+            yield
+        except ZeroDivisionError as error:
+            seen.append(error)
+            raise
+
+    result = claim(lambda n: 1 / 0, digits).check(seed=1, around=transaction)
+    assert result.assert_erroneous().error in seen
+
+
+def test_around_must_give_a_context_manager():
+    error = finished.check(seed=1, around=lambda: 5).assert_erroneous().error
+    assert str(error).startswith("around() must return a context manager, but returned 5.")
+
+
+def test_a_failing_example_has_only_its_own_notes():
+    prop = claim(lambda n: note(n) or n != 11, digits).example(10).example(11)
+    assert prop.check(seed=1).assert_falsified().notes == ("11",)
+
+
+def test_an_example_of_any_class_is_fresh_for_each_run():
+    given = SimpleNamespace(items=[])
+    prop = claim(lambda box: box.items.append(1) or len(box.items) == 1, digits).example(given)
+    assert [prop.check(tries=0).is_satisfied for _ in range(2)] == [True, True]
+    assert given.items == []
+
+
+def test_skipping_exactly_max_skipped_is_allowed():
+    turns = cycle([True, False])
+    prop = claim(lambda n: next(turns), digits).implies(lambda n: True)
+    assert prop.check(tries=10, max_skipped=0.5).assert_satisfied().skipped == 5
+
+
+def test_of_passes_each_kind_of_parameter_its_own_value():
+    def mixed(a: Literal["a"], /, b: Literal["b"], *, c: Literal["c"]) -> bool:
+        return (a, b, c) == ("a", "b", "c")
+
+    assert Property.of(mixed).prove().is_proved
+    with pytest.raises(TypeError, match=r"Property\.of .*5"):
+        Property.of(5)

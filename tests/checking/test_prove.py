@@ -276,3 +276,17 @@ def test_a_function_that_must_repeat_its_answers_proves_nothing():
 def test_a_frameworks_failure_in_a_generator_is_a_result():
     result = claim(DIGIT.map(lambda n: pytest.fail("no"))).prove()
     assert type(result.assert_erroneous().error) is pytest.fail.Exception
+
+
+def test_a_generation_error_in_the_predicate_keeps_its_input():
+    def samples(n):
+        raise GenerationError("from an inner generator")
+
+    assert claim(DIGIT, samples).prove().assert_erroneous().sample == (0,)
+
+
+def test_a_proof_does_not_await():
+    async def holds(n):
+        return True
+
+    assert "check_async" in str(claim(DIGIT, holds).prove().assert_erroneous())

@@ -126,3 +126,20 @@ def test_a_token_for_a_missing_part_is_erroneous():
     holds = claim(lambda b: True, Gen.boolean())
     token = (holds & holds & small).check(seed=1, tries=50).replay
     assert "does not fit" in str((small & small).check(replay=token).assert_erroneous())
+
+
+def test_a_replay_that_passes_says_so():
+    fixed = claim(lambda n: True, numbers)
+    assert "The replayed case no longer fails." in str(fixed.check(replay=TOKEN, tries=1))
+
+
+def test_a_token_counts_the_parts_that_were_passed_over():
+    holds, rare = claim(lambda n: True, numbers), claim(lambda n: n < 900_000, numbers)
+    joined = holds.or_(holds.and_(holds)).and_(rare)
+    token = joined.check(seed=1).replay
+    assert decode(token).part == 3
+    assert joined.check(replay=token, tries=1).sample == (900_000,)
+
+
+def test_the_token_of_a_proof_belongs_to_the_first_part():
+    assert decode(small.prove().assert_falsified().replay).part == 0

@@ -129,3 +129,15 @@ def test_to_dict_is_ready_for_json():
     assert json.loads(json.dumps(data, allow_nan=False)) == data
     assert (data["status"], data["sample"]) == ("falsified", [r"b'\xff'", "nan"])
     assert [part["parameters"] for part in data["parts"]] == [["data", "x"]] * 2
+
+
+def test_to_dict_shows_an_error_only_where_there_is_one(results):
+    assert results[Satisfied].to_dict()["error"] is None
+    assert results[Erroneous].to_dict()["error"] == "ZeroDivisionError('division by zero')"
+
+
+def test_a_single_skipped_try_is_explained_and_warns_despite_an_example():
+    prop = claim(lambda n: n > 9, digits).implies(lambda n: True)
+    assert "Every generated input was skipped." in str(prop.example(10).check(tries=1))
+    with pytest.warns(VacuousCheckWarning):
+        prop.example(10).check(tries=1).assert_satisfied()

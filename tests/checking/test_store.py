@@ -209,3 +209,13 @@ def test_a_skipped_test_keeps_its_stored_failure(store, settings):
     with pytest.raises(unittest.SkipTest, match="no database"):
         skipping.check(store=store, tries=0, **settings)
     assert below(500).check(store=store, tries=0).sample == (500,)
+
+
+def test_a_write_that_fails_leaves_no_draft(store, monkeypatch):
+    def full(*paths):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Path, "replace", full)
+    with pytest.warns(StoreWarning, match="No space left"):
+        below(500).check(store=store, seed=1).assert_falsified()
+    assert [path.name for path in store.iterdir()] == [".gitignore"]

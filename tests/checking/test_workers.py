@@ -225,3 +225,20 @@ def test_a_script_needs_no_main_guard(tmp_path, method):
     (tmp_path / "script.py").write_text(textwrap.dedent(script))
     done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
     assert (sorted(done.stdout.split()), done.stderr) == (["2", "case", "case", "started"], "")
+
+
+def test_a_skip_is_raised_from_its_own_line():
+    def skips(n):
+        assume(n > 0)
+        return n < 9000 or pytest.skip("too big")
+
+    with pytest.raises(pytest.skip.Exception) as raised:
+        claim(skips).check(workers=2, seed=1)
+    assert "skips" in [entry.name for entry in raised.traceback]
+
+
+def test_a_crashing_generator_is_blamed_when_its_token_is_replayed():
+    token = claim(lambda n: n < 700).check(seed=1).replay
+    crashing = NUMBER.map(lambda n: os._exit(1))
+    result = claim(lambda n: True, crashing).check(replay=token, timeout=30)
+    assert (result.is_erroneous, result.sample) == (True, None)
