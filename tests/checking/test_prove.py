@@ -290,3 +290,9 @@ def test_a_proof_does_not_await():
         return True
 
     assert "check_async" in str(claim(DIGIT, holds).prove().assert_erroneous())
+
+
+def test_a_set_may_hold_items_that_draw_no_choice():
+    counter = itertools.count()
+    fresh = Gen.build(lambda: next(counter))
+    assert [*map(len, visited(Arbitrary.set(fresh), 2)[1])] == [0, 1, 2]

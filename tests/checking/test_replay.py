@@ -143,3 +143,8 @@ def test_a_token_counts_the_parts_that_were_passed_over():
 
 def test_the_token_of_a_proof_belongs_to_the_first_part():
     assert decode(small.prove().assert_falsified().replay).part == 0
+
+
+def test_integers_survive_at_every_change_of_encoding():
+    choices = [*range(-300, 300), *(2**bits for bits in range(2030, 2050))]
+    assert decode(Token(1, 0, 0, 0, choices).encode()).choices == choices

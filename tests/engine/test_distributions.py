@@ -2,12 +2,13 @@
 
 import math
 import random
+from collections import Counter
 from itertools import pairwise
 
 import pytest
 
 from propcheck import Arbitrary, Gen
-from tests.helpers import claim, sometimes
+from tests.helpers import always, claim, sometimes
 
 integer, text = Gen.integer(), Arbitrary.string()
 integers = Arbitrary.list(integer)
@@ -101,3 +102,34 @@ def test_a_loop_that_waits_for_a_large_value_ends_in_every_mood():
         return value
 
     assert min(cases(Arbitrary.compose(wait), seed=1, tries=300)) >= 100
+
+
+def test_no_two_seeds_share_their_cases():
+    assert len({tuple(cases(integer, seed=seed, tries=50)) for seed in range(-4, 5)}) == 9
+
+
+@pytest.mark.parametrize(
+    ("generator", "tenth"),
+    [
+        (Gen.choose(5000, 5999), lambda n: n // 100),
+        (Gen.float(50, 60), int),
+        (Gen.float(-10, -1e-9), math.floor),
+    ],
+)
+def test_every_tenth_of_a_range_gets_its_share(generator, tenth):
+    counts = Counter(map(tenth, generator.sample(5000, seed=1))).most_common(10)
+    assert len(counts) == 10
+    assert counts[-1][1] > 150
+
+
+def test_a_character_is_not_copied_into_another_alphabet():
+    always(Gen.tuple(Gen.char("a", "c"), Gen.char("x", "z")), lambda pair: pair[1] in "xyz")
+
+
+def test_extra_values_keep_coming_after_the_opening():
+    late = Counter(cases(Gen.choose(0, 9).extra(100, 200, 300), seed=1)[200:])
+    assert min(late[100], late[200], late[300]) > 20
+
+
+def test_both_ends_of_a_long_list_of_values_are_picked():
+    assert {0, 1999} <= set(cases(Gen.choose(list(range(2000))), seed=1))

@@ -8,7 +8,7 @@ import pytest
 from propcheck import Gen
 from propcheck.engine._alphabet import Alphabet
 from propcheck.engine._domains import Extras, Ints, Lengths, Options, Paths
-from propcheck.engine._floats import Floats
+from propcheck.engine._floats import Floats, narrow, next_up
 from propcheck.engine._lowering import simplest_first
 from tests.helpers import claim
 
@@ -74,3 +74,29 @@ def test_an_integer_fits_to_the_nearest_allowed():
 
     small = Gen.choose(-6, 6)
     assert claim(fits, small, Gen.choose(0, 5), small).prove().is_proved
+
+
+def test_no_two_floats_share_a_rank():
+    near = [1.0, -1.0, 5e-324, -5e-324, 0.1, 2.0**60, math.inf]
+    values = {step for x in near for step in (x, math.nextafter(x, 0), math.nextafter(x, 3 * x))}
+    assert len(set(map(ANY_FLOAT.rank, values))) == len(values)
+    assert ANY_FLOAT.rank(-5e-324) < ANY_FLOAT.rank(math.inf)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "values"),
+    [(-1.0, 3.0, [0.0, 1.0, -1.0, 2.0, 3.0]), (-3.0, 0.5, [0.0, -1.0, -2.0, -3.0])],
+)
+def test_whole_floats_are_offered_up_to_each_bound(low, high, values):
+    assert list(simplest_first(Floats(low, high, False, 64))) == values
+
+
+@pytest.mark.parametrize(
+    ("value", "following"), [(0.0, 2**-24), (1.0, 1 + 2**-10), (-1.0, 2**-11 - 1)]
+)
+def test_the_next_narrow_float(value, following):
+    assert next_up(value, 16) == following
+
+
+def test_the_largest_narrow_float_stays_finite():
+    assert (narrow(65504.0, 16), narrow(-65600.0, 16)) == (65504.0, -math.inf)

@@ -71,3 +71,17 @@ def test_failures_with_no_period_still_reach_the_first():
 
 def test_a_wall_of_rejected_values_is_not_walked_through():
     assert smallest(Gen.integer().filter(lambda n: n > 10**7)) == 10**7 + 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_nothing_inside_an_unshrinkable_value_is_edited(seed):
+    rows = Arbitrary.list(Gen.tuple(Gen.choose(0, 999), Gen.choose(0, 999)), min_size=1).no_shrink()
+    result = claim(lambda n, xs, m: min(n, m, xs[0][0]) < 10, Gen.integer(), rows, Gen.integer())
+    result = result.check(seed=seed)
+    assert result.sample == (10, result.original_sample[1], 10)
+
+
+def test_a_smaller_length_does_not_redraw_an_unshrinkable_value():
+    rows = Gen.choose(1, 9).flat_map(lambda n: Arbitrary.list(Gen.boolean(), n, n).no_shrink())
+    result = claim(lambda xs: len(xs) < 3, rows).check(seed=1)
+    assert result.sample == result.original_sample
