@@ -154,3 +154,14 @@ def test_an_interruption_among_other_errors_stops_the_check():
 
     with pytest.raises(BaseExceptionGroup):
         claim(interrupted, numbers).check(seed=1)
+
+
+def test_a_grouped_skip_of_a_case_does_not_skip_the_test():
+    async def declines(n):
+        try:
+            assume(n % 2)
+        except BaseException as skip:
+            raise BaseExceptionGroup("tasks", [skip]) from None
+        return True
+
+    assert 0 < check(claim(declines, numbers)).assert_satisfied().skipped < 100

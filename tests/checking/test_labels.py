@@ -103,3 +103,7 @@ def test_only_a_label_that_tested_cases_lacked_is_doubted():
     assert "never seen" not in str(present.check(tries=5, seed=1))
     nothing_ran = claim(lambda n: False, digits).implies(bool).cover("all")
     assert "never seen" not in str(nothing_ran.check(tries=5, seed=1))
+
+
+def test_a_case_that_raises_keeps_its_label():
+    assert claim(lambda n: label("seen") or 1 / 0, digits).check(seed=1).labels == {"seen": 1}

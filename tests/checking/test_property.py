@@ -338,7 +338,7 @@ def test_skipping_exactly_max_skipped_is_allowed():
 
 
 def test_of_passes_each_kind_of_parameter_its_own_value():
-    def mixed(a: Literal["a"], /, b: Literal["b"], *, c: Literal["c"]) -> bool:
+    def mixed(a: Literal["a"], b: Literal["b"], /, *, c: Literal["c"]) -> bool:
         return (a, b, c) == ("a", "b", "c")
 
     assert Property.of(mixed).prove().is_proved

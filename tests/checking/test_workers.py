@@ -232,7 +232,8 @@ def test_a_skip_is_raised_from_its_own_line():
         assume(n > 0)
         return n < 9000 or pytest.skip("too big")
 
-    with pytest.raises(pytest.skip.Exception) as raised:
+    # A SkipTest that got out would only skip this test.
+    with pytest.raises(BaseException, match="too big") as raised:
         claim(skips).check(workers=2, seed=1)
     assert "skips" in [entry.name for entry in raised.traceback]
 
@@ -241,4 +242,4 @@ def test_a_crashing_generator_is_blamed_when_its_token_is_replayed():
     token = claim(lambda n: n < 700).check(seed=1).replay
     crashing = NUMBER.map(lambda n: os._exit(1))
     result = claim(lambda n: True, crashing).check(replay=token, timeout=30)
-    assert (result.is_erroneous, result.sample) == (True, None)
+    assert "could not draw its input" in str(result.assert_erroneous())

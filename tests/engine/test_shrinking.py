@@ -81,7 +81,8 @@ def test_nothing_inside_an_unshrinkable_value_is_edited(seed):
     assert result.sample == (10, result.original_sample[1], 10)
 
 
-def test_a_smaller_length_does_not_redraw_an_unshrinkable_value():
-    rows = Gen.choose(1, 9).flat_map(lambda n: Arbitrary.list(Gen.boolean(), n, n).no_shrink())
-    result = claim(lambda xs: len(xs) < 3, rows).check(seed=1)
+def test_lowering_a_bound_does_not_change_an_unshrinkable_value():
+    values = Gen.choose(0, 10**6).flat_map(lambda high: Gen.choose(0, high).no_shrink())
+    result = claim(lambda n: n < 1000, values).check(seed=1)
+    assert result.shrinks
     assert result.sample == result.original_sample
