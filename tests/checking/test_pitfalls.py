@@ -205,10 +205,11 @@ def test_markup_stays_text():
     assert "<script>" not in result._repr_html_()
 
 
-def test_a_failure_that_comes_and_goes_is_still_a_failure():
+@pytest.mark.parametrize(("values", "shrink"), [(Gen.of(1), True), (digits, False)])
+def test_a_failure_that_comes_and_goes_is_still_a_failure(values, shrink):
     calls = itertools.count()
-    result = claim(lambda n: next(calls) % 2 == 1, Gen.of(1)).check(seed=1).assert_falsified()
-    assert result.is_flaky
+    result = claim(lambda n: next(calls) % 2 == 1, values).check(seed=1, shrink=shrink)
+    assert result.assert_falsified().is_flaky
     assert "failed 10 of 20 replays" in str(result)
 
 
@@ -307,12 +308,6 @@ def test_a_covered_label_that_never_came_is_mentioned():
     assert "The label 'typo' was never seen" in str(result)
 
 
-def test_a_flaky_failure_is_counted_in_twenty_replays():
-    answers = itertools.cycle([False, True])
-    result = claim(lambda n: next(answers), digits).check(seed=1, shrink=False)
-    assert "10 of 20" in str(result)
-
-
 def test_at_most_three_other_failures_are_mentioned():
     seen = []
 
@@ -324,9 +319,3 @@ def test_at_most_three_other_failures_are_mentioned():
 
     result = claim(fails, large).check(seed=1).assert_erroneous()
     assert len(set(re.findall(r"Bug\d+", str(result))) - {type(result.error).__name__}) == 3
-
-
-def test_later_blocks_of_cases_do_not_repeat_earlier_ones():
-    seen = []
-    claim(lambda x: seen.append(x) is None, Gen.float(0, 1)).check(seed=1, tries=5000)
-    assert len(set(seen)) > 3000

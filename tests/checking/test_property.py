@@ -224,6 +224,7 @@ def test_inputs_are_named_by_the_predicate(predicate, names):
         (lambda: finished.classify("odd"), TypeError, "classify needs"),
         (lambda: finished.example(1, 2), TypeError, "each of n, but got (1, 2)"),
         (lambda: finished.cover("odd", 10), ValueError, "at_least=10"),
+        (lambda: finished.cover("odd", 1.5), ValueError, "at_least=1.5"),
         (lambda: finished.cover("odd", "10%"), TypeError, "at_least='10%'"),
         (lambda: finished.cover(0.5), TypeError, "cover needs a label"),
         (lambda: finished.check(tries=-1), ValueError, "tries=-1"),

@@ -85,8 +85,12 @@ def test_a_case_does_not_depend_on_how_many_follow():
     assert cases(integers, seed=3, tries=700)[:300] == cases(integers, seed=3, tries=300)
 
 
-def test_seeds_that_differ_only_in_sign_differ():
-    assert cases(integer, seed=5, tries=50) != cases(integer, seed=-5, tries=50)
+def test_no_two_seeds_share_their_cases_even_if_only_their_signs_differ():
+    assert len({tuple(cases(integer, seed=seed, tries=50)) for seed in range(-5, 6)}) == 11
+
+
+def test_later_blocks_of_cases_do_not_repeat_earlier_ones():
+    assert len(set(cases(Gen.float(0, 1), seed=1, tries=5000))) > 3000
 
 
 def test_the_global_random_state_is_left_alone():
@@ -102,10 +106,6 @@ def test_a_loop_that_waits_for_a_large_value_ends_in_every_mood():
         return value
 
     assert min(cases(Arbitrary.compose(wait), seed=1, tries=300)) >= 100
-
-
-def test_no_two_seeds_share_their_cases():
-    assert len({tuple(cases(integer, seed=seed, tries=50)) for seed in range(-4, 5)}) == 9
 
 
 @pytest.mark.parametrize(
