@@ -10,7 +10,7 @@ import pytest
 from propcheck import Arbitrary, Gen
 from tests.helpers import claim
 
-ROWS = json.loads((Path(__file__).parents[1] / "data" / "tokens_v1.json").read_bytes())
+ROWS = json.loads((Path(__file__).parent / "generator_tokens_v1.json").read_bytes())
 
 
 def generator(code):
