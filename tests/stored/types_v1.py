@@ -1,6 +1,6 @@
 """The names that the hints in type_tokens_v1.json use. Add to them, and never change one."""
 
-# ruff: noqa: F401, F403, F405, UP035
+# ruff: noqa: F401, F403
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
