@@ -20,24 +20,24 @@ _HOMES = {
     "Exhausted": "checking._result",
     "Extra": "hints._markers",
     "Falsified": "checking._result",
-    "FaultOutcome": "stateful._fault_report",
-    "FaultReport": "stateful._fault_report",
+    "FaultOutcome": "spec._fault_report",
+    "FaultReport": "spec._fault_report",
     "Filter": "hints._markers",
     "ForAll": "checking._property",
     "Gen": "generators._gen",
     "GenerationError": "engine._source",
-    "Machine": "stateful._machine",
+    "Machine": "machine._machine",
     "Property": "checking._property",
     "Range": "hints._markers",
     "Registry": "hints._registry",
     "Satisfied": "checking._result",
-    "Spec": "stateful._spec",
-    "SpecReport": "stateful._spec_report",
-    "Step": "stateful._trace",
+    "Spec": "spec._spec",
+    "SpecReport": "spec._spec_report",
+    "Step": "spec._trace",
     "StoreWarning": "checking._store",
-    "Trace": "stateful._trace",
+    "Trace": "spec._trace",
     "VacuousCheckWarning": "checking._result",
-    "Violation": "stateful._trace",
+    "Violation": "spec._trace",
     "WorkerCrashed": "checking._outcome",
     "assume": "checking._context",
     "checked": "testing._checked",
@@ -67,11 +67,11 @@ if TYPE_CHECKING:
     from propcheck.hints._markers import Exclude, Extra, Filter, Range
     from propcheck.hints._registry import Registry
     from propcheck.hints._resolve import from_type
-    from propcheck.stateful._fault_report import FaultOutcome, FaultReport
-    from propcheck.stateful._machine import Machine
-    from propcheck.stateful._spec import Spec
-    from propcheck.stateful._spec_report import SpecReport
-    from propcheck.stateful._trace import Step, Trace, Violation
+    from propcheck.machine._machine import Machine
+    from propcheck.spec._fault_report import FaultOutcome, FaultReport
+    from propcheck.spec._spec import Spec
+    from propcheck.spec._spec_report import SpecReport
+    from propcheck.spec._trace import Step, Trace, Violation
     from propcheck.testing._checked import checked
 else:
 

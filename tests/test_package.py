@@ -9,7 +9,10 @@ import pytest
 import propcheck
 
 ROOT = Path(propcheck.__file__).parent
-LAYERS = ["reporting", "engine", "generators", "hints", "checking", "stateful", "testing"]
+LAYERS = [
+    *("probes", "reporting", "_validate", "engine", "shrinking", "generators", "numpy", "pandas"),
+    *("hints", "checking", "spec", "races", "machine", "testing", "hypothesis"),
+]
 
 
 def imported_modules(path):

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Self
 
-from propcheck.checking._host import publish
+from propcheck.checking._current_test import publish
 from propcheck.reporting._reportable import Reportable
 
 
-class Answer(Reportable):
+class Result(Reportable):
     _is_read = False  # the pytest plugin warns about a failure that nobody has read
 
     # A type checker that saw this would accept any attribute.

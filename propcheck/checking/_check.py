@@ -6,31 +6,31 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any
 
-from propcheck.checking._configuration import Config
 from propcheck.checking._cover import doubts, shortfall
 from propcheck.checking._failure import Investigation
 from propcheck.checking._outcome import SkipsTheTest, is_interruption
 from propcheck.checking._replayer import Replayer
 from propcheck.checking._result import (
     CheckResult,
+    Details,
     Erroneous,
     Exhausted,
     Falsified,
     Satisfied,
-    Story,
 )
 from propcheck.checking._runner import Runner
 from propcheck.checking._search import RandomSearch
+from propcheck.checking._settings import Config
 from propcheck.checking._store import Entry
 from propcheck.checking._subject import Args, Subject
 from propcheck.checking._tally import Found, Tally
 from propcheck.engine._source import GenerationError, Rejected, Skip
 from propcheck.engine._token import Token
-from propcheck.generators._sampling import impossible
-from propcheck.reporting._errors import place
+from propcheck.generators._sample import impossible
+from propcheck.reporting._comparison import Watch
 from propcheck.reporting._progress import Progress
-from propcheck.reporting._values import show, show_named
-from propcheck.reporting._watch import Watch
+from propcheck.reporting._show import show, show_named
+from propcheck.reporting._traceback import place
 
 MISFIT = (
     "The replay token does not fit this property: its generators have changed since the token was "
@@ -95,7 +95,7 @@ class Check:
                     return result
                 self.remarks.append("The replayed case no longer fails.")
             except Rejected:
-                return self.result(Erroneous, Tally(), Story(problem=MISFIT))
+                return self.result(Erroneous, Tally(), Details(problem=MISFIT))
         stored = self.entry.load() if self.entry else None
         for number in range(len(self.subject.examples)):
             if (result := await self._example(number)) is not None:
@@ -129,7 +129,7 @@ class Check:
         if run.failure is None:
             return None
         return await self.failed(
-            Tally(1), Found(run.trace.choices, run.failure, run.args), token.size, origin
+            Tally(1), Found(run.recording.choices, run.failure, run.args), token.size, origin
         )
 
     async def _example(self, number: int) -> CheckResult | None:
@@ -146,11 +146,11 @@ class Check:
         with Watch(self.subject.watched(), failure.error) as watch, suppress(Skip):
             again = await replayer.example(number)
         is_flaky = again is None or bool(again.reported)
-        story = Story(origin="example", compared=watch.lines, replays=(int(not is_flaky), 1))
+        details = Details(origin="example", compared=watch.lines, replays=(int(not is_flaky), 1))
         return self.result(
             Falsified if failure.is_falsified else Erroneous,
             Tally(1),
-            story,
+            details,
             sample=example,
             original_sample=example,
             error=failure.error,
@@ -182,20 +182,22 @@ class Check:
     async def verdict(self, tally: Tally, *, is_exact: bool = False) -> CheckResult:
         if tally.found:
             return await self.failed(tally, tally.found, self.config.size)
-        if site := tally.impossible_site(is_final=True):
-            return self.result(Erroneous, tally, Story(in_generator=True), error=impossible(site))
+        if location := tally.impossible_location(is_final=True):
+            return self.result(
+                Erroneous, tally, Details(in_generator=True), error=impossible(location)
+            )
         if test_skip := self._test_skip or tally.test_skip:
             raise test_skip
         if problem := shortfall(
             tally, self.config.max_skipped, self.subject.covers, is_exact=is_exact
         ):
-            return self.result(Erroneous, tally, Story(problem=problem))
-        for site, count in tally.gave_up.most_common(1):
-            culprit = f"The {site.what} made at {place(site.file, site.line)}"
+            return self.result(Erroneous, tally, Details(problem=problem))
+        for location, count in tally.gave_up.most_common(1):
+            culprit = f"The {location.what} made at {place(location.file, location.line)}"
             self.remarks.append(f"{culprit} gave up on {count:,} of the skipped cases.")
         self.remarks += doubts(tally, self.subject.covers)
         is_tested = tally.count > tally.skipped or self.examples_passed
-        return self.result(Satisfied if is_tested else Exhausted, tally, Story())
+        return self.result(Satisfied if is_tested else Exhausted, tally, Details())
 
     async def failed(self, tally: Tally, found: Found, size: int, origin: str = "") -> CheckResult:
         config = self.config
@@ -212,7 +214,7 @@ class Check:
         await inquiry.confirm()
         self._keep(inquiry)
         failure, sample = inquiry.failure, inquiry.sample()
-        story = Story(
+        details = Details(
             shown=None if sample is None else self.subject.show(sample),
             origin=origin,
             in_generator=failure.in_generator,
@@ -224,7 +226,7 @@ class Check:
         return self.result(
             Falsified if failure.is_falsified else Erroneous,
             tally,
-            story,
+            details,
             sample=sample,
             original_sample=inquiry.original,
             error=failure.error,
@@ -239,7 +241,7 @@ class Check:
             self.entry.save(token)
 
     def result(
-        self, state: type[CheckResult], tally: Tally, story: Story, **members: Any
+        self, state: type[CheckResult], tally: Tally, details: Details, **members: Any
     ) -> CheckResult:
         problems = [self.entry.problem] if self.entry and self.entry.problem else []
         return state(
@@ -249,7 +251,7 @@ class Check:
             labels=tally.labels,
             seed=self.config.seed,
             elapsed=monotonic() - self.started,
-            _story=story._replace(
+            _details=details._replace(
                 parameters=self.subject.parameters,
                 replay_call=self._replay_call,
                 examples=self.examples_passed,

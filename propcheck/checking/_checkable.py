@@ -9,19 +9,18 @@ from time import monotonic
 from typing import Any, NoReturn, Unpack
 
 from propcheck.checking._check import MISFIT, Check
-from propcheck.checking._configuration import Config, resolve
 from propcheck.checking._result import (
     CheckResult,
+    Details,
     Erroneous,
     Exhausted,
     Falsified,
     Satisfied,
-    Story,
 )
 from propcheck.checking._runner import run_now
-from propcheck.checking._settings import Settings, given
+from propcheck.checking._settings import Config, Settings, given, resolve
 from propcheck.checking._subject import Subject
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 
 class Checkable(ABC):
@@ -77,7 +76,9 @@ class Checkable(ABC):
             # The token of a composed check also works on its deciding part alone.
             if len(subjects) > 1:
                 return Erroneous(
-                    property_name=subjects[0].name, seed=config.seed, _story=Story(problem=MISFIT)
+                    property_name=subjects[0].name,
+                    seed=config.seed,
+                    _details=Details(problem=MISFIT),
                 )
             config = config._replace(replay={0: config.replay[last]})
         return await _evaluate(self, subjects, config, can_await)
@@ -151,7 +152,9 @@ async def _evaluate(
         else:
             if not isinstance(root, _Joined):
                 return result
-            story = result._story._replace(operator=root._operator)
+            details = result._details._replace(operator=root._operator)
             replay = result.replay and ".".join(part.replay for part in parts if part.replay)
             elapsed = monotonic() - started
-            return replace(result, parts=tuple(parts), replay=replay, elapsed=elapsed, _story=story)
+            return replace(
+                result, parts=tuple(parts), replay=replay, elapsed=elapsed, _details=details
+            )

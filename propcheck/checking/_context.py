@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 from propcheck.engine._source import Skip
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 T = TypeVar("T")
 LABEL, COUNT, NOTE = range(3)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 
 from propcheck.checking._tally import Tally
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 _CHANCE = 1e-8  # at most this often does a label with its promised share fail
 

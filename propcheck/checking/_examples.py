@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from propcheck.checking._subject import Args
 from propcheck.generators._constants import ordered
-from propcheck.generators._copying import Stream, fresh
+from propcheck.generators._copy import Stream, fresh
 
 
 def kept(call: str, example: Args) -> Args:

@@ -10,15 +10,15 @@ from propcheck.checking._outcome import Failure, Stop
 from propcheck.checking._replayer import AFTER_A_SKIP, Replayer, Run
 from propcheck.checking._subject import Args
 from propcheck.checking._tally import Found
+from propcheck.engine._recording import Plan, Recording
 from propcheck.engine._replay import Fill
-from propcheck.engine._shrinker import Shrinker
-from propcheck.engine._shrinking import shrink
 from propcheck.engine._source import Rejected, Skip
 from propcheck.engine._token import Token
-from propcheck.engine._trace import Plan, Trace
+from propcheck.reporting._comparison import Watch
 from propcheck.reporting._document import Phrase
 from propcheck.reporting._progress import Progress
-from propcheck.reporting._watch import Watch
+from propcheck.shrinking._passes import shrink
+from propcheck.shrinking._shrinker import Shrinker
 
 _REPLAYS = 5  # to notice that a failure is flaky
 _FLAKY_REPLAYS = 20  # to say how flaky
@@ -36,7 +36,7 @@ class Investigation:
         self._progress: Progress | None = None
         self._calls = 0
         # Until it has been replayed, a case has choices but no known bounds.
-        self.best = Run(Trace(found.choices, [], []), found.failure, found.args, [])
+        self.best = Run(Recording(found.choices, [], []), found.failure, found.args, [])
         self.failure = found.failure
         self.is_replayable = False
         self.original: Args | None = None
@@ -47,13 +47,13 @@ class Investigation:
         self.compared: list[Phrase] = []
 
     def sample(self) -> Args | None:
-        return self._replayer.sample(self.best.trace.choices, self.best)
+        return self._replayer.sample(self.best.recording.choices, self.best)
 
     def token(self, part: int) -> str | None:
         if not self.is_replayable:
             return None
-        trace = self.best.trace
-        return Token(self._replayer.size, part, 0, trace.digest, trace.choices).encode()
+        recording = self.best.recording
+        return Token(self._replayer.size, part, 0, recording.digest, recording.choices).encode()
 
     @property
     def _is_lost(self) -> bool:
@@ -73,9 +73,9 @@ class Investigation:
                 ran = await self._replayer.run(choices)
         if self.failure.reported and ran and ran.failure:
             self.failure, args = ran.failure, ran.args
-        if (run := run or ran) and len(run.trace.choices) >= len(choices):
+        if (run := run or ran) and len(run.recording.choices) >= len(choices):
             args = args or run.args
-            self.best = Run(run.trace, self.failure, args, [])
+            self.best = Run(run.recording, self.failure, args, [])
             self.is_replayable = True
         # A generated function in the first run's arguments knows the calls that it answered.
         uses_memory = self.is_replayable and bool(self._replayer.source.memories)
@@ -84,11 +84,13 @@ class Investigation:
     async def shrink(self, progress: Progress) -> None:
         self._progress = progress
         try:
-            await shrink(Shrinker(self.best.trace, self._trial))
+            await shrink(Shrinker(self.best.recording, self._trial))
         except _OutOfTime:
             self.is_unfinished = True
 
-    async def _trial(self, plan: Plan, fill: Fill, wanted: Callable[[Trace], bool]) -> Trace | None:
+    async def _trial(
+        self, plan: Plan, fill: Fill, wanted: Callable[[Recording], bool]
+    ) -> Recording | None:
         if monotonic() >= self._deadline:
             raise _OutOfTime
         try:
@@ -99,16 +101,16 @@ class Investigation:
             return None
         self._calls += 1
         if self._progress:
-            self._progress.update(self._calls, f"{len(self.best.trace.choices):,} choices left")
+            self._progress.update(self._calls, f"{len(self.best.recording.choices):,} choices left")
         if run.failure is None:
             return None
         if (reason := run.failure.reason) == self.failure.reason:
-            if run.trace.is_simpler_than(self.best.trace):
+            if run.recording.is_simpler_than(self.best.recording):
                 self.best, self.failure = run, run.failure
                 self.shrinks += 1
-            return run.trace
+            return run.recording
         if reason in self.others or len(self.others) < _MOST_OTHERS:
-            self.others[reason] = (self._replayer.sample(run.trace.choices, run), run.failure)
+            self.others[reason] = (self._replayer.sample(run.recording.choices, run), run.failure)
         if run.failure.in_generator:
             raise Rejected
         return None
@@ -135,7 +137,7 @@ class Investigation:
         self.replays += 1
         run = None
         with suppress(Rejected, Skip):
-            run = await self._replayer.run(self.best.trace.choices)
+            run = await self._replayer.run(self.best.recording.choices)
         if run is None or run.failure is None or run.failure.reported:
             return False
         self.failed_replays += 1

@@ -7,7 +7,7 @@ import traceback
 from typing import NamedTuple
 
 from propcheck.engine._source import GaveUp, Skip
-from propcheck.reporting._errors import user_frames
+from propcheck.reporting._traceback import user_frames
 
 
 class WorkerCrashed(Exception):

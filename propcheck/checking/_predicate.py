@@ -12,9 +12,9 @@ from propcheck.checking._subject import Args, Subject
 from propcheck.engine._source import Draw, Skip, Source
 from propcheck.generators._base import Bind, need_function
 from propcheck.generators._combinators import together
-from propcheck.generators._copying import Stream, fresh
+from propcheck.generators._copy import Stream, fresh
 from propcheck.reporting._document import counted
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 
 class Stage(NamedTuple):

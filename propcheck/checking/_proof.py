@@ -6,17 +6,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from propcheck.checking._check import Check
-from propcheck.checking._configuration import Config
 from propcheck.checking._replayer import Replayer
-from propcheck.checking._result import CheckResult, Erroneous, Story
+from propcheck.checking._result import CheckResult, Details, Erroneous
 from propcheck.checking._search import Search
+from propcheck.checking._settings import Config
 from propcheck.checking._subject import Subject
 from propcheck.checking._tally import Found, Tally
 from propcheck.engine._domains import Choice
 from propcheck.engine._enumeration import EnumeratingSource
 from propcheck.engine._source import GenerationError, Rejected, Skip
-from propcheck.generators._functions import is_overasked
-from propcheck.generators._sampling import bound, impossible
+from propcheck.generators._callables import is_overasked
+from propcheck.generators._sample import bound, impossible
 from propcheck.reporting._progress import Progress
 
 # Where no proof is possible, this many inputs are still searched for a counterexample.
@@ -53,23 +53,25 @@ class Proof(Check):
         if tally.found:
             failure = tally.found.failure
             if failure.in_generator and isinstance(failure.error, RecursionError):
-                return self.result(Erroneous, tally, Story(problem=_BOTTOMLESS))
+                return self.result(Erroneous, tally, Details(problem=_BOTTOMLESS))
             if failure.in_generator and isinstance(failure.error, GenerationError):
                 # A replay would have a size, and so not say what is missing.
-                return self.result(Erroneous, tally, Story(in_generator=True), error=failure.error)
+                return self.result(
+                    Erroneous, tally, Details(in_generator=True), error=failure.error
+                )
         elif source.endless or not is_whole:
             problem = _ENDLESS if source.endless else _TOO_MANY.format(limit=self._limit)
-            return self.result(Erroneous, tally, Story(problem=problem))
+            return self.result(Erroneous, tally, Details(problem=problem))
         elif self._lacks_functions:
-            return self.result(Erroneous, tally, Story(problem=_TOO_FEW_ANSWERS))
+            return self.result(Erroneous, tally, Details(problem=_TOO_FEW_ANSWERS))
         elif not tally.count and source.culprit:
             error = impossible(source.culprit)
-            return self.result(Erroneous, tally, Story(in_generator=True), error=error)
+            return self.result(Erroneous, tally, Details(in_generator=True), error=error)
         result = await self.verdict(tally, is_exact=True)
         if not result or tally.count == tally.skipped:
             return result
-        story = result._story._replace(proved_size=self._size if source.size_was_used else None)
-        return replace(result, is_proved=True, _story=story)
+        details = result._details._replace(proved_size=self._size if source.size_was_used else None)
+        return replace(result, is_proved=True, _details=details)
 
     async def _enumerate(self, search: Search, source: EnumeratingSource) -> bool:
         """Run inputs until one fails. True if there are none left."""

@@ -18,17 +18,17 @@ from typing import (
     overload,
 )
 
+from propcheck._validate import need_count, need_name, not_callable
 from propcheck.checking._checkable import Checkable
-from propcheck.checking._configuration import resolve
 from propcheck.checking._examples import kept
 from propcheck.checking._predicate import PropertySubject, Stage, Statement, parameter_names
 from propcheck.checking._proof import Proof
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import run_now
+from propcheck.checking._settings import resolve
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._base import Bind, need_function, need_generator
-from propcheck.reporting._arguments import need_count, need_name, not_callable
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm

@@ -11,17 +11,17 @@ from propcheck.checking._outcome import Failure
 from propcheck.checking._runner import Runner
 from propcheck.checking._subject import Args
 from propcheck.engine._domains import Choice
+from propcheck.engine._recording import Plan, Recording
 from propcheck.engine._replay import Fill, ReplaySource, refuse
 from propcheck.engine._source import Rejected, Skip
 from propcheck.engine._token import Token
-from propcheck.engine._trace import Plan, Trace
-from propcheck.generators._sampling import bound
+from propcheck.generators._sample import bound
 
 AFTER_A_SKIP = 8  # the neighbours that are worth a try, each of which may cost a predicate call
 
 
 class Run(NamedTuple):
-    trace: Trace
+    recording: Recording
     failure: Failure | None  # None if it passed, or was not run
     args: Args | None  # as the predicate left them; None if a generator raised
     memories: list[dict[Any, Any]]
@@ -47,10 +47,13 @@ class Replayer:
             raise Rejected(AFTER_A_SKIP) from None
         except BaseException as error:
             failure = self.runner.failure(error, None)
-        return Run(self.source.trace(), failure, args, self.source.memories)
+        return Run(self.source.recording(), failure, args, self.source.memories)
 
     async def run(
-        self, plan: Plan, fill: Fill | None = None, wanted: Callable[[Trace], bool] = lambda _: True
+        self,
+        plan: Plan,
+        fill: Fill | None = None,
+        wanted: Callable[[Recording], bool] = lambda _: True,
     ) -> Run | None:
         """Draw and run a case, or return `None` for one that is not wanted.
 
@@ -58,15 +61,15 @@ class Replayer:
         """
         drawn = self.draw(plan, fill)
         draws_first = not self.runner.subject.draws_while_running
-        if draws_first and not wanted(drawn.trace):
+        if draws_first and not wanted(drawn.recording):
             return None
         if drawn.args is None:
             return drawn
         failure = await self.runner.run(drawn.args)
         ran = drawn._replace(
-            failure=failure, trace=drawn.trace if draws_first else self.source.trace()
+            failure=failure, recording=drawn.recording if draws_first else self.source.recording()
         )
-        return ran if draws_first or wanted(ran.trace) else None
+        return ran if draws_first or wanted(ran.recording) else None
 
     async def replay(self, token: Token) -> Run | None:
         """Run a token's case, or return `None` if its generators have changed."""
@@ -74,15 +77,19 @@ class Replayer:
             return await self.run(token.choices, None, token.describes)
 
         # Once its bug is fixed, such a case goes on past the step where its choices end.
-        def is_prefix(trace: Trace) -> bool:
+        def is_prefix(recording: Recording) -> bool:
             count = len(token.choices)
-            return token.describes(Trace(trace.choices[:count], trace.domains[:count], []))
+            return token.describes(
+                Recording(recording.choices[:count], recording.domains[:count], [])
+            )
 
         try:
             return await self.run(token.choices, None, is_prefix)
         except Rejected:
             return (
-                Run(self.source.trace(), None, None, []) if is_prefix(self.source.trace()) else None
+                Run(self.source.recording(), None, None, [])
+                if is_prefix(self.source.recording())
+                else None
             )
 
     async def example(self, number: int) -> Failure | None:

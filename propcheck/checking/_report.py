@@ -19,11 +19,11 @@ from propcheck.reporting._document import (
     counted,
     share,
 )
-from propcheck.reporting._errors import cut_lines, error_blocks, error_summary
-from propcheck.reporting._values import show_named
+from propcheck.reporting._show import show_named
+from propcheck.reporting._traceback import cut_lines, error_blocks, error_summary
 
 if TYPE_CHECKING:
-    from propcheck.checking._result import CheckResult, Story
+    from propcheck.checking._result import CheckResult, Details
     from propcheck.checking._subject import Args
 
 _MOST_LABELS = 20
@@ -43,7 +43,7 @@ def document(result: CheckResult) -> Document:
 
 def _composed(result: CheckResult) -> Document:
     decider = "" if result else f'"{result.property_name}", in '
-    summary = f'{decider}a check joined by "{result._story.operator}"'
+    summary = f'{decider}a check joined by "{result._details.operator}"'
     # Where several parts failed, no one's own token fails the whole.
     is_shared = "." in (result.replay or "")
     documents = [_single(replace(p, replay=None) if is_shared else p) for p in result.parts]
@@ -52,14 +52,14 @@ def _composed(result: CheckResult) -> Document:
 
 
 def _single(result: CheckResult) -> Document:
-    has_case = not result.is_satisfied and not result._story.problem
+    has_case = not result.is_satisfied and not result._details.problem
     summary = _failure_summary(result) if has_case else _run_summary(result)
     blocks = [*(_failure(result) if has_case else _statistics(result)), Lines([*_closing(result)])]
     return Document(_verdict(result), f'"{result.property_name}" {summary}', blocks)
 
 
 def _verdict(result: CheckResult) -> Text:
-    if result.is_proved and result._story.proved_size is None:
+    if result.is_proved and result._details.proved_size is None:
         return Text("Proved", "good")
     return Text(
         type(result).__name__, "good" if result else "warn" if result.is_exhausted else "bad"
@@ -67,7 +67,7 @@ def _verdict(result: CheckResult) -> Text:
 
 
 def _run_summary(result: CheckResult) -> str:
-    story, tries = result._story, counted(result.count, "try", "tries")
+    details, tries = result._details, counted(result.count, "try", "tries")
     if result.is_erroneous:
         return f"after {tries}" if result.count else "was not checked"
     if result.is_exhausted:
@@ -75,20 +75,20 @@ def _run_summary(result: CheckResult) -> str:
     tested = result.count - result.skipped
     if not result.is_proved:
         summary = f"passed {tested:,} of {tries}" if result.skipped else f"passed {tries}"
-    elif story.proved_size is None:
+    elif details.proved_size is None:
         summary = f"holds for every input, {tested:,} in all"
     else:
-        summary = f"proved up to size {story.proved_size}, on {counted(tested, 'input')}"
-    if story.examples:
-        summary += f", and {counted(story.examples, 'example')}"
+        summary = f"proved up to size {details.proved_size}, on {counted(tested, 'input')}"
+    if details.examples:
+        summary += f", and {counted(details.examples, 'example')}"
     if result.skipped:
         summary += f"; {result.skipped:,} skipped ({share(result.skipped, result.count)})"
     return summary
 
 
 def _statistics(result: CheckResult) -> Iterator[Block]:
-    if result._story.problem:
-        yield Lines([result._story.problem])
+    if result._details.problem:
+        yield Lines([result._details.problem])
     elif 0 < result.count == result.skipped:
         hint = "Hint: generate inputs that meet the precondition, with bounds or .map()."
         yield Lines([f"Every {'generated ' * bool(result)}input was skipped.", hint])
@@ -97,34 +97,34 @@ def _statistics(result: CheckResult) -> Iterator[Block]:
     if labels := list(result.labels.items()):
         # A property labels its cases. A machine counts its commands, many to a case.
         cases, commands = result.count - result.skipped, sum(result.labels.values())
-        yield Bars(labels[:_MOST_LABELS], cases if result._story.parameters else commands)
+        yield Bars(labels[:_MOST_LABELS], cases if result._details.parameters else commands)
         if rest := labels[_MOST_LABELS:]:
             yield Lines([Text(f"... and {counted(len(rest), 'rarer label')}", "muted")])
 
 
 def _failure_summary(result: CheckResult) -> str:
-    story = result._story
-    summary = _ORIGINS.get(story.origin, f"on try {result.count:,}")
-    if story.in_generator:
+    details = result._details
+    summary = _ORIGINS.get(details.origin, f"on try {result.count:,}")
+    if details.in_generator:
         summary = f"could not draw its input {summary}"
     elif result.skipped:
         summary += f" ({result.skipped:,} skipped)"
-    if story.is_unfinished:
+    if details.is_unfinished:
         return f"{summary}, not fully shrunk"
     return summary + (f", shrunk in {counted(result.shrinks, 'step')}" if result.shrinks else "")
 
 
 def _failure(result: CheckResult) -> Iterator[Block]:
-    story = result._story
-    if story.shown is not None:
-        yield from story.shown
+    details = result._details
+    if details.shown is not None:
+        yield from details.shown
     elif result.sample is not None:
-        yield Values(list(zip(story.parameters, result.sample, strict=True)))
+        yield Values(list(zip(details.parameters, result.sample, strict=True)))
     if result.error is not None:
-        yield from error_blocks(result.error, story.compared)
-    elif story.compared:
-        yield Listing(story.compared)
-    elif story.shown is None:
+        yield from error_blocks(result.error, details.compared)
+    elif details.compared:
+        yield Listing(details.compared)
+    elif details.shown is None:
         yield Lines(["The predicate returned False."])
     notes = [f"Note: {note}" for note in result.notes]
     yield Lines(cut_lines("\n".join(notes)))
@@ -132,15 +132,15 @@ def _failure(result: CheckResult) -> Iterator[Block]:
 
 
 def _caveats(result: CheckResult) -> Iterator[Phrase]:
-    story = result._story
+    details = result._details
     if result.is_flaky:
-        failed, replays = story.replays
+        failed, replays = details.replays
         yield Text(f"Flaky: this input failed {failed} of {counted(replays, 'replay')}.", "warn")
         yield "Hint: look for state kept between cases, a clock, or unseeded randomness."
-    if story.is_unfinished:
+    if details.is_unfinished:
         yield "Shrinking ran out of time, so a smaller input may fail too. Raise shrink_time."
-    for sample, failure in story.others:
-        subject = "a generator" if sample is None else _inline(story, sample)
+    for sample, failure in details.others:
+        subject = "a generator" if sample is None else _inline(details, sample)
         if failure.error is None:
             reason = failure.cause or "it returned False"
         else:
@@ -149,20 +149,20 @@ def _caveats(result: CheckResult) -> Iterator[Phrase]:
 
 
 def _closing(result: CheckResult) -> Iterator[Phrase]:
-    story = result._story
-    yield from story.remarks
+    details = result._details
+    yield from details.remarks
     if result.shrinks and result.original_sample is not None:
-        yield Text(f"Before shrinking: {_inline(story, result.original_sample)}", "muted")
+        yield Text(f"Before shrinking: {_inline(details, result.original_sample)}", "muted")
     if result.replay:
         yield _replay_line(result)
 
 
 def _replay_line(result: CheckResult) -> str:
-    call = result._story.replay_call.format(token=f'"{result.replay}"')
+    call = result._details.replay_call.format(token=f'"{result.replay}"')
     return f"Seed {result.seed}. Replay this case with {call}"
 
 
-def _inline(story: Story, sample: Args) -> str:
-    if not story.parameters:
+def _inline(details: Details, sample: Args) -> str:
+    if not details.parameters:
         return f"a run of {counted(len(sample), 'step')}"
-    return show_named(story.parameters, sample)
+    return show_named(details.parameters, sample)

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self
 
-from propcheck.checking._answer import Answer
-from propcheck.reporting._values import show
+from propcheck.checking._answer import Result
+from propcheck.reporting._show import show
 
 if TYPE_CHECKING:
     from propcheck.checking._outcome import Failure
@@ -38,7 +38,7 @@ class _FrozenCounts(Mapping[str, int]):
         return repr(self._counts)
 
 
-class Story(NamedTuple):
+class Details(NamedTuple):
     """What a report tells beyond the result's public members."""
 
     parameters: Sequence[str] = ()
@@ -58,7 +58,7 @@ class Story(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, match_args=False)
-class CheckResult(Answer):
+class CheckResult(Result):
     """What a check found: `Satisfied`, `Exhausted`, `Falsified` or `Erroneous`.
 
     It is true only if the property was tested and held. `str()` gives the report.
@@ -94,7 +94,7 @@ class CheckResult(Answer):
     """Whether `prove` tried every input."""
     is_flaky: bool = False
     """Whether the failing input passed on some replay."""
-    _story: Story = field(default=Story(), compare=False)
+    _details: Details = field(default=Details(), compare=False)
 
     _state: ClassVar[str]
 
@@ -177,11 +177,11 @@ class CheckResult(Answer):
         return {
             "status": self._state,
             **{name: getattr(self, name) for name in (*plain, *states, "is_proved", "is_flaky")},
-            "parameters": list(self._story.parameters),
+            "parameters": list(self._details.parameters),
             "sample": shown(self.sample),
             "original_sample": shown(self.original_sample),
             "error": None if self.error is None else show(self.error, limit=100_000),
-            "problem": self._story.problem or None,
+            "problem": self._details.problem or None,
             "labels": dict(self.labels),
             "notes": list(self.notes),
             "parts": [part.to_dict() for part in self.parts],

@@ -16,7 +16,7 @@ from propcheck.checking._outcome import (
 )
 from propcheck.checking._subject import Args, Subject
 from propcheck.engine._source import Rejected, Skip
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ from propcheck.checking._subject import Args
 from propcheck.checking._tally import Found, Tally
 from propcheck.engine._random import BLOCK, RandomSource
 from propcheck.engine._source import Draw, GaveUp, Skip, Source
-from propcheck.generators._sampling import bound
+from propcheck.generators._sample import bound
 
 _LONGEST_STRIDE = 128  # cases between looks at the clock
 
@@ -57,7 +57,7 @@ class Search:
                 tally.labels.update(self.runner.remarks.labels())
                 return False
             if isinstance(skip, GaveUp):
-                tally.gave_up[skip.site] += 1
+                tally.gave_up[skip.location] += 1
                 tally.wasted += skip.seconds
             elif skips_the_test(skip) and not tally.test_skip:
                 tally.test_skip, tally.test_skip_case = skip, number

@@ -5,12 +5,19 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
-from propcheck.engine._token import decode_all
-from propcheck.reporting._arguments import without_none
-from propcheck.reporting._values import show
+from propcheck._validate import without_none
+from propcheck.checking._context import running
+from propcheck.checking._current_test import current_test, nearest_pyproject
+from propcheck.checking._store import DEFAULT_FOLDER, Store
+from propcheck.engine._token import Token, decode_all
+from propcheck.generators._sample import seed_from
+from propcheck.reporting._show import show
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -111,3 +118,156 @@ def given(call: str, arguments: Mapping[str, object]) -> dict[str, Any]:
         if value is not None:
             check_value(call, name, value)
     return without_none(**arguments)
+
+
+# The others hold Python objects, or make sense for one check only.
+_CONFIGURABLE = [name for name in RULES if name not in ("replay", "around", "executor")]
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+
+
+class Config(NamedTuple):
+    """The settings of one check, with nothing left to look up."""
+
+    seed: int
+    size: int = 100
+    tries: int | None = 1000  # None where only `time` limits the run
+    time: float | None = None
+    shrink: bool = True
+    shrink_time: float = 60
+    max_skipped: float | None = None
+    replay: Mapping[int, Token] = {}  # by the number of the part in a joined check
+    around: Callable[[], Any] | None = None
+    store: Store | None = None
+    workers: int = 1
+    executor: Any = None
+    timeout: float | None = None
+    progress: bool | None = None
+
+
+def _checked(where: str, name: str, value: object) -> Any:
+    if name not in _CONFIGURABLE:
+        raise ValueError(
+            f"{where} cannot set {name} for a whole suite.\n"
+            f"Hint: pass {name}= to the one check that needs it."
+        )
+    try:
+        check_value(where, name, value)
+    except TypeError as error:
+        raise ValueError(*error.args) from None
+    return value
+
+
+def from_text(where: str, name: str, text: str) -> Any:
+    """A setting as the environment or a command line spells it."""
+    types, word = RULES[name].types, text.strip().lower()
+    if bool in types and word in _YES + _NO:
+        return word in _YES
+    return _checked(where, name, _as_number(text, types))
+
+
+def _as_number(text: str, types: tuple[type, ...]) -> object:
+    """The text itself if it is no number of these types, for the error to show."""
+    for kind in (int, float):
+        if kind in types:
+            with suppress(ValueError):
+                return kind(text)
+    return text
+
+
+def _from_environment() -> dict[str, Any]:
+    settings = {}
+    for variable in [name for name in os.environ if name.startswith("PROPCHECK_")]:
+        name, text = variable.removeprefix("PROPCHECK_").lower(), os.environ[variable]
+        where = f"The environment variable {variable}"
+        if name in RULES and text:
+            settings[name] = from_text(where, name, text)
+        # A name that is nothing like a setting is somebody's own variable.
+        elif text and (guess := nearest(name, _CONFIGURABLE, cutoff=0.65)):
+            raise ValueError(
+                f"{where} is not a setting.\nHint: did you mean PROPCHECK_{guess.upper()}?"
+            )
+    return settings
+
+
+@lru_cache(maxsize=8)
+def _from_pyproject(path: Path, content: bytes) -> dict[str, Any]:
+    if not content:
+        return {}
+    import tomllib
+
+    try:
+        table = tomllib.loads(content.decode("utf-8-sig")).get("tool", {}).get("propcheck", {})
+        settings = dict(table.items())
+    except (ValueError, AttributeError, RecursionError) as error:
+        raise ValueError(
+            f"Cannot read [tool.propcheck] from {path}: {error}.\n"
+            "Hint: it must be a table, in a TOML file that is saved as UTF-8."
+        ) from None
+    where = f"[tool.propcheck] in {path}"
+    for name, value in settings.items():
+        if name not in RULES:
+            raise ValueError(unknown(where, name, _CONFIGURABLE))
+        _checked(where, name, value)
+    if isinstance(settings.get("store"), str):
+        settings["store"] = path.parent / settings["store"]
+    return settings
+
+
+def suite_settings(root: Path) -> dict[str, Any]:
+    return _from_pyproject(*nearest_pyproject(root)) | _from_environment()
+
+
+def resolve(name: str, arguments: Mapping[str, Any], *, can_await: bool = False) -> Config:
+    """Combine a check's checked arguments with every other source of settings."""
+    host = current_test()
+    root = host.root if host else Path.cwd()
+    settings = suite_settings(root) | dict(host.options if host else {})
+    own = {**(host.marked if host else {}), **arguments}
+    if "executor" in own:
+        _refuse_with_executor(own)
+    # Settings for a whole suite must not move a case off its executor or its event loop, or fork
+    # for each case of an outer check.
+    if "executor" in own or can_await or running.get() is not None:
+        settings |= {"workers": 1, "timeout": None}
+    settings |= own
+
+    is_pinned = "seed" in settings
+    repeat = host.enrol(name) if host else 0
+    seed = seed_from("check", settings.get("seed", host and host.seed))
+    if host and "seed" not in arguments:
+        # Unless the user pinned the seed, checking again tries new inputs.
+        seed = host.stream(seed if is_pinned else seed + repeat, name)
+    settings["seed"] = seed
+
+    folder = settings.get("store", bool(host) and not is_pinned)
+    folder = root / DEFAULT_FOLDER if folder is True else folder
+    test = host.test if host else ""
+    # Checks that are handed the same store expect to find each other's failures.
+    repeat = 0 if "store" in arguments else repeat
+    settings["store"] = Store(Path(folder).absolute(), test, repeat) if folder else None
+
+    if "time" in settings:
+        settings.setdefault("tries", None)
+    if "replay" in settings:
+        settings["replay"] = {token.part: token for token in decode_all(settings["replay"])}
+    if settings.get("workers") == "auto":
+        settings["workers"] = _cores()
+    return Config(**settings)
+
+
+def _cores() -> int:
+    # A container may be allowed fewer cores than its machine has.
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _refuse_with_executor(arguments: Mapping[str, Any]) -> None:
+    if "timeout" in arguments:
+        raise ValueError(
+            "timeout= cannot be used with executor=, which has no way to stop a running case.\n"
+            "Hint: use workers= in place of the executor."
+        )
+    if arguments.get("workers", 1) != 1:
+        raise ValueError(
+            "workers= cannot be used with executor=, which has workers of its own.\n"
+            "Hint: drop one of the two."
+        )

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from propcheck.checking._outcome import Failure, portable_skip
 from propcheck.checking._subject import Args
 from propcheck.engine._domains import Choice
-from propcheck.engine._source import Site
-from propcheck.generators._sampling import is_hopeless
+from propcheck.engine._source import Location
+from propcheck.generators._sample import is_hopeless
 
 
 class Found(NamedTuple):
@@ -25,9 +25,9 @@ class Tally:
         self.count = count
         self.skipped = 0
         self.labels = Counter[str]()
-        self.gave_up = Counter[Site]()  # the skips that were a filter's doing
+        self.gave_up = Counter[Location]()  # the skips that were a filter's doing
         self.wasted = 0.0  # the seconds that those took
-        self.accepted: set[Site] = set()
+        self.accepted: set[Location] = set()
         self.test_skip: BaseException | None = None  # the first `pytest.skip` or the like
         self.test_skip_case = 0
         self.found = found
@@ -55,14 +55,14 @@ class Tally:
     @property
     def is_decided(self) -> bool:
         """Whether more cases could not change the verdict."""
-        return bool(self.found or (self.gave_up and self.impossible_site(is_final=False)))
+        return bool(self.found or (self.gave_up and self.impossible_location(is_final=False)))
 
-    def impossible_site(self, *, is_final: bool) -> Site | None:
+    def impossible_location(self, *, is_final: bool) -> Location | None:
         """A filter or unique collection that seems unable to give any value."""
         nothing_ran = self.gave_up.total() == self.count
-        for site, failures in self.gave_up.most_common():
-            is_suspect = nothing_ran or site not in self.accepted
+        for location, failures in self.gave_up.most_common():
+            is_suspect = nothing_ran or location not in self.accepted
             is_enough = is_final and (nothing_ran or failures >= 10)
             if is_suspect and (is_enough or is_hopeless(failures, self.wasted)):
-                return site
+                return location
         return None

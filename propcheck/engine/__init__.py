@@ -1,1 +1,1 @@
-"""Private: choices, the sources that supply them, and the shrinker. Knows no generator."""
+"""Private: choices, and the sources that supply them. Knows no generator."""

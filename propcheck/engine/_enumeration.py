@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from propcheck.engine._domains import Choice, Domain
 from propcheck.engine._replay import ReplaySource
-from propcheck.engine._source import Draw, GenerationError, Rejected, Seen, Site, Span
+from propcheck.engine._source import Draw, GenerationError, Location, Rejected, Seen, Span
 
 T = TypeVar("T")
 _LONGEST = 100_000
@@ -35,7 +35,7 @@ class EnumeratingSource(ReplaySource):
     def __init__(self, size: int | None) -> None:
         super().__init__(size)
         self.endless = False  # whether some choice had more values than can ever be offered
-        self.culprit: Site | None = None  # the first filter or collection to reject anything
+        self.culprit: Location | None = None  # the first filter or collection to reject anything
 
     def _simplest(self, domain: Domain) -> Choice:
         if len(self.choices) > _LONGEST:
@@ -51,37 +51,37 @@ class EnumeratingSource(ReplaySource):
             magnitude, length, _, prefix = heappop(queue)
             self.load(prefix, nested=False, fill=self._simplest)
             value = _settled(draw)
-            trace = self.trace()
-            place = (magnitude, len(trace.choices), trace.ranks, prefix)
-            if value is not None and length < len(trace.choices) and queue and queue[0] < place:
+            recording = self.recording()
+            place = (magnitude, len(recording.choices), recording.ranks, prefix)
+            if value is not None and length < len(recording.choices) and queue and queue[0] < place:
                 heappush(queue, place)
                 continue
-            for at in range(max(len(prefix) - 1, 0), len(trace.choices)):
-                domain = trace.domains[at]
+            for at in range(max(len(prefix) - 1, 0), len(recording.choices)):
+                domain = recording.domains[at]
                 self.endless |= domain.endless
-                if (following := domain.after(trace.choices[at])) is not None:
-                    ranks = [*trace.ranks[:at], domain.rank(following)]
+                if (following := domain.after(recording.choices[at])) is not None:
+                    ranks = [*recording.ranks[:at], domain.rank(following)]
                     entry = (
                         magnitude + domain.endless,
                         at + 1,
                         ranks,
-                        [*trace.choices[:at], following],
+                        [*recording.choices[:at], following],
                     )
                     heappush(queue, entry)
             yield value
 
-    def _blaming(self, site: Site, draw: Draw[T]) -> Draw[T]:
+    def _blaming(self, location: Location, draw: Draw[T]) -> Draw[T]:
         def blamed() -> T:
             try:
                 return draw()
             except Rejected:
-                self.culprit = self.culprit or site
+                self.culprit = self.culprit or location
                 raise
 
         return blamed
 
-    def filtered(self, draw: Draw[T], accept: Callable[[T], object], site: Site) -> Draw[T]:
-        return self._blaming(site, super().filtered(draw, accept, site))
+    def filtered(self, draw: Draw[T], accept: Callable[[T], object], location: Location) -> Draw[T]:
+        return self._blaming(location, super().filtered(draw, accept, location))
 
     def distinct(
         self,
@@ -89,12 +89,14 @@ class EnumeratingSource(ReplaySource):
         low: int,
         high: int,
         key: Callable[[T], object],
-        site: Site,
+        location: Location,
         *,
         ordered: bool,
     ) -> Draw[list[T]]:
         if ordered:
-            return self._blaming(site, super().distinct(item, low, high, key, site, ordered=True))
+            return self._blaming(
+                location, super().distinct(item, low, high, key, location, ordered=True)
+            )
         length = self.length(low, high)
 
         def ascending() -> list[T]:
@@ -109,4 +111,4 @@ class EnumeratingSource(ReplaySource):
                 previous = ranks
             return items
 
-        return self._blaming(site, self.span(Span.LIST, ascending))
+        return self._blaming(location, self.span(Span.LIST, ascending))

@@ -6,11 +6,20 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
-from propcheck.engine._alphabet import Alphabet
-from propcheck.engine._domains import Bound, Choice, Domain, Extras, Ints, Lengths, Options, Paths
-from propcheck.engine._floats import Floats
-from propcheck.engine._source import Draw, Rejected, Seen, Site, Source, Span
-from propcheck.engine._trace import Plan, Trace
+from propcheck.engine._domains import (
+    Alphabet,
+    Bound,
+    Choice,
+    Domain,
+    Extras,
+    Floats,
+    Ints,
+    Lengths,
+    Options,
+    Paths,
+)
+from propcheck.engine._recording import Plan, Recording
+from propcheck.engine._source import Draw, Location, Rejected, Seen, Source, Span
 
 T = TypeVar("T")
 # Supplies a choice that the plan lacks, or raises `Rejected`.
@@ -49,9 +58,9 @@ class ReplaySource(Source):
         self._outer_feeds: list[Iterator[Plan]] = []
         self._nested, self._fill = nested, fill
 
-    def trace(self) -> Trace:
+    def recording(self) -> Recording:
         """What has been drawn since `load`."""
-        return Trace(self.choices[:], self._domains[:], self._marks[:])
+        return Recording(self.choices[:], self._domains[:], self._marks[:])
 
     def _chooser(self, domain: Domain) -> Draw[Any]:
         fit = domain.fit
@@ -128,7 +137,7 @@ class ReplaySource(Source):
 
         return self.span(Span.LIST, draw)
 
-    def filtered(self, draw: Draw[T], accept: Callable[[T], object], site: Site) -> Draw[T]:
+    def filtered(self, draw: Draw[T], accept: Callable[[T], object], location: Location) -> Draw[T]:
         def checked() -> T:
             start = len(self.choices)
             value = draw()
@@ -144,7 +153,7 @@ class ReplaySource(Source):
         low: int,
         high: int,
         key: Callable[[T], object],
-        site: Site,
+        location: Location,
         *,
         ordered: bool,
     ) -> Draw[list[T]]:

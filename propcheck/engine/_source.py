@@ -7,9 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from propcheck.engine._alphabet import Alphabet
-from propcheck.engine._domains import Bound, Choice
-from propcheck.engine._floats import Floats
+from propcheck.engine._domains import Alphabet, Bound, Choice, Floats
 
 T = TypeVar("T")
 Draw: TypeAlias = Callable[[], T]
@@ -27,7 +25,7 @@ class Span(Enum):
     FROZEN = auto()  # may be deleted whole, but not edited
 
 
-class Site(NamedTuple):
+class Location(NamedTuple):
     """A filter or unique collection, and the call that made it."""
 
     what: str
@@ -48,6 +46,9 @@ class Rejected(BaseException):
 class Skip(BaseException):
     """The user's code declined this case."""
 
+    # A case remembers each skip, lest a bare `except` swallow it. Set this to let the case go on.
+    is_handled = False
+
     def __str__(self) -> str:
         return "assume() was given a false condition, and no check was running to skip the case"
 
@@ -55,8 +56,8 @@ class Skip(BaseException):
 class GaveUp(BaseException):
     """Redrawing found nothing acceptable in this case."""
 
-    def __init__(self, site: Site, seconds: float) -> None:
-        self.site, self.seconds = site, seconds
+    def __init__(self, location: Location, seconds: float) -> None:
+        self.location, self.seconds = location, seconds
 
 
 class GenerationError(Exception):
@@ -197,7 +198,9 @@ class Source(ABC):
         return self.span(Span.NODE, draw)
 
     @abstractmethod
-    def filtered(self, draw: Draw[T], accept: Callable[[T], object], site: Site) -> Draw[T]: ...
+    def filtered(
+        self, draw: Draw[T], accept: Callable[[T], object], location: Location
+    ) -> Draw[T]: ...
 
     @abstractmethod
     def distinct(
@@ -206,7 +209,7 @@ class Source(ABC):
         low: int,
         high: int,
         key: Callable[[T], object],
-        site: Site,
+        location: Location,
         *,
         ordered: bool,
     ) -> Draw[list[T]]:

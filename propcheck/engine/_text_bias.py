@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from math import floor
 
-from propcheck.engine._alphabet import CONTROLS, DIGITS, LOWER, PUNCTUATION, Alphabet
-from propcheck.engine._number_bias import Bits, any_of
+from propcheck.engine._bias import Bits, any_of
+from propcheck.engine._domains import CONTROLS, DIGITS, LOWER, PUNCTUATION, Alphabet
 from propcheck.engine._source import Uniform
 
 _SEPARATORS = "  \n\n\t\r\0,,\"\"''\\\\//..--_:;=&%+#<>{}[]()*?$|@"

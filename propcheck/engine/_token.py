@@ -10,7 +10,7 @@ import zlib
 from typing import NamedTuple
 
 from propcheck.engine._domains import Choice
-from propcheck.engine._trace import Trace
+from propcheck.engine._recording import Recording
 
 VERSION = "1"
 MAX_LENGTH = 4_000_000  # of a token, and of its contents once inflated
@@ -25,10 +25,10 @@ class Token(NamedTuple):
     digest: int  # of the kinds and bounds of the choices
     choices: list[Choice]
 
-    def describes(self, trace: Trace) -> bool:
+    def describes(self, recording: Recording) -> bool:
         # Packed, because NaN is not equal to itself, and 0.0 is equal to -0.0.
-        is_same = [*map(_pack, trace.choices)] == [*map(_pack, self.choices)]
-        return is_same and trace.digest == self.digest
+        is_same = [*map(_pack, recording.choices)] == [*map(_pack, self.choices)]
+        return is_same and recording.digest == self.digest
 
     def encode(self) -> str:
         packed = b"".join(map(_pack, [*self[:4], *self.choices]))

@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterable, Iterator
 from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeVar, cast, overload
 
+from propcheck._validate import need_count
 from propcheck.generators import _collections as collections
 from propcheck.generators import _combinators as combinators
 from propcheck.generators import _constants as constants
 from propcheck.generators import _numbers as numbers
 from propcheck.generators import _recursion as recursion
-from propcheck.generators import _sampling as sampling
+from propcheck.generators import _sample as sampling
 from propcheck.generators import _text as text
 from propcheck.generators._base import Bind, Generator, need_function, need_generator
-from propcheck.generators._copying import may_hold_containers, sparing
-from propcheck.generators._functions import functions
+from propcheck.generators._callables import functions
+from propcheck.generators._copy import may_hold_containers, sparing
 from propcheck.generators._instances import equip
-from propcheck.reporting._arguments import need_count
 
 if TYPE_CHECKING:
     from typing import Never, TypeAlias
@@ -73,7 +73,7 @@ class Arbitrary(Generator[T_co]):
         return spell(self)
 
     def _repr_html_(self) -> str:
-        from propcheck.generators._describe import preview
+        from propcheck.generators._sample import preview
 
         return preview(self)._repr_html_()
 
@@ -151,7 +151,7 @@ class Arbitrary(Generator[T_co]):
         self, n: int = 1000, *, size: int = 100, seed: int | Random | None = None
     ) -> Reportable:
         """A report on `n` values: their spread, how many differ, and what filters threw away."""
-        from propcheck.generators._describe import describe
+        from propcheck.generators._sample import describe
 
         count, size = need_count("describe", "n", n), need_count("describe", "size", size)
         return describe(self, count, size, sampling.seed_from("describe", seed))

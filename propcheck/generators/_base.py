@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, Generic, TypeAlias, TypeVar, get_origin
 
-from propcheck.engine._source import Draw, Site, Source
-from propcheck.reporting._arguments import not_callable
-from propcheck.reporting._errors import PACKAGE
-from propcheck.reporting._values import show
+from propcheck._validate import not_callable
+from propcheck.engine._source import Draw, Location, Source
+from propcheck.reporting._show import show
+from propcheck.reporting._traceback import PACKAGE
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 Bind: TypeAlias = Callable[[Source], Draw[T]]
+
+# While a `compose` function runs, the `draw` that it was given, for the public `draw` to call.
+composing: ContextVar[Callable[[Any], Any] | None] = ContextVar("propcheck_draw", default=None)
 
 
 class Generator(Generic[T_co]):
@@ -81,9 +85,9 @@ def need_order(call: str, low: Any, high: Any) -> None:
         )
 
 
-def site_of(what: str) -> Site:
+def location_of(what: str) -> Location:
     """Where the user's code is making a filter or a unique collection."""
     frame = sys._getframe(2)
     while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE):
         frame = frame.f_back
-    return Site(what, frame.f_code.co_filename, frame.f_lineno, frame.f_lasti)
+    return Location(what, frame.f_code.co_filename, frame.f_lineno, frame.f_lasti)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
+from propcheck._validate import need_count
 from propcheck.engine._source import Source
-from propcheck.generators._base import Bind, need_generator, site_of
+from propcheck.generators._base import Bind, location_of, need_generator
 from propcheck.generators._combinators import mapped, tuples
-from propcheck.generators._copying import Stream, sparing
-from propcheck.reporting._arguments import need_count
-from propcheck.reporting._values import show
+from propcheck.generators._copy import Stream, sparing
+from propcheck.reporting._show import show
 
 T = TypeVar("T")
 _MOST_ITEMS = 1_000_000
@@ -59,10 +59,10 @@ def unique_lists(
     *,
     ordered: bool = True,
 ) -> Bind[list[T]]:
-    site = site_of(f"{what} with min_size={lengths.low}")._replace(is_collection=True)
+    location = location_of(f"{what} with min_size={lengths.low}")._replace(is_collection=True)
     by = (lambda value: value) if key is None else sparing(key)
     return lambda source: source.distinct(
-        item(source), *lengths.at(source), by, site, ordered=ordered
+        item(source), *lengths.at(source), by, location, ordered=ordered
     )
 
 

@@ -9,8 +9,8 @@ from numbers import Real
 from typing import Any, NoReturn, TypeVar
 
 from propcheck.engine._source import Draw, GenerationError, Rejected, Source, Span
-from propcheck.generators._base import Bind, Generator, need_generator, site_of
-from propcheck.reporting._values import show
+from propcheck.generators._base import Bind, Generator, composing, location_of, need_generator
+from propcheck.reporting._show import show
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -68,8 +68,8 @@ def flat_mapped(inner: Bind[T], f: Callable[[T], Generator[U]]) -> Bind[U]:
 
 
 def filtered(inner: Bind[T], accept: Callable[[T], object], what: str) -> Bind[T]:
-    site = site_of(what)
-    return lambda source: source.filtered(inner(source), accept, site)
+    location = location_of(what)
+    return lambda source: source.filtered(inner(source), accept, location)
 
 
 def none_of(values: Sequence[object]) -> Callable[[object], bool]:
@@ -225,9 +225,11 @@ def composed(f: Callable[[Any], T]) -> Bind[T]:
                     need_generator("draw", generator)
                 return generator._draw(source)
 
+            outer = composing.set(draw)
             try:
                 return f(draw)
             finally:
+                composing.reset(outer)
                 is_running = False
 
         return source.span(Span.SCRIPT, script)

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from propcheck.engine._source import Draw, Source, Span, Uniform
 from propcheck.generators._base import Bind, Generator
-from propcheck.generators._copying import copier, may_hold_containers
-from propcheck.reporting._values import show
+from propcheck.generators._copy import copier, may_hold_containers
+from propcheck.reporting._show import show
 
 T = TypeVar("T")
 _FLAT = (range, str, bytes)

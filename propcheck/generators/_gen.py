@@ -13,9 +13,9 @@ from propcheck.generators import _numbers as numbers
 from propcheck.generators import _text as text
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._base import Bind, need_function, need_generator
-from propcheck.generators._from_random import from_random
+from propcheck.generators._callables import from_random
 from propcheck.generators._instances import equip
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 if TYPE_CHECKING:
     import datetime as dt
@@ -246,14 +246,14 @@ class Gen(Arbitrary[T_co]):
     @staticmethod
     def date(min_value: dt.date | None = None, max_value: dt.date | None = None) -> Gen[dt.date]:
         """A date. Shrinks towards 2000-01-01: the year first, then the month, then the day."""
-        from propcheck.generators._temporal import dates
+        from propcheck.generators._datetime import dates
 
         return _Gen(dates(min_value, max_value), Gen, "date", min_value, max_value)
 
     @staticmethod
     def time(min_value: dt.time | None = None, max_value: dt.time | None = None) -> Gen[dt.time]:
         """A naive time of day. Shrinks towards midnight."""
-        from propcheck.generators._temporal import times
+        from propcheck.generators._datetime import times
 
         return _Gen(times(min_value, max_value), Gen, "time", min_value, max_value)
 
@@ -268,7 +268,7 @@ class Gen(Arbitrary[T_co]):
         Aware values include times that a clock change repeats or skips. Naive bounds then limit the
         local clock, and aware ones the instant.
         """
-        from propcheck.generators._temporal import datetimes
+        from propcheck.generators._datetime import datetimes
 
         zones = None if timezones is None else need_generator("Gen.datetime(timezones=)", timezones)
         bind = datetimes(min_value, max_value, zones)
@@ -279,14 +279,14 @@ class Gen(Arbitrary[T_co]):
         min_value: dt.timedelta | None = None, max_value: dt.timedelta | None = None
     ) -> Gen[dt.timedelta]:
         """A duration. Shrinks towards zero: its days first, then seconds, then microseconds."""
-        from propcheck.generators._temporal import durations
+        from propcheck.generators._datetime import durations
 
         return _Gen(durations(min_value, max_value), Gen, "timedelta", min_value, max_value)
 
     @staticmethod
     def timezone() -> Gen[ZoneInfo]:
         """An IANA time zone, often one with awkward rules. Shrinks towards UTC."""
-        from propcheck.generators._zones import zones
+        from propcheck.generators._datetime import zones
 
         return _Gen(zones(), Gen, "timezone")
 

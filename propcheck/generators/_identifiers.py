@@ -7,11 +7,11 @@ from math import floor
 from typing import Any
 from uuid import UUID
 
-from propcheck.engine._number_bias import any_of
+from propcheck.engine._bias import any_of
 from propcheck.engine._source import Draw, Source, Uniform
 from propcheck.generators._base import Bind
 from propcheck.generators._combinators import mapped, weighted
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 # Private, loopback, link-local, multicast and other blocks that code treats specially.
 _BLOCKS = {

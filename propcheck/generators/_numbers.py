@@ -6,12 +6,11 @@ import math
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from propcheck.engine._domains import Bound
-from propcheck.engine._floats import FORMATS, Floats, is_negative, narrow, next_up
+from propcheck._validate import need_count, need_integer
+from propcheck.engine._domains import FORMATS, Bound, Floats, is_negative, narrow, next_up
 from propcheck.engine._source import Draw, Source, Span
 from propcheck.generators._base import Bind, need_order
-from propcheck.reporting._arguments import need_count, need_integer
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 if TYPE_CHECKING:
     from decimal import Decimal

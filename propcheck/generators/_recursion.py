@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from propcheck.engine._source import Draw, Source
-from propcheck.generators._base import Bind, Generator, need_generator, site_of
+from propcheck.generators._base import Bind, Generator, location_of, need_generator
 from propcheck.generators._combinators import weighted
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ def lazy(f: Callable[[], Generator[T]]) -> Bind[T]:
 
 
 def recursive(leaf: Bind[Any], extend: Callable[[Bind[Any]], Bind[Any]]) -> Bind[Any]:
-    site = site_of("recursive generator")
+    location = location_of("recursive generator")
     allowance = object()  # the key, in a source, of how many more nodes the tree may have
 
     def counted(source: Source) -> Draw[Any]:
@@ -73,6 +73,6 @@ def recursive(leaf: Bind[Any], extend: Callable[[Bind[Any]], Bind[Any]]) -> Bind
             finally:
                 source.scratch[allowance] = outer
 
-        return source.filtered(tree, lambda value: value is not _TooLarge, site)
+        return source.filtered(tree, lambda value: value is not _TooLarge, location)
 
     return bind

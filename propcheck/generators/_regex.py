@@ -12,13 +12,13 @@ from functools import cache, lru_cache
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
-from propcheck.engine._alphabet import LAST_CODE, Alphabet
+from propcheck.engine._domains import LAST_CODE, Alphabet
 from propcheck.engine._source import Draw, Source, Span
 from propcheck.generators._base import Bind
 from propcheck.generators._collections import Sizes, lists
 from propcheck.generators._combinators import filtered, mapped, together, weighted
 from propcheck.generators._text import Chars, strings, without_surrogates
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 _CLASSES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 _CLASSES |= {f"NOT_{name}": escape.upper() for name, escape in _CLASSES.items()}

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from propcheck.generators._base import Generator
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 _DEEPEST = 20
 

@@ -7,12 +7,12 @@ from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any
 
-from propcheck.engine._alphabet import LAST_CODE, Alphabet
+from propcheck.engine._domains import LAST_CODE, Alphabet
 from propcheck.engine._source import Draw, Source
 from propcheck.generators._base import Bind, need_order
 from propcheck.generators._collections import Sizes, lists
 from propcheck.generators._combinators import mapped
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 _SURROGATES = range(0xD800, 0xE000)
 

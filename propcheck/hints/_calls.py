@@ -9,7 +9,7 @@ from propcheck.generators._gen import Gen
 from propcheck.hints._forms import show_type
 from propcheck.hints._rules import keep
 from propcheck.hints._site import Site, how_to_supply
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 _LEFT_OUT = object()
 _REJECTED = object()

@@ -29,8 +29,8 @@ from propcheck.reporting._document import (
     as_lines,
     as_text,
 )
+from propcheck.reporting._show import assignments
 from propcheck.reporting._text import encodable
-from propcheck.reporting._values import assignments
 
 _STYLES: dict[Tone, str] = {
     "plain": "",

@@ -21,7 +21,7 @@ from propcheck.reporting._document import (
     as_text,
     printable,
 )
-from propcheck.reporting._values import assignments
+from propcheck.reporting._show import assignments
 
 _WIDTH = 96
 _BAR_WIDTH = 30

@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from propcheck.checking._answer import Answer
-from propcheck.checking._host import Host, current_host, hosting
+from propcheck.checking._answer import Result
+from propcheck.checking._current_test import CurrentTest, current_test, hosting
 from propcheck.checking._predicate import Stage
 from propcheck.checking._result import CheckResult
 from propcheck.checking._subject import Args
@@ -86,16 +86,16 @@ def without_subtests(owner: object, method: str) -> AbstractContextManager[None]
     return overriding(owner, **{method: lambda *args, **kwargs: nullcontext()})
 
 
-class _LoneHost(Host):
+class _LoneHost(CurrentTest):
     """For a test that pytest is not running, where no summary will tell of skipped cases."""
 
-    def finished(self, result: Answer) -> None:
+    def finished(self, result: Result) -> None:
         if isinstance(result, CheckResult) and result and result.skipped:
             print(str(result).splitlines()[0], file=sys.stderr)
 
 
 def hosted(cls: type | None, function: Callable[..., Any]) -> AbstractContextManager[None]:
-    if current_host():
+    if current_test():
         return nullcontext()
     owner = cls or function
     return hosting(_LoneHost(f"{owner.__module__}.{owner.__qualname__}", Path.cwd(), {}))

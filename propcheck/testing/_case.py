@@ -11,14 +11,14 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from propcheck.checking._context import Remarks, running
-from propcheck.checking._host import current_host
+from propcheck.checking._current_test import current_test
 from propcheck.checking._outcome import Stop, is_interruption, skip_in
 from propcheck.checking._predicate import PropertySubject, Stage, Statement
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import Runner, run_now
 from propcheck.checking._subject import Args
-from propcheck.generators._copying import fresh
-from propcheck.reporting._values import show
+from propcheck.generators._copy import fresh
+from propcheck.reporting._show import show
 from propcheck.testing._test import CheckedTest, Options
 from propcheck.testing._verdict import failure_of, located, report_beside_error, with_report
 
@@ -93,7 +93,7 @@ class _CannotStart(Stop):
 def search(test: CheckedTest, names: Sequence[str], options: Options, run_test: RunTest) -> Ending:
     """Check the test, calling `run_test` for each case."""
     has_started = False
-    marked = host.marked if (host := current_host()) else {}
+    marked = host.marked if (host := current_test()) else {}
     own = {name: marked[name] for name in ("around", *_HARMLESS) if name in marked}
     options = options._replace(settings=own | options.settings)
 

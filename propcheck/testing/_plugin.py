@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from propcheck.checking._host import hosting, nearest_pyproject
+from propcheck.checking._current_test import hosting, nearest_pyproject
 from propcheck.testing._recording import Figures, RecordingHost
 
 if TYPE_CHECKING:
-    from propcheck.testing._items import CheckedItem
+    from propcheck.testing._pytest_items import CheckedItem
 
 _OPTIONS = {
     "seed": "the seed of the whole run, or the one from a report",
@@ -55,7 +55,7 @@ def pytest_pycollect_makeitem(
 ) -> Generator[None, Any, Any]:
     if not _is_checked_in_use():
         return (yield)
-    from propcheck.testing._items import collect
+    from propcheck.testing._pytest_items import collect
 
     return (yield from collect(collector, name, obj))
 
@@ -92,7 +92,7 @@ class Run:
         # A bad setting fails the checks that read it, and no other test.
         with suppress(OSError, ValueError):
             if os.getenv("PROPCHECK_SEED") or b"seed" in nearest_pyproject(root)[1]:
-                from propcheck.checking._configuration import suite_settings
+                from propcheck.checking._settings import suite_settings
 
                 settings = suite_settings(root) | settings
         return settings.get("seed", self._seed)
@@ -176,13 +176,13 @@ def _is_checked_in_use() -> bool:
 def _checked(item: pytest.Item) -> CheckedItem | None:
     if not _is_checked_in_use():
         return None
-    from propcheck.testing._items import CheckedItem
+    from propcheck.testing._pytest_items import CheckedItem
 
     return CheckedItem.of(item)
 
 
 def _option(name: str, text: str) -> Any:
-    from propcheck.checking._configuration import from_text
+    from propcheck.checking._settings import from_text
 
     try:
         return from_text(f"--propcheck-{name}", name, text)

@@ -6,24 +6,24 @@ from collections import Counter
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from propcheck.checking._host import Host
+from propcheck.checking._current_test import CurrentTest
 
 if TYPE_CHECKING:
-    from propcheck.checking._answer import Answer
+    from propcheck.checking._answer import Result
 
 # "counts" and "labels", as plain data that xdist can send.
 Figures = dict[str, dict[str, int]]
 
 
-class RecordingHost(Host):
+class RecordingHost(CurrentTest):
     def begin(self) -> None:
         super().begin()
         self.counts = Counter[str]()
         self.labels = Counter[str]()
-        self.failures: list[Answer] = []
+        self.failures: list[Result] = []
         self.until_teardown = ExitStack()
 
-    def finished(self, result: Answer) -> None:
+    def finished(self, result: Result) -> None:
         self.counts.update(checks=1, failed=int(not result.is_satisfied))
         self.counts.update(exhausted=int(result.is_satisfied and not result))
         for tries, skipped, labels in result._runs():
@@ -32,7 +32,7 @@ class RecordingHost(Host):
         if not result:
             self.failures.append(result)
 
-    def finished_inside(self, result: Answer) -> None:
+    def finished_inside(self, result: Result) -> None:
         # There may be one for each case, so the first that goes unread stands for them all.
         if not result and (not self.failures or self.failures[-1]._is_read):
             self.failures[-1:] = [result]

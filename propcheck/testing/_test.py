@@ -11,7 +11,7 @@ from propcheck.checking._examples import kept
 from propcheck.checking._predicate import Stage, Statement
 from propcheck.checking._property import Claim
 from propcheck.checking._subject import Args
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 if TYPE_CHECKING:
     from propcheck.hints._registry import Registry

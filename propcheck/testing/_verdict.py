@@ -10,7 +10,7 @@ from types import FunctionType, TracebackType
 from propcheck.checking._outcome import is_assertion
 from propcheck.checking._result import CheckResult
 from propcheck.reporting._document import Listing
-from propcheck.reporting._errors import user_frames
+from propcheck.reporting._traceback import user_frames
 
 
 def report_beside_error(result: CheckResult) -> str:
@@ -18,7 +18,7 @@ def report_beside_error(result: CheckResult) -> str:
     from propcheck.reporting._text import to_text
 
     document = result._document()
-    if not result._story.compared:
+    if not result._details.compared:
         blocks = [block for block in document.blocks if not isinstance(block, Listing)]
         document = document._replace(blocks=blocks)
     return "\n" + to_text(document)

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from propcheck import Gen, Property
-from propcheck.checking import _host
-from propcheck.checking._configuration import resolve
-from propcheck.checking._host import Host, current_host, hosting
+from propcheck.checking import _current_test
+from propcheck.checking._current_test import CurrentTest, current_test, hosting
+from propcheck.checking._settings import resolve
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +16,7 @@ def project(tmp_path, monkeypatch):
     """An empty project, with no framework and no settings around it."""
     for name in [name for name in os.environ if name.startswith("PROPCHECK_")]:
         monkeypatch.delenv(name)
-    monkeypatch.setattr(_host, "_hosts", [])
+    monkeypatch.setattr(_current_test, "_hosts", [])
     monkeypatch.chdir(tmp_path)
     (path := tmp_path / "pyproject.toml").touch()
     return path
@@ -42,7 +42,7 @@ def test_each_source_wins_over_the_one_before(project, monkeypatch):
     assert holds().check().count == 1
     monkeypatch.setenv("PROPCHECK_TRIES", "2")
     assert holds().check(tries=None).count == 2
-    with hosting(Host("test", project.parent, {"tries": 3})):
+    with hosting(CurrentTest("test", project.parent, {"tries": 3})):
         assert holds().check().count == 3
         assert holds().check(tries=4).count == 4
         assert resolve("p", {}).size == 1
@@ -185,7 +185,7 @@ def test_a_seed_can_come_from_a_random():
 
 def test_each_test_has_a_stream_that_its_reported_seed_reproduces(project):
     def in_test(name, options, **settings):
-        with hosting(Host(name, project.parent, options, seed=7)):
+        with hosting(CurrentTest(name, project.parent, options, seed=7)):
             return [inputs(**settings), inputs(**settings)]
 
     first, second = in_test("a", {})
@@ -198,7 +198,7 @@ def test_each_test_has_a_stream_that_its_reported_seed_reproduces(project):
 
 
 def test_a_check_inside_a_predicate_is_not_the_tests_own(project):
-    with hosting(host := Host("test", project.parent, {})):
-        assert current_host() is host
-        holds(lambda n: current_host() is None).check(tries=1).assert_satisfied()
-    assert current_host() is None
+    with hosting(host := CurrentTest("test", project.parent, {})):
+        assert current_test() is host
+        holds(lambda n: current_test() is None).check(tries=1).assert_satisfied()
+    assert current_test() is None

@@ -11,17 +11,17 @@ from pathlib import Path
 import pytest
 
 from propcheck import Arbitrary, Gen, Property, StoreWarning
-from propcheck.checking import _host
-from propcheck.checking._host import Host, hosting
+from propcheck.checking import _current_test
+from propcheck.checking._current_test import CurrentTest, hosting
 from propcheck.checking._store import Entry, Store
 from propcheck.engine._token import decode
 
-SAMPLES = Path(__file__).parent / "stores"
+SAMPLES = Path(__file__).parent.parent / "stored" / "stores"
 
 
 @pytest.fixture(autouse=True)
 def store(tmp_path, monkeypatch):
-    monkeypatch.setattr(_host, "_hosts", [])
+    monkeypatch.setattr(_current_test, "_hosts", [])
     monkeypatch.delenv("PROPCHECK_SEED", raising=False)
     monkeypatch.chdir(tmp_path)
     return tmp_path / ".propcheck"
@@ -52,7 +52,7 @@ def test_a_failure_is_tried_first_until_it_passes(store):
 
 def test_only_unseeded_checks_in_a_test_use_the_store_unasked(store):
     below(5).check()
-    with hosting(Host("test", store.parent, {})):
+    with hosting(CurrentTest("test", store.parent, {})):
         below(5).check(seed=1)
         below(5).check(store=False)
         below(10_001).check()
@@ -63,7 +63,7 @@ def test_only_unseeded_checks_in_a_test_use_the_store_unasked(store):
 
 def test_checks_of_one_name_keep_their_own_failures(store):
     for tries in (1000, 0):
-        with hosting(Host("test", store.parent, {})):
+        with hosting(CurrentTest("test", store.parent, {})):
             results = [below(limit).check(tries=tries) for limit in (500, 10_001, 7)]
         assert [result.sample for result in results] == [(500,), None, (7,)]
 

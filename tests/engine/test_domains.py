@@ -6,10 +6,18 @@ from itertools import islice, pairwise
 import pytest
 
 from propcheck import Gen
-from propcheck.engine._alphabet import Alphabet
-from propcheck.engine._domains import Extras, Ints, Lengths, Options, Paths
-from propcheck.engine._floats import Floats, narrow, next_up
-from propcheck.engine._lowering import simplest_first
+from propcheck.engine._domains import (
+    Alphabet,
+    Extras,
+    Floats,
+    Ints,
+    Lengths,
+    Options,
+    Paths,
+    narrow,
+    next_up,
+)
+from propcheck.shrinking._values import simplest_first
 from tests.helpers import claim
 
 ANY_FLOAT = Floats(-math.inf, math.inf, True, 64)

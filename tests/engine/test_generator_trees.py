@@ -185,7 +185,7 @@ def replayed(generator, size, choices):
     source = ReplaySource(size)
     draw = generator._bind(source)
     source.load(choices, nested=False)
-    return draw(), source.trace()
+    return draw(), source.recording()
 
 
 def test_a_replay_gives_the_same_value():

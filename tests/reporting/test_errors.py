@@ -4,9 +4,9 @@ from unittest import mock
 import pytest
 
 from propcheck.reporting._document import Document, Text
-from propcheck.reporting._errors import error_blocks, place
+from propcheck.reporting._show import assignments
 from propcheck.reporting._text import to_text
-from propcheck.reporting._values import assignments
+from propcheck.reporting._traceback import error_blocks, place
 
 
 def printed(function):

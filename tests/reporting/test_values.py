@@ -7,9 +7,9 @@ import numpy as np
 import pydantic
 import pytest
 
-from propcheck.reporting._diff import comparison_lines
+from propcheck.reporting._comparison import comparison_lines
 from propcheck.reporting._document import as_lines, counted, share
-from propcheck.reporting._values import assignments, pretty, show, show_named
+from propcheck.reporting._show import assignments, pretty, show, show_named
 
 
 @dataclasses.dataclass

@@ -6,8 +6,8 @@ import linecache
 
 import pytest
 
+from propcheck.reporting._comparison import Watch
 from propcheck.reporting._document import as_lines
-from propcheck.reporting._watch import Watch
 
 
 def failure(predicate, *args):

@@ -6,7 +6,7 @@ import pytest
 
 # pytester forgets the modules that a run imports, and so would import these again for each.
 import propcheck.testing._checked
-import propcheck.testing._items
+import propcheck.testing._pytest_items
 import propcheck.testing._unittest  # noqa: F401
 
 PRELUDE = """\

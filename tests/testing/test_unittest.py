@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 
 from propcheck import assume, checked, label
-from propcheck.checking import _host
+from propcheck.checking import _current_test
 
 pytestmark = pytest.mark.propcheck(seed=1)
 
@@ -198,7 +198,7 @@ def test_workers_are_refused():
 
 
 def test_without_pytest_skips_are_printed_and_failures_stored(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr(_host, "_hosts", [])
+    monkeypatch.setattr(_current_test, "_hosts", [])
     monkeypatch.chdir(tmp_path)
 
     @checked(tries=100)

@@ -14,7 +14,7 @@ from propcheck.checking._runner import Runner, run_now
 from propcheck.checking._search import RandomSearch
 from propcheck.checking._subject import Subject
 from propcheck.checking._tally import Tally
-from propcheck.reporting._values import show
+from propcheck.reporting._show import show
 
 T = TypeVar("T")
 

@@ -14,9 +14,9 @@ from propcheck.checking.workers._child import Line
 from propcheck.checking.workers._job import Job
 from propcheck.checking.workers._worker import Death, Worker
 from propcheck.engine._domains import Choice, Domain
+from propcheck.engine._recording import Plan, Recording
 from propcheck.engine._replay import Fill
 from propcheck.engine._source import Rejected, Skip
-from propcheck.engine._trace import Plan, Trace
 
 
 class Rehearser(Replayer):
@@ -27,7 +27,10 @@ class Rehearser(Replayer):
         self._worker = worker
 
     async def run(
-        self, plan: Plan, fill: Fill | None = None, wanted: Callable[[Trace], bool] = lambda _: True
+        self,
+        plan: Plan,
+        fill: Fill | None = None,
+        wanted: Callable[[Recording], bool] = lambda _: True,
     ) -> Run | None:
         heard = _Listener(fill, wanted)
         try:
@@ -38,17 +41,17 @@ class Rehearser(Replayer):
             if fill:
                 raise
             return await super().run(plan, fill, wanted)  # `replay` asks our source how far it got
-        trace = heard.trace()
+        recording = heard.recording()
         if isinstance(outcome, Death):
             return await self._died(outcome.failure, heard)
         if not heard.is_wanted:
             return None
         if outcome is None:
-            return Run(trace, None, None, [])
+            return Run(recording, None, None, [])
         run = None
         with suppress(Rejected, Skip):
-            run = await super().run(trace.choices)
-        return run if run and run.failure else Run(trace, outcome, run and run.args, [])
+            run = await super().run(recording.choices)
+        return run if run and run.failure else Run(recording, outcome, run and run.args, [])
 
     async def example(self, number: int) -> Failure | None:
         outcome = await self._worker.call(_run_example, number)
@@ -61,31 +64,31 @@ class Rehearser(Replayer):
         return failure
 
     async def _died(self, failure: Failure, heard: _Listener) -> Run | None:
-        trace = heard.trace()
+        recording = heard.recording()
         if not self.runner.subject.draws_while_running:
             if heard.is_wanted:
-                return self.draw(trace.choices)._replace(failure=failure)
-            return Run(trace, failure._replace(in_generator=True), None, [])
-        if not (heard.is_wanted or heard.wanted(trace)):
+                return self.draw(recording.choices)._replace(failure=failure)
+            return Run(recording, failure._replace(in_generator=True), None, [])
+        if not (heard.is_wanted or heard.wanted(recording)):
             return None
         # Such a case has no sample until it has run, so run it up to the step that kills.
-        steps = (trace.choices, heard.checkpoints)
+        steps = (recording.choices, heard.checkpoints)
         if isinstance(await self._worker.call(_run_short, self.size, *steps), Death):
-            return Run(trace, failure, None, [])
-        return Run(trace, failure, await _stop_short(self, *steps), [])
+            return Run(recording, failure, None, [])
+        return Run(recording, failure, await _stop_short(self, *steps), [])
 
 
 class _Listener:
     """Answers a worker for the shrinker, and keeps what the worker has drawn in case it dies."""
 
-    def __init__(self, fill: Any, wanted: Callable[[Trace], bool]) -> None:
+    def __init__(self, fill: Any, wanted: Callable[[Recording], bool]) -> None:
         self._fill, self.wanted = fill, wanted
         self._columns: tuple[list[Any], ...] = ([], [], [])
         self.checkpoints = 0
         self.is_wanted = False
 
-    def trace(self) -> Trace:
-        return Trace(*self._columns)
+    def recording(self) -> Recording:
+        return Recording(*self._columns)
 
     def answer(self, news: Domain | list[list[Any]], is_complete: bool = False) -> object:
         if isinstance(news, Domain):
@@ -96,7 +99,7 @@ class _Listener:
         for column, more in zip(self._columns, news, strict=True):
             column.extend(more)
         self.checkpoints += not is_complete
-        self.is_wanted = is_complete and self.wanted(self.trace())
+        self.is_wanted = is_complete and self.wanted(self.recording())
         return self.is_wanted
 
 
@@ -127,13 +130,13 @@ async def _run(job: Job, line: Line, size: int, plan: Plan, can_fill: bool) -> F
     replayer = Replayer(job.runner(), size)
     sent = [0, 0, 0]
 
-    def report(trace: Trace, is_complete: bool = True) -> bool:
-        columns: list[list[Any]] = [trace.choices, trace.domains, trace.marks]
+    def report(recording: Recording, is_complete: bool = True) -> bool:
+        columns: list[list[Any]] = [recording.choices, recording.domains, recording.marks]
         news = [column[count:] for column, count in zip(columns, sent, strict=True)]
         sent[:] = map(len, columns)
         return bool(line.ask(news, is_complete))
 
-    replayer.runner.remarks.on_checkpoint = lambda: report(replayer.source.trace(), False)
+    replayer.runner.remarks.on_checkpoint = lambda: report(replayer.source.recording(), False)
     with replayer.runner.listening():
         run = await replayer.run(plan, line.ask if can_fill else None, report)
     return run.failure.portable() if run and run.failure else None

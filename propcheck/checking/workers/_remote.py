@@ -7,10 +7,10 @@ from contextlib import suppress
 from math import inf
 from time import monotonic
 
-from propcheck.checking._configuration import Config
 from propcheck.checking._replayer import Replayer
 from propcheck.checking._runner import Runner
 from propcheck.checking._search import RandomSearch
+from propcheck.checking._settings import Config
 from propcheck.checking._tally import Found, Tally
 from propcheck.checking.workers._child import Line
 from propcheck.checking.workers._job import Job, Parcel

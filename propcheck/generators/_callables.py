@@ -1,0 +1,111 @@
+"""A `random.Random` whose numbers are choices, so that what is made from them shrinks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from random import Random
+from typing import Any, Generic, NoReturn, TypeVar
+
+from propcheck.engine._source import Draw, GenerationError, Source, Span
+from propcheck.generators._base import Bind
+from propcheck.generators._collections import Sizes, lists
+from propcheck.generators._copy import fresh
+from propcheck.reporting._show import show
+
+T = TypeVar("T")
+
+
+class PureFunction(Generic[T]):
+    """Hands its outputs to distinct arguments in the order of their first calls, going round."""
+
+    __name__ = "function"
+
+    def __init__(self, outputs: list[T], memory: dict[str, Any]) -> None:
+        self._outputs = outputs
+        self._calls: list[Any] = memory.setdefault("calls", [])
+        self._numbers: dict[Any, int] = memory.setdefault("numbers", {})
+
+    def __call__(self, *args: object, **kwargs: object) -> T:
+        call = (args, tuple(sorted(kwargs.items())))
+        try:
+            number = self._numbers.setdefault(call, len(self._calls))
+        except TypeError:
+            number = self._calls.index(call) if call in self._calls else len(self._calls)
+        if number == len(self._calls):
+            self._calls.append(fresh(call))
+        return fresh(self._outputs[number % len(self._outputs)])
+
+    def _answers(self) -> Iterator[str]:
+        for number, (args, kwargs) in enumerate(self._calls):
+            words = [*map(show, args), *(f"{name}={show(value)}" for name, value in kwargs)]
+            yield f"({', '.join(words)}) -> {show(self._outputs[number % len(self._outputs)])}"
+
+    def __repr__(self) -> str:
+        return f"<function: {', '.join(self._answers()) or 'not called'}>"
+
+
+def functions(returns: Bind[T]) -> Bind[Callable[..., T]]:
+    def bind(source: Source) -> Draw[Callable[..., T]]:
+        outputs = lists(returns, Sizes(1, None))(source)
+        most = max(1, source.need_size())
+
+        def draw() -> Callable[..., T]:
+            answers, memory = outputs(), source.memory()
+            memory["most"] = most
+            return PureFunction(answers, memory)
+
+        return draw
+
+    return bind
+
+
+def is_overasked(memory: dict[str, Any]) -> bool:
+    """Whether a function had more distinct calls than any at its size has outputs."""
+    return bool(len(memory["calls"]) > memory["most"])
+
+
+_RESOLUTION = 1 << 53
+
+
+class _Recorded(Random):
+    def __init__(self, source: Source) -> None:
+        self._source: Source | None = source
+        self.gauss_next = None
+
+    def _randbelow(self, count: int) -> int:
+        # `randrange`, `choice` and `shuffle` come here. One choice for each shrinks far better
+        # than the bits that they would otherwise draw and reject.
+        if self._source is None:
+            raise GenerationError(
+                "The rng of Gen.from_random was used after its function had returned.\n"
+                "Hint: for one that the predicate can use, write Gen.integer().map(random.Random)."
+            )
+        return self._source.even(count)()
+
+    def getrandbits(self, k: int, /) -> int:
+        return self._randbelow(1 << k)
+
+    def random(self) -> float:
+        return self._randbelow(_RESOLUTION) / _RESOLUTION
+
+    def seed(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise GenerationError(
+            "The rng of Gen.from_random has no state of its own to seed, save or restore.\n"
+            "Hint: pass seed= to check() instead."
+        )
+
+    getstate = setstate = seed
+
+
+def from_random(f: Callable[[Random], T]) -> Bind[T]:
+    def bind(source: Source) -> Draw[T]:
+        def draw() -> T:
+            recorded = _Recorded(source)
+            try:
+                return f(recorded)
+            finally:
+                recorded._source = None
+
+        return source.span(Span.SCRIPT, draw)
+
+    return bind

@@ -1,0 +1,1 @@
+"""`Machine`: a real object compared with a model, over random runs of commands."""

@@ -1,0 +1,1 @@
+"""Recompiling a user's function with probes in it."""

@@ -1,0 +1,1 @@
+"""Making a failing case smaller, by editing its choices."""

@@ -1,0 +1,1 @@
+"""`Spec`: a state machine and its requirements, searched whole or by random walks."""

@@ -1,1 +1,0 @@
-"""Private: `Machine`, and `Spec` with its search, walks, faults and conformance."""

@@ -1,0 +1,104 @@
+"""Answers that are true by accident must not make a pass."""
+
+import sys
+
+import pytest
+
+from propcheck import Machine, Spec
+from tests.spec.models import ring
+
+RING = ring(2)
+IDLE = Machine.def_("m", actual=list).command("size", actual=len)
+
+
+def yes(*_):
+    return True
+
+
+def no(*_):
+    return False
+
+
+def error_of(spec):
+    violation, sampled = spec.exhaustive().violation, spec.sample(tries=2, seed=0).violation
+    assert bool(violation) == bool(sampled)
+    return violation and violation.error
+
+
+def conform_error(apply, **mode):
+    violation = RING.conform(list, apply, **mode).violation
+    return violation and violation.error
+
+
+passing = pytest.mark.parametrize(
+    "check",
+    [
+        lambda f: error_of(RING.invariant("X", f)),
+        lambda f: error_of(RING.reachable("X", f)),
+        lambda f: error_of(RING.rule("X", then=f)),
+        lambda f: error_of(RING.response("X", trigger=yes, response=f, within=1)),
+        lambda f: error_of(RING.response("X", trigger=yes, response=no, cancel=f, within=1)),
+        lambda f: error_of(Spec.from_(0).action("no", abs, when=no).terminal(f)),
+        lambda f: conform_error(f, exhaustive=True),
+        lambda f: conform_error(f, tries=2, seed=0),
+        lambda f: IDLE.invariant("X", f).check(tries=2, seed=0).error,
+    ],
+)
+selecting = pytest.mark.parametrize(
+    "check",
+    [
+        lambda f: error_of(RING.action("X", abs, when=f)),
+        lambda f: error_of(RING.rule("X", then=yes, when=f)),
+        lambda f: IDLE.command("X", actual=len, when=f).check(tries=9, seed=0).error,
+    ],
+)
+
+
+@passing
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        ([False, False], "[False, False], which is true whatever it holds.\nHint: combine"),
+        ((False, "why"), "(False, 'why'), which is true whatever it holds.\nHint: combine"),
+        ({False}, "{False}, which is true whatever it holds.\nHint: combine"),
+        ("".isdigit, "str.isdigit without calling it.\nHint: are the () missing?"),
+        (bool, "bool without calling it."),
+    ],
+)
+def test_an_answer_that_is_always_true_is_refused(check, answer, message):
+    assert f" returned {message}" in str(check(lambda *_: answer))
+
+
+@passing
+@pytest.mark.parametrize("answer", [1, "name", ("a", "b"), [0]])
+def test_other_true_values_pass(check, answer):
+    assert check(lambda *_: answer) is None
+
+
+@selecting
+def test_a_guard_refuses_only_an_uncalled_function(check):
+    assert "returned str.isdigit without calling it" in str(check(lambda *_: "".isdigit))
+    assert check(lambda *_: (False, True)) is None
+    assert check(lambda *_: ValueError) is None
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        RING.action("quit", lambda _: sys.exit(0)),
+        RING.invariant("X", lambda _: sys.exit(0)),
+        Spec.from_(0).action("no", abs, when=no).terminal(lambda _: sys.exit(0)),
+    ],
+)
+def test_an_exit_is_a_violation(spec):
+    assert isinstance(error_of(spec), SystemExit)
+
+
+def test_a_walk_needs_a_step():
+    with pytest.raises(ValueError, match="needs steps to be at least 1, but got 0"):
+        RING.sample(steps=0)
+
+
+def test_a_command_that_returns_a_generator_is_refused():
+    result = IDLE.command("scan", actual=lambda items: (1 / 0 for _ in "x")).check(seed=0)
+    assert 'The actual side of "scan" returned a generator' in str(result.error)

@@ -1,0 +1,238 @@
+import itertools
+import os
+import re
+import runpy
+
+import pytest
+
+from propcheck import Spec, WorkerCrashed
+from propcheck.spec import _sampling, _walker
+from tests.spec.models import actions, counter, example, jugs, ring
+
+NOISY = (
+    Spec.from_(0)
+    .action("idle", lambda n: n)
+    .action("add", lambda n, k: n + k, over=[1, 2, 3])
+    .action("reset", lambda n: 0, when=lambda n: n > 0)
+)
+SMALL = NOISY.invariant("SMALL", lambda n: n < 9)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_failing_walk_is_shrunk_and_replays(seed):
+    report = SMALL.sample(seed=seed)
+    assert [step.arg for step in report.violation.trace] == [3, 3, 3]
+    again = SMALL.sample(replay=report.replay, tries=0)
+    assert again.violation == report.violation
+    assert "NEVER" not in str(again)
+    assert f'replay="{report.replay}"' in str(report)
+
+
+def test_a_token_from_another_spec_is_refused():
+    with pytest.raises(ValueError, match="does not fit"):
+        jugs().sample(replay=SMALL.sample(seed=0).replay)
+
+
+def test_walks_are_full_length_and_prove_nothing():
+    report = ring(3).reachable("TWO", lambda n: n == 2).rule("R", then=lambda b, a: True)
+    report = report.reachable("NINE", lambda n: n == 9).sample(tries=4, steps=10)
+    assert (report.count, report.transitions, report.states, report.depth) == (4, 40, 3, 10)
+    assert report.triggered == {"TWO": 1, "R": 40, "NINE": 0}
+    assert (report.is_satisfied, report.is_closed, report.is_proved) == (True, False, False)
+
+
+def test_no_walks_is_no_pass():
+    assert not ring(3).sample(tries=0)
+
+
+def test_weights_are_for_actions_and_not_for_their_arguments():
+    spec = Spec.from_(0).action("one", abs, weight=3).action("many", min, over=range(10))
+    report = spec.sample(tries=300, seed=1)
+    assert report.fired["one", None] / report.transitions == pytest.approx(0.75, abs=0.04)
+    assert report.never_fired == ()
+
+
+def test_a_deadlock_is_counted_and_its_walk_shrunk():
+    spec = Spec.from_(0).action("idle", abs, when=lambda n: n < 4, weight=5)
+    report = spec.action("inc", lambda n: n + 1, when=lambda n: n < 4).sample(tries=20, seed=1)
+    assert (report.deadlocks, actions(report.deadlock_trace)) == (1, ["inc"] * 4)
+    report.assert_satisfied(allow=["deadlock"])
+
+
+def test_a_walk_ends_at_the_boundary():
+    report = counter().boundary(lambda n: n <= 5).sample(tries=2)
+    assert (report.states, report.pruned, report.transitions, report.deadlocks) == (6, 1, 12, 0)
+
+
+def test_a_long_run_stops_counting_states(monkeypatch):
+    for module in (_walker, _sampling):
+        monkeypatch.setattr(module, "MOST_STATES", 5)
+    assert "counted only up to 5" in str(counter().sample(time=0.02))
+
+
+@pytest.mark.parametrize("spec", [SMALL, NOISY.boundary(lambda n: n < 9)])
+def test_workers_change_nothing(spec):
+    assert spec.sample(tries=60, seed=3, workers=2) == spec.sample(tries=60, seed=3)
+
+
+class Adder:
+    def __init__(self):
+        self.total = 0
+
+    def follows(self, step):
+        self.total = 0 if step.action == "reset" else (self.total + (step.arg or 0)) % 7
+        return self.total == step.after
+
+
+modes = pytest.mark.parametrize("mode", [{"seed": 1, "tries": 30}, {"exhaustive": True}])
+
+
+@modes
+def test_conform_finds_a_shortest_departure_and_closes_every_instance(mode):
+    made, closed = [], []
+    spec = NOISY.boundary(lambda n: n < 20)
+    report = spec.conform(
+        lambda: made.append(Adder()) or made[-1], Adder.follows, close=closed.append, **mode
+    )
+    assert (report.violation.requirement, len(report.violation.trace)) == ("conform", 3)
+    assert made == closed
+    assert NOISY.boundary(lambda n: n < 4).conform(Adder, Adder.follows, **mode).is_satisfied
+
+
+@modes
+@pytest.mark.parametrize("fail", [lambda: 1 / 0, lambda: pytest.fail("no")])
+def test_an_exception_fails_and_none_passes(mode, fail):
+    violation = (
+        ring(5).conform(list, lambda _, s: fail() if s.after == 2 else None, **mode).violation
+    )
+    assert (len(violation.trace), violation.error is None) == (2, False)
+
+
+@modes
+def test_an_async_apply_is_no_pass(mode):
+    async def apply(implementation, step):
+        return True
+
+    assert "coroutine" in str(ring(2).conform(list, apply, **mode).violation.error)
+
+
+@modes
+def test_conform_checks_the_spec_too_and_can_be_interrupted(mode):
+    def interrupt(implementation, step):
+        raise KeyboardInterrupt
+
+    assert SMALL.conform(list, list.append, **mode).violation.requirement == "SMALL"
+    with pytest.raises(KeyboardInterrupt):
+        ring(2).conform(list, interrupt, **mode)
+
+
+def test_exhaustive_conformance_takes_every_transition_by_a_shortest_path():
+    runs = []
+    report = jugs().conform(list, list.append, close=runs.append, exhaustive=True)
+    assert (report.is_proved, len(runs), len({run[-1] for run in runs})) == (True, 96, 96)
+    assert max(map(len, runs)) == report.depth + 1
+
+
+def test_exhaustive_conformance_keeps_to_its_limits():
+    for limit in ({"max_states": 5}, {"time": 0.01}):
+        assert not counter().conform(list, list.append, exhaustive=True, **limit).is_closed
+
+
+def test_an_implementation_that_kills_its_worker_departs_from_the_spec():
+    report = ring(5).conform(list, lambda _, s: s.after < 3 or os._exit(1), workers=2, seed=0)
+    assert (len(report.violation.trace), type(report.violation.error)) == (3, WorkerCrashed)
+
+
+def test_a_flaky_implementation_still_fails():
+    answers = itertools.chain([False], itertools.repeat(True))
+    report = ring(2).conform(list, lambda *_: next(answers), seed=0)
+    assert report.violation
+    assert "Flaky" in str(report)
+
+
+def test_the_session_example(capsys):
+    session = example("session_protocol", "__main__")
+    assert "3 of 3 faults caught" in capsys.readouterr().out
+    report = session["spec"].conform(session["Session"], session["apply"], exhaustive=True)
+    assert actions(report.violation.trace) == ["recv", "leave", "tick", "recv", "tick"]
+
+
+def test_the_two_phase_commit_example(capsys):
+    example("two_phase_commit", "__main__")
+    assert "Proved: 314 states" in capsys.readouterr().out
+
+
+def paragraphs(report):
+    """Without the file and line above a piece of source."""
+    return re.sub(r"\S*test_walks.py:\d+, ", "", str(report)).split("\n\n")
+
+
+@modes
+def test_a_departure_shows_what_apply_compared_and_no_counts(mode):
+    def apply(items, step):
+        items.append(step)
+        return len(items) % 2 == step.after
+
+    report = ring(3).action("no", abs, when=lambda n: False).conform(list, apply, **mode)
+    assert paragraphs(report)[3:5] == [
+        "  in apply\n    return len(items) % 2 == step.after\n    left:  0\n    right: 2",
+        "  NEVER exercised so far: no",
+    ]
+    assert "Fired" not in str(report)
+
+
+@modes
+def test_a_departure_shows_what_an_assert_compared(mode, tmp_path):
+    path = tmp_path / "plain.py"  # pytest rewrites the asserts in this file
+    path.write_text("def apply(real, step):\n    assert step.after < 2\n")
+    report = ring(3).conform(list, runpy.run_path(str(path))["apply"], **mode)
+    assert "    assert step.after < 2\n    left:  2\n    right: 2" in str(report)
+
+
+@pytest.mark.parametrize("check", [Spec.exhaustive, lambda spec: spec.sample(seed=1)])
+def test_a_broken_invariant_or_rule_shows_what_it_compared(check):
+    def is_small(n):
+        return n * 10 < 15
+
+    def grows(before, after):
+        return after > before
+
+    assert paragraphs(check(ring(3).invariant("I", is_small)))[3] == (
+        "  in is_small\n    return n * 10 < 15\n    left:  20\n    right: 15"
+    )
+    assert paragraphs(check(ring(3).rule("R", then=grows)))[3] == (
+        "  in grows\n    return after > before\n    left:  0\n    right: 2"
+    )
+
+
+@pytest.mark.parametrize("check", [Spec.exhaustive, lambda spec: spec.sample(seed=1)])
+@pytest.mark.parametrize("part", ["step", "guard"])
+def test_a_trace_ends_with_the_call_that_raised(check, part):
+    def crash(n, k):
+        return 1 // (n - k) * 0
+
+    functions = {"step": crash} if part == "step" else {"step": min, "when": crash}
+    report = check(ring(2).action("div", over=[1], **functions))
+    assert paragraphs(report)[2].splitlines()[1:] == [
+        "     1  inc     1",
+        f"     2  div(1)  (an error in its {part})",
+    ]
+
+
+def test_a_passing_conform_claims_no_more_than_it_tried():
+    class Tiring(list):
+        def follows(self, step):
+            self.append(step)
+            return len(self) < 5
+
+    report = ring(3).conform(Tiring, Tiring.follows, exhaustive=True)
+    headline = "Conforms on all 3 transitions, each reached by one shortest path"
+    assert (report.is_proved, repr(report)) == (True, f"<SpecReport {headline}>")
+    assert paragraphs(report)[0] == headline
+    assert str(report).endswith("Hint: run conform without exhaustive=True as well.")
+    assert len(ring(3).conform(Tiring, Tiring.follows, seed=1).violation.trace) == 5
+    assert paragraphs(ring(3).conform(Tiring, Tiring.follows, tries=2, steps=4, seed=1))[0] == (
+        "Satisfied: the implementation conforms on 2 walks, 3 states, 8 transitions, depth 4"
+    )
+    bounded = counter().boundary(lambda n: n < 2).conform(Tiring, Tiring.follows, exhaustive=True)
+    assert str(bounded).startswith("Conforms on all 2 transitions inside the boundary, each")
