@@ -10,9 +10,9 @@ from typing import Any, Tuple, TypeVarTuple  # noqa: UP035
 
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._gen import Gen
-from propcheck.hints._forms import UNPACKS, split
-from propcheck.hints._rules import Rules
-from propcheck.hints._site import Resolve, Site
+from propcheck.hints._annotations import UNPACKS, split
+from propcheck.hints._constraints import Constraints
+from propcheck.hints._context import Context, Resolve
 
 _Convert = Callable[[Any], Any] | None
 
@@ -47,34 +47,36 @@ _DICTS: dict[Any, _Convert] = {
 CONTAINERS = frozenset({*_LISTS, *_SETS, *_DICTS, abc.Iterator})
 
 
-def container(hint: Any, rules: Rules, site: Site, resolve: Resolve) -> Arbitrary[Any]:
+def container(
+    hint: Any, constraints: Constraints, context: Context, resolve: Resolve
+) -> Arbitrary[Any]:
     """The generator for one of `CONTAINERS`."""
     origin, args = split(hint)
     if origin is tuple and hint not in (tuple, Tuple) and args[1:] != (...,):  # noqa: UP006
-        return _fixed_tuple(args, site, resolve)
-    sizes = rules.take_sizes()
-    site = site if sizes["min_size"] else site.optional()
+        return _fixed_tuple(args, context, resolve)
+    sizes = constraints.take_sizes()
+    context = context if sizes["min_size"] else context.optional()
     first, second = (*args, Any, Any)[:2]  # a bare container holds anything
     if origin in _DICTS:
-        return _mapping(origin, first, second, sizes, site, resolve)
-    items = resolve(first, site.at("[…]", hashed=site.hashed or origin in _SETS))
+        return _mapping(origin, first, second, sizes, context, resolve)
+    items = resolve(first, context.at("[…]", hashed=context.hashed or origin in _SETS))
     if origin in _SETS:
         return (Arbitrary.set if _SETS[origin] is set else Arbitrary.frozenset)(items, **sizes)
     if origin is abc.Iterator:
         return Arbitrary.stream(items, **sizes)
     lists = Arbitrary.list(items, **sizes)
-    convert = _LISTS[origin] or (tuple if site.hashed else None)
+    convert = _LISTS[origin] or (tuple if context.hashed else None)
     return lists.map(convert) if convert else lists
 
 
 def _mapping(
-    origin: Any, key: Any, value: Any, sizes: dict[str, Any], site: Site, resolve: Resolve
+    origin: Any, key: Any, value: Any, sizes: dict[str, Any], context: Context, resolve: Resolve
 ) -> Arbitrary[Any]:
-    keys = resolve(key, site.at(".keys()[…]", hashed=True))
+    keys = resolve(key, context.at(".keys()[…]", hashed=True))
     if origin is collections.Counter:
         values: Arbitrary[Any] = Arbitrary.natural().map(lambda count: count + 1)
     else:
-        values = resolve(None if origin is abc.KeysView else value, site.at("[…]"))
+        values = resolve(None if origin is abc.KeysView else value, context.at("[…]"))
     dicts = Arbitrary.dict(keys, values, **sizes)
     if origin is collections.defaultdict:
         factories = values.map(lambda default: partial(copy.deepcopy, default))
@@ -83,10 +85,10 @@ def _mapping(
     return dicts.map(convert) if convert else dicts
 
 
-def _fixed_tuple(args: tuple[Any, ...], site: Site, resolve: Resolve) -> Arbitrary[Any]:
+def _fixed_tuple(args: tuple[Any, ...], context: Context, resolve: Resolve) -> Arbitrary[Any]:
     spreads = [_spread(arg) for arg in args]
     items = [
-        resolve(spread or arg, site.at("" if spread else f"[{index}]", hashed=site.hashed))
+        resolve(spread or arg, context.at("" if spread else f"[{index}]", hashed=context.hashed))
         for index, (arg, spread) in enumerate(zip(args, spreads, strict=True))
     ]
     if not any(spreads):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import Annotated, Any, Literal, Union
 
 from propcheck.generators._arbitrary import Arbitrary
-from propcheck.hints._forms import is_type_form, parameters_of, show_type, split
+from propcheck.hints._annotations import is_type_form, parameters_of, show_type, split
 from propcheck.reporting._document import counted
 
 Entry = Arbitrary[Any] | Callable[..., Arbitrary[Any]]

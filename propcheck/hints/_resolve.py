@@ -2,33 +2,52 @@
 
 from __future__ import annotations
 
+import enum
 import inspect
+import operator
 import typing
 from collections import abc
+from collections.abc import Callable
 from dataclasses import InitVar
+from functools import lru_cache, partial, reduce
 from types import NoneType
-from typing import Annotated, Any, ForwardRef, NewType, TypeVar, Union, overload
+from typing import Annotated, Any, ForwardRef, Literal, NewType, TypeVar, Union, get_args, overload
 
 import typing_extensions as te
 
 from propcheck.generators._arbitrary import Arbitrary
-from propcheck.hints._built_in import built_in, constrain, is_simple, kinds_narrowing
-from propcheck.hints._containers import CONTAINERS
-from propcheck.hints._forms import (
+from propcheck.generators._base import need_generator
+from propcheck.generators._gen import Gen
+from propcheck.hints._annotations import (
     ALIASES,
     QUALIFIERS,
+    Names,
     bind,
+    caller_names,
+    has_quotes,
     is_type_form,
+    names_around,
     parameters_of,
     qualified_name,
     show_type,
+    signature_of,
     split,
 )
-from propcheck.hints._markers import Exclude, Extra, Filter
+from propcheck.hints._classes import record
+from propcheck.hints._constraints import (
+    LENGTHS,
+    MOMENTS,
+    UNIVERSAL,
+    Constraint,
+    Constraints,
+    constraints_in,
+    keep,
+)
+from propcheck.hints._containers import CONTAINERS, container
+from propcheck.hints._context import Context, NoGenerator, Resolve
+from propcheck.hints._markers import Exclude, Extra, Filter, has_marker
 from propcheck.hints._registry import Entry, Registry
-from propcheck.hints._rules import MOMENTS, Rule, Rules, rules_in
-from propcheck.hints._scope import Names, caller_names, signature_of
-from propcheck.hints._site import NoGenerator, Site
+from propcheck.hints._scalars import SCALARS, edges
 
 T = TypeVar("T")
 
@@ -49,6 +68,26 @@ def from_type(tp: object, *, registry: Registry | None = None) -> Arbitrary[Any]
     return generator_for(tp, show_type(tp), caller_names(), registry)
 
 
+def as_generator(call: str, value: Any) -> Arbitrary[Any]:
+    """`value` if it is a generator, or else the generator for the type that it spells."""
+    if isinstance(value, Arbitrary):
+        return value
+    if not is_type_form(value):
+        need_generator(call, value, "generators or types")
+    try:
+        # `int | str` equals `str | int`, but their choices mean different values.
+        return _remembered(value, repr(value)) or from_type(value)
+    except TypeError:  # It cannot be hashed, or else it is refused again, with no chain of errors.
+        pass
+    return from_type(value)
+
+
+@lru_cache(maxsize=256)
+def _remembered(hint: Any, spelling: str) -> Arbitrary[Any] | None:
+    """For `draw(int)`, which asks in every case. What a quoted name means depends on who asks."""
+    return None if has_quotes(hint) else from_type(hint)
+
+
 def generator_for(hint: Any, path: str, names: Names, registry: Registry | None) -> Arbitrary[Any]:
     """The generator for a hint that was written among `names`. Errors call the value `path`."""
     if not isinstance(registry, Registry | None):
@@ -56,69 +95,73 @@ def generator_for(hint: Any, path: str, names: Names, registry: Registry | None)
             f"registry must be a Registry, but got {registry!r}.\n"
             "Hint: make one with Registry().register(T, generator)."
         )
-    site = Site(path, registry or Registry(), names)
+    context = Context(path, registry or Registry(), names)
     try:
-        generator = _resolve(hint, site)
-        site.require_base_cases()
+        generator = _resolve(hint, context)
+        context.require_base_cases()
     except NoGenerator as error:
         raise TypeError(str(error)) from error.__cause__
     except RecursionError:
         advice = "an __arbitrary__ that needs its own class must wrap that in Arbitrary.lazy."
-        raise TypeError(str(site.error(hint, "its definition never ends", advice))) from None
+        raise TypeError(str(context.error(hint, "its definition never ends", advice))) from None
     return generator
 
 
-def _resolve(hint: Any, site: Site, rules: tuple[Rule, ...] = ()) -> Arbitrary[Any]:
+def _resolve(
+    hint: Any, context: Context, constraints: tuple[Constraint, ...] = ()
+) -> Arbitrary[Any]:
     if isinstance(hint, str | ForwardRef):
-        scope = (site.names.get("__name__"), site.owner, site.bindings)
-        key = (show_type(hint), scope, site.hashed, rules)
-        return site.once(key, hint, lambda here: _resolve(here.read(hint), here, rules))
+        scope = (context.names.get("__name__"), context.owner, context.bindings)
+        key = (show_type(hint), scope, context.hashed, constraints)
+        return context.once(key, hint, lambda here: _resolve(here.read(hint), here, constraints))
     if isinstance(hint, InitVar):
-        return _resolve(site.read(hint.type), site, rules)
-    if _is_owner(hint, site):
-        return _resolve(site.owner, site, rules)
+        return _resolve(context.read(hint.type), context, constraints)
+    if _is_owner(hint, context):
+        return _resolve(context.owner, context, constraints)
     if not (is_type_form(hint) or hint is None):
-        raise site.error(
+        raise context.error(
             hint,
             "it is not a type with values",
             "give a type such as int or list[str]. A generator goes in Annotated[T, generator].",
         )
     origin, args = split(hint)
-    if (supplied := _supplied(hint, site, rules)) is not None:
-        return constrain(supplied, hint, Rules(rules), site)
+    if (supplied := _supplied(hint, context, constraints)) is not None:
+        return constrain(supplied, hint, Constraints(constraints), context)
     if origin is Annotated:
-        return _annotated(args[0], args[1:], site, rules)
+        return _annotated(args[0], args[1:], context, constraints)
     if origin is Union:
-        return _union(args, site, rules)
+        return _union(args, context, constraints)
     if origin in QUALIFIERS:
-        return _resolve(args[0], site, rules)
+        return _resolve(args[0], context, constraints)
     if isinstance(origin, ALIASES):
-        return _alias(hint, site, rules)
+        return _alias(hint, context, constraints)
     if isinstance(hint, NewType):
-        return _resolve(hint.__supertype__, site, rules)
+        return _resolve(hint.__supertype__, context, constraints)
     if isinstance(hint, TypeVar):
-        return _type_variable(hint, site, rules)
+        return _type_variable(hint, context, constraints)
     if hint is typing.LiteralString:
-        return _resolve(str, site, rules)
+        return _resolve(str, context, constraints)
     if moment := MOMENTS.get(qualified_name(hint)):
-        return _annotated(moment[0], (hint,), site, rules)
-    return built_in(hint, Rules(rules), site, _resolve)
+        return _annotated(moment[0], (hint,), context, constraints)
+    return built_in(hint, Constraints(constraints), context, _resolve)
 
 
-def _is_owner(hint: Any, site: Site) -> bool:
+def _is_owner(hint: Any, context: Context) -> bool:
     """Whether `hint` is `Self`, or pydantic's stand-in for a generic model inside itself."""
     if qualified_name(type(hint)) == "pydantic.PydanticRecursiveRef":
-        return f":{id(split(site.owner)[0])}[" in hint.type_ref
-    return hint is typing.Self and site.owner is not None
+        return f":{id(split(context.owner)[0])}[" in hint.type_ref
+    return hint is typing.Self and context.owner is not None
 
 
-def _supplied(hint: Any, site: Site, rules: tuple[Rule, ...]) -> Arbitrary[Any] | None:
+def _supplied(
+    hint: Any, context: Context, constraints: tuple[Constraint, ...]
+) -> Arbitrary[Any] | None:
     """The user's own generator for `hint`, from the registry or the class."""
     origin, args = split(hint)
     # `Annotated` is nearer than a registry, so a bound or a length on a built-in type wins.
-    if any(rule.kind in kinds_narrowing(origin) for rule in rules):
+    if any(constraint.kind in kinds_narrowing(origin) for constraint in constraints):
         return None
-    entry: Entry | None = site.registry._find(hint)
+    entry: Entry | None = context.registry._find(hint)
     source = "its function in the registry"
     if entry is None and isinstance(origin, type):
         entry, source = getattr(origin, "__arbitrary__", None), "its __arbitrary__"
@@ -126,14 +169,14 @@ def _supplied(hint: Any, site: Site, rules: tuple[Rule, ...]) -> Arbitrary[Any] 
         return entry
     parameters = signature_of(entry).parameters.values() if callable(entry) else None
     if parameters is None or (parameters and not (args or _arity(origin))):
-        raise site.error(
+        raise context.error(
             hint, f"{source} cannot be called", "make it a @classmethod that takes only cls."
         )
     args = (args or (Any,) * _arity(origin)) if parameters else ()
-    here = site.optional().at("[…]")
+    here = context.optional().at("[…]")
     generator = entry(*(_resolve(arg, here) for arg in args if arg is not ...))
     if not isinstance(generator, Arbitrary):
-        raise site.error(
+        raise context.error(
             hint,
             f"{source} returned {generator!r}",
             "return a generator, such as Gen.build(cls, ...).",
@@ -148,25 +191,29 @@ def _arity(origin: Any) -> int:
 
 
 def _annotated(
-    hint: Any, metadata: tuple[Any, ...], site: Site, rules: tuple[Rule, ...]
+    hint: Any, metadata: tuple[Any, ...], context: Context, constraints: tuple[Constraint, ...]
 ) -> Arbitrary[Any]:
-    rules += tuple(rule for marker in metadata for rule in rules_in(marker, site.validated))
+    constraints += tuple(
+        constraint
+        for marker in metadata
+        for constraint in constraints_in(marker, context.validated)
+    )
     for marker in metadata:
-        _refuse_near_miss(marker, hint, site)
+        _refuse_near_miss(marker, hint, context)
     generators = [marker for marker in metadata if isinstance(marker, Arbitrary)]
-    if generators and site.validated:  # The model checks the constraints that we cannot.
-        rules = tuple(rule for rule in rules if rule.is_understood)
-    for rule in rules:
-        if not rule.is_understood:
-            raise site.error(
+    if generators and context.validated:  # The model checks the constraints that we cannot.
+        constraints = tuple(constraint for constraint in constraints if constraint.is_understood)
+    for constraint in constraints:
+        if not constraint.is_understood:
+            raise context.error(
                 hint,
-                f"the constraint {rule.marker!r} is not one that propcheck knows",
+                f"the constraint {constraint.marker!r} is not one that propcheck knows",
                 "use a generator that meets it, in its place or for the whole class.",
             )
     if generators:
-        generator = constrain(generators[-1], hint, Rules(rules), site)
+        generator = constrain(generators[-1], hint, Constraints(constraints), context)
     else:
-        generator = _resolve(hint, site, rules)
+        generator = _resolve(hint, context, constraints)
     if extras := [value for m in metadata if isinstance(m, Extra) for value in m.values]:
         generator = generator.extra(*extras)
     for marker in metadata:
@@ -177,26 +224,32 @@ def _annotated(
     return generator
 
 
-def _refuse_near_miss(marker: Any, hint: Any, site: Site) -> None:
+def _refuse_near_miss(marker: Any, hint: Any, context: Context) -> None:
     """Unknown metadata is ignored, which would hide these slips."""
     if isinstance(marker, range):
-        raise site.error(hint, f"{marker} is not a marker", "use Range, or Gen.choose(range(...)).")
+        raise context.error(
+            hint, f"{marker} is not a marker", "use Range, or Gen.choose(range(...))."
+        )
     if isinstance(marker, Extra | Exclude) and not _holds_others(hint):
         for value in marker.values:
             if type(value) in (list, tuple, set, frozenset, range):
                 problem = f"{marker!r} takes its {type(value).__name__} as one value"
-                raise site.error(hint, problem, "unpack it with *.")
+                raise context.error(hint, problem, "unpack it with *.")
     if isinstance(marker, type) or inspect.isroutine(marker):
         package, _, name = qualified_name(marker).partition(".")
         if package == "propcheck":
-            raise site.error(hint, f"{name} is not called", f"write {name}(...).")
+            raise context.error(hint, f"{name} is not called", f"write {name}(...).")
 
 
-def _union(members: tuple[Any, ...], site: Site, rules: tuple[Rule, ...]) -> Arbitrary[Any]:
+def _union(
+    members: tuple[Any, ...], context: Context, constraints: tuple[Constraint, ...]
+) -> Arbitrary[Any]:
     present = sorted((member for member in members if member is not NoneType), key=_holds_others)
     is_optional = len(present) < len(members)
-    sites = (site.optional() if is_optional else site).alternatives(len(present))
-    options = [_resolve(member, here, rules) for member, here in zip(present, sites, strict=True)]
+    contexts = (context.optional() if is_optional else context).alternatives(len(present))
+    options = [
+        _resolve(member, here, constraints) for member, here in zip(present, contexts, strict=True)
+    ]
     generator = options[0] if len(options) == 1 else Arbitrary.one_of(*options)
     return Arbitrary.optional(generator) if is_optional else generator
 
@@ -206,22 +259,187 @@ def _holds_others(hint: Any) -> bool:
     return _holds_others(args[0]) if origin is Annotated else not is_simple(origin)
 
 
-def _alias(hint: Any, site: Site, rules: tuple[Rule, ...]) -> Arbitrary[Any]:
+def _alias(hint: Any, context: Context, constraints: tuple[Constraint, ...]) -> Arbitrary[Any]:
     alias, args = split(hint)
 
-    def expand(here: Site) -> Arbitrary[Any]:
+    def expand(here: Context) -> Arbitrary[Any]:
         with here.evaluating(hint):
             value = alias.__value__
         here = here.inside(alias, bind(alias, tuple(map(here.read, args))))
-        return _resolve(here.read(value), here, rules)
+        return _resolve(here.read(value), here, constraints)
 
-    return site.once((hint, site.hashed, rules), hint, expand)
+    return context.once((hint, context.hashed, constraints), hint, expand)
 
 
-def _type_variable(variable: TypeVar, site: Site, rules: tuple[Rule, ...]) -> Arbitrary[Any]:
+def _type_variable(
+    variable: TypeVar, context: Context, constraints: tuple[Constraint, ...]
+) -> Arbitrary[Any]:
     default = getattr(variable, "__default__", te.NoDefault)
     if default is not te.NoDefault:
-        return _resolve(default, site, rules)
-    with site.evaluating(variable):
+        return _resolve(default, context, constraints)
+    with context.evaluating(variable):
         options = variable.__constraints__ or (variable.__bound__ or Any,)
-    return _union(options, site, rules)
+    return _union(options, context, constraints)
+
+
+_ANY_SCALAR = None | bool | int | float | str | bytes
+
+
+def built_in(
+    hint: Any, constraints: Constraints, context: Context, resolve: Resolve
+) -> Arbitrary[Any]:
+    """The generator for a type that is more than a name for another."""
+    origin, args = split(hint)
+    _require_fit(hint, constraints, context)
+    try:
+        if _is_choice(origin):
+            return _choice(origin, args, constraints)
+        if scalar := SCALARS.get(qualified_name(origin)):
+            return constrain(scalar.build(origin, constraints), hint, constraints, context)
+        constraints.remaining().take_sizes()  # so that lengths at odds are refused here too
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        reason, _, advice = str(error).partition(".\nHint: ")
+        if constraints.all:
+            reason, advice = f"given {constraints}, {reason}", advice or "correct its constraints."
+        raise context.error(hint, reason, advice) from None
+    return constrain(_composite(hint, constraints, context, resolve), hint, constraints, context)
+
+
+def constrain(
+    generator: Arbitrary[Any], hint: Any, constraints: Constraints, context: Context
+) -> Arbitrary[Any]:
+    """Filter by what `generator` does not meet by itself, and add `Extra()`'s values."""
+    if constraints.unmet:
+        unmet = constraints.remaining()
+        generator = keep(generator, unmet, repr(unmet))
+    if any(constraint.kind == "edges" for constraint in constraints.all):
+        with context.evaluating(hint):
+            values = edges(split(context.read(hint))[0], constraints)
+        return generator.extra(*values) if values else generator
+    return generator
+
+
+def kinds_narrowing(origin: Any) -> frozenset[str]:
+    """The kinds of constraint by which the built-in generator for `origin` can be narrowed."""
+    if scalar := SCALARS.get(qualified_name(origin)):
+        return scalar.kinds
+    return LENGTHS if origin in CONTAINERS else frozenset()
+
+
+def is_simple(origin: Any) -> bool:
+    """Whether values of `origin` hold no other values."""
+    return _is_choice(origin) or qualified_name(origin) in SCALARS
+
+
+def _is_choice(origin: Any) -> bool:
+    return origin is Literal or isinstance(origin, enum.EnumType)
+
+
+def _require_fit(hint: Any, constraints: Constraints, context: Context) -> None:
+    origin = split(hint)[0]
+    if context.hashed and (origin.__hash__ is None or origin is abc.MutableSequence):
+        raise context.error(
+            hint,
+            "a set's item or a dict's key must be hashable",
+            "use an immutable type, such as a tuple, a frozenset or a frozen dataclass.",
+        )
+    for constraint in constraints.all:
+        if constraint.kind not in kinds_narrowing(origin) | UNIVERSAL and not _is_choice(origin):
+            raise context.error(
+                hint,
+                f"{constraint.marker!r} does not apply to it",
+                "put the marker on the part that it limits, or use a Filter or a generator.",
+            )
+
+
+def _choice(origin: Any, args: tuple[Any, ...], constraints: Constraints) -> Arbitrary[Any]:
+    if not args and issubclass(origin, enum.Flag):
+        subsets = Gen.subset(list(dict.fromkeys(origin.__members__.values())))
+        flags = subsets.map(lambda chosen: reduce(operator.or_, chosen, origin(0)))
+        return keep(flags, constraints, repr(constraints)) if constraints.unmet else flags
+    if allowed := list(filter(constraints, args or origin)):
+        return Gen.of(*allowed)
+    raise ValueError("no member is left" if constraints.unmet else "it has no members")
+
+
+def _composite(
+    hint: Any, constraints: Constraints, context: Context, resolve: Resolve
+) -> Arbitrary[Any]:
+    origin, args = split(hint)
+    if origin in CONTAINERS:
+        return container(hint, constraints, context, resolve)
+    if origin in (Any, object, abc.Hashable):
+        leaves = resolve(_ANY_SCALAR, context)
+        is_hashed = context.hashed or origin is abc.Hashable
+        values = leaves if is_hashed else Arbitrary.recursive(leaves, _lists_and_dicts)
+        return (
+            values.exclude(None) if constraints.unmet else values
+        )  # Constraints let every `None` pass.
+    if origin is abc.Callable:
+        return Arbitrary.function(resolve(args[-1] if args else Any, context.at("(…)")))
+    if origin is type:
+        return Gen.of(*_classes(args[0] if args else Any, context))
+    # pydantic's URL and email classes take any `str` by their hints, and hardly any in fact.
+    if not isinstance(origin, type) or origin.__module__ == "pydantic.networks":
+        raise context.error(hint, "propcheck has no rule for this kind of type")
+    return context.once((origin, args), hint, lambda here: record(hint, here, resolve))
+
+
+def _lists_and_dicts(items: Arbitrary[Any]) -> Arbitrary[Any]:
+    keys = Arbitrary.string(max_size=5)
+    return Arbitrary.list(items, max_size=4) | Arbitrary.dict(keys, items, max_size=4)
+
+
+def _classes(hint: Any, context: Context) -> list[Any]:
+    """The classes that `type[hint]` allows."""
+    origin, args = split(context.read(hint))
+    if origin is Union:
+        return [cls for member in args for cls in _classes(member, context)]
+    if origin is Any:
+        return list(get_args(_ANY_SCALAR))
+    if hasattr(origin, "__bound__"):
+        return _classes(origin.__bound__ or Any, context)
+    if not isinstance(origin, type):
+        raise context.error(hint, "type[…] needs a class")
+    return [origin]
+
+
+def generator_for_parameter(
+    function: Callable[..., Any], name: str, registry: Registry | None
+) -> Arbitrary[Any]:
+    """The generator for one parameter. No other hint is read, so none can get in the way."""
+    hint = signature_of(function).parameters[name].annotation
+    if hint is inspect.Parameter.empty:
+        raise TypeError(
+            f"Cannot generate the parameter {name!r}: it has no type hint.\n"
+            f"Hint: add one, as in `{name}: int`."
+        )
+    return generator_for(hint, name, _names_of(function), registry)
+
+
+def returns_bool(function: Callable[..., Any]) -> bool:
+    """Whether the function is annotated `-> bool`, however that is spelt."""
+    origin, args = split(_read(signature_of(function).return_annotation, function))
+    return (args[0] if origin is Annotated else origin) in (bool, te.TypeGuard, te.TypeIs)
+
+
+def names_a_generator(function: Callable[..., Any], name: str) -> bool:
+    """Whether a parameter's hint is `Annotated` with a generator or one of propcheck's markers."""
+    return has_marker(_read(signature_of(function).parameters[name].annotation, function))
+
+
+def _read(hint: Any, function: Callable[..., Any]) -> Any:
+    """One of the function's hints. One that cannot be evaluated says nothing."""
+    try:
+        return Context("", Registry(), _names_of(function)).read(hint)
+    except NoGenerator:
+        return None
+
+
+def _names_of(function: Any) -> Names:
+    function = inspect.unwrap(function)
+    if isinstance(function, partial):
+        return _names_of(function.func)
+    if inspect.ismethod(function):
+        return _names_of(function.__func__)
+    return names_around(function if hasattr(function, "__qualname__") else type(function), {})

@@ -23,7 +23,7 @@ from typing_extensions import TypeAliasType
 from typing_extensions import TypeVar as DefaultedTypeVar
 
 from propcheck import Gen, Property, from_type
-from propcheck.hints._forms import is_type_form
+from propcheck.hints._annotations import is_type_form
 from tests.hints.support import Opaque, kinds, refusal, smallest, values
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TypeGuard
 import pytest
 
 from propcheck import Gen, Property, Range, Registry
-from propcheck.hints._parameters import generator_for_parameter, returns_bool
+from propcheck.hints._resolve import as_generator, generator_for_parameter, returns_bool
 from tests.hints.support import Opaque, kinds, refusal, smallest, values
 
 if TYPE_CHECKING:
@@ -192,3 +192,20 @@ def test_lazy_annotations(module):
     assert drawn(sample.function, "on") == {False, True}
     assert returns_bool(sample.function)
     assert "at Broken.items[…]: name 'Missing' is not defined" in refusal(sample.Broken)
+
+
+def test_a_generator_or_a_type_is_taken_and_a_type_is_resolved_once():
+    digits = Gen.choose(0, 9)
+    assert as_generator("draw", digits) is digits
+    assert as_generator("draw", list[int]) is as_generator("draw", list[int])
+    assert as_generator("draw", int | str) is not as_generator("draw", str | int)
+    assert as_generator("draw", Annotated[int, Gen.of(3), []]).sample(1) == [3]
+    with pytest.raises(TypeError, match="draw needs generators or types, but got 3"):
+        as_generator("draw", 3)
+    with pytest.raises(TypeError, match="Cannot generate Opaque"):
+        as_generator("draw", Opaque)
+
+
+@pytest.mark.parametrize("Item", [bool, bytes])
+def test_a_quoted_name_is_looked_up_for_each_caller(Item):
+    assert kinds(as_generator("draw", tuple["Item"]).sample(1)[0]) == {Item}

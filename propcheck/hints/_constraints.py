@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._combinators import filtered
-from propcheck.hints._forms import qualified_name
+from propcheck.hints._annotations import qualified_name
 from propcheck.hints._markers import Extra, Range
 
 BOUNDS = frozenset({"ge", "gt", "le", "lt"})
 LENGTHS = frozenset({"min_length", "max_length"})
 UNIVERSAL = frozenset({"func", "edges"})
 
-# Each is a type and a rule on it. Past and future are fixed, since a generator reads no clock.
+# Each is a type and a constraint. Past and future are fixed, since a generator reads no clock.
 MOMENTS: dict[str, tuple[type, str, Any]] = {
     "pydantic.AwareDatetime": (dt.datetime, "tz", ...),
     "pydantic.NaiveDatetime": (dt.datetime, "tz", None),
@@ -40,7 +40,7 @@ _REMARKS = frozenset(
 _VALIDATORS = frozenset({"AfterValidator", "BeforeValidator", "PlainValidator", "WrapValidator"})
 
 
-class Rule(NamedTuple):
+class Constraint(NamedTuple):
     """One constraint. Its kind is the name that annotated_types and pydantic give the limit."""
 
     kind: str
@@ -59,30 +59,30 @@ class Rule(NamedTuple):
         return self.kind in _TESTS
 
 
-class Rules:
+class Constraints:
     """The constraints on one type. A generator takes those that it meets; the rest filter it."""
 
-    def __init__(self, rules: Iterable[Rule]) -> None:
-        self.all = tuple(rules)
-        self.unmet = [rule for rule in self.all if rule.kind != "edges"]
+    def __init__(self, constraints: Iterable[Constraint]) -> None:
+        self.all = tuple(constraints)
+        self.unmet = [constraint for constraint in self.all if constraint.kind != "edges"]
 
     def __repr__(self) -> str:
-        return " and ".join(dict.fromkeys(repr(rule.marker) for rule in self.all))
+        return " and ".join(dict.fromkeys(repr(constraint.marker) for constraint in self.all))
 
     def __call__(self, value: Any) -> bool:
-        """Whether `value` meets every rule."""
-        return all(rule.allows(value) for rule in self.all)
+        """Whether `value` meets every constraint."""
+        return all(constraint.allows(value) for constraint in self.all)
 
-    def remaining(self) -> "Rules":
-        """The unmet rules, to narrow a generator by while they stay on here as filters."""
-        return Rules(self.unmet)
+    def remaining(self) -> "Constraints":
+        """The unmet constraints, to narrow a generator by while they stay on here as filters."""
+        return Constraints(self.unmet)
 
     def limits(self, kind: str) -> list[Any]:
-        return [rule.limit for rule in self.unmet if rule.kind == kind]
+        return [constraint.limit for constraint in self.unmet if constraint.kind == kind]
 
     def take(self, kind: str) -> list[Any]:
         limits = self.limits(kind)
-        self.unmet = [rule for rule in self.unmet if rule.kind != kind]
+        self.unmet = [constraint for constraint in self.unmet if constraint.kind != kind]
         return limits
 
     def take_sizes(self) -> dict[str, Any]:
@@ -104,28 +104,30 @@ def require_room(low: Any, high: Any) -> None:
         raise ValueError("no value meets them all")
 
 
-def rules_in(marker: Any, validated: bool) -> Iterator[Rule]:
-    """The rules that one item of `Annotated` metadata states: none, if it is for other tools."""
+def constraints_in(marker: Any, validated: bool) -> Iterator[Constraint]:
+    """The constraints that one item of `Annotated` states: none, if it is for other tools."""
     cls = marker if isinstance(marker, type) else type(marker)  # pydantic takes either
-    if isinstance(marker, Rule):
+    if isinstance(marker, Constraint):
         yield marker
     elif isinstance(marker, Range):
         bounds = {"ge": marker.min_value, "le": marker.max_value}
-        yield from (Rule(kind, at, marker) for kind, at in bounds.items() if at is not None)
+        yield from (Constraint(kind, at, marker) for kind, at in bounds.items() if at is not None)
     elif isinstance(marker, Extra) and not marker.values:
-        yield Rule("edges", None, marker)
+        yield Constraint("edges", None, marker)
     elif moment := MOMENTS.get(qualified_name(cls)):
-        yield Rule(*moment[1:], marker)
+        yield Constraint(*moment[1:], marker)
     elif qualified_name(type(marker)) == "annotated_types.Not":
-        yield Rule("func", marker, marker)
+        yield Constraint("func", marker, marker)
     elif "pydantic.FieldInfo" in map(qualified_name, type(marker).__mro__):
-        yield from (rule for item in marker.metadata for rule in rules_in(item, validated))
+        yield from (
+            constraint for item in marker.metadata for constraint in constraints_in(item, validated)
+        )
     elif hasattr(type(marker), "__is_annotated_types_grouped_metadata__"):
-        yield from (rule for item in marker for rule in rules_in(item, validated))
+        yield from (constraint for item in marker for constraint in constraints_in(item, validated))
     elif _is_constraint(cls, validated):
         for kind, limit in _settings(marker).items():
             if kind not in _REMARKS and (limit is not None or kind == "tz"):
-                yield Rule(kind, limit, marker)
+                yield Constraint(kind, limit, marker)
 
 
 def _is_constraint(cls: type, validated: bool) -> bool:

@@ -8,11 +8,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ForwardRef
 
 from propcheck.generators._arbitrary import Arbitrary
-from propcheck.hints._forms import Bindings, show_type, substitute
+from propcheck.hints._annotations import (
+    Bindings,
+    Names,
+    evaluate,
+    names_around,
+    show_type,
+    substitute,
+)
 from propcheck.hints._registry import Registry
-from propcheck.hints._scope import Names, evaluate, names_around
 
-Resolve = Callable[[Any, "Site"], Arbitrary[Any]]
+Resolve = Callable[[Any, "Context"], Arbitrary[Any]]
 
 
 class NoGenerator(Exception):
@@ -44,8 +50,8 @@ class _Definition:
 
 
 @dataclass(frozen=True)
-class Site:
-    """One place in a type. All sites of a type share their `parts` and `definitions`."""
+class Context:
+    """One place in a type. All contexts of a type share their `parts` and `definitions`."""
 
     path: str
     registry: Registry
@@ -58,24 +64,24 @@ class Site:
     parts: list[_Part] = field(default_factory=list)
     definitions: list[_Definition] = field(default_factory=list)
 
-    def at(self, step: str, *, hashed: bool = False) -> Site:
+    def at(self, step: str, *, hashed: bool = False) -> Context:
         """One step further in."""
         return replace(self, path=self.path + step, hashed=hashed)
 
-    def optional(self) -> Site:
-        """This site, for something that a value can do without."""
+    def optional(self) -> Context:
+        """This context, for something that a value can do without."""
         part = _Part()
         self.parts.append(part)
         return replace(self, part=part)
 
-    def alternatives(self, count: int) -> list[Site]:
-        """A site for each of several things, of which a value needs one."""
-        sites = [self.optional() for _ in range(count)]
-        self.part.needs.append([site.part for site in sites])
-        return sites
+    def alternatives(self, count: int) -> list[Context]:
+        """A context for each of several things, of which a value needs one."""
+        contexts = [self.optional() for _ in range(count)]
+        self.part.needs.append([context.part for context in contexts])
+        return contexts
 
-    def inside(self, definition: Any, bindings: Bindings) -> Site:
-        """This site, reading hints as the class or alias `definition` does."""
+    def inside(self, definition: Any, bindings: Bindings) -> Context:
+        """This context, reading hints as the class or alias `definition` does."""
         return replace(self, names=names_around(definition, self.names), bindings=bindings)
 
     def read(self, hint: Any) -> Any:
@@ -87,14 +93,14 @@ class Site:
         return substitute(hint, self.bindings)
 
     def once(
-        self, key: object, hint: Any, build: Callable[[Site], Arbitrary[Any]]
+        self, key: object, hint: Any, build: Callable[[Context], Arbitrary[Any]]
     ) -> Arbitrary[Any]:
         """`build`'s generator, built once for each key, so that a type may refer to itself."""
         known = next((known for known in self.definitions if known.key == key), None)
         if known is None:
-            (site,) = self.alternatives(1)
-            self.definitions.append(new := _Definition(key, site.part))
-            new.generator = build(site)
+            (context,) = self.alternatives(1)
+            self.definitions.append(new := _Definition(key, context.part))
+            new.generator = build(context)
             return new.generator
         self.part.needs.append([known.part])
         if hasattr(known, "generator"):
