@@ -74,6 +74,7 @@ class RandomChoices(Source):
 
     def begin(self, case: int) -> None:
         self.choices.clear()
+        self.shared.clear()
         # Later on a mood lasts for several cases, as changing it costs as much as a small case.
         if case < EARLY_CASES:
             self.case = case

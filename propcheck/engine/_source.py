@@ -13,6 +13,8 @@ T = TypeVar("T")
 Draw: TypeAlias = Callable[[], T]
 Uniform: TypeAlias = Callable[[], float]
 
+_MOST_BOUND = 1000  # a `flat_map` can bind something new in every case
+
 
 class Span(Enum):
     """What a run of choices made, which tells the shrinker what is worth trying on it."""
@@ -98,8 +100,22 @@ class Source(ABC):
         self.size = size
         self.size_was_used = False
         self.choices: list[Choice] = []
-        # What generators keep under keys of their own. It may be emptied between cases.
-        self.scratch: dict[object, Any] = {}
+        # Values that last for one case, which its arguments and its late draws all see.
+        self.shared: dict[object, Any] = {}
+        self._bound: dict[object, Draw[Any]] = {}
+        self.scratch: dict[object, Any] = self._bound
+
+    def forget_case(self) -> None:
+        """Drop what the last case left. Every kind of source calls this before the next."""
+        self.shared.clear()
+        if len(self._bound) > _MOST_BOUND:
+            self._bound.clear()
+
+    def bind_once(self, key: object, bind: Callable[[Source], Draw[T]]) -> Draw[T]:
+        """`bind(self)`, or what it gave for this key before. That holds at least for the case."""
+        if (draw := self._bound.get(key)) is None:
+            draw = self._bound[key] = bind(self)
+        return draw
 
     def need_size(self) -> int:
         if self.size is None:
