@@ -1,23 +1,34 @@
 """One small vocabulary, which each module here implements in its library's own natural way.
 
-Generators: `binary`, `booleans`, `dates`, `datetimes`, `dicts`, `floats`, `integers`, `just`,
-`lists`, `one_of`, `optional`, `recursive`, `sampled_from`, `sets`, `text`, `timedeltas`,
-`timezones`, `tuples`, `words` (lowercase ASCII) and `flat_map(generator, f)`. All three libraries
-spell bounds, sizes, `.map` and `.filter` alike.
+Generators: `binary`, `booleans`, `dates`, `datetimes`, `decimals`, `dicts`, `floats`, `from_type`,
+`integers`, `just`, `lists`, `one_of`, `optional`, `recursive`, `sampled_from`, `sets`, `text`,
+`timedeltas`, `timezones`, `tuples`, `words` (lowercase ASCII) and `flat_map(generator, f)`. All
+three libraries spell bounds, sizes, `.map` and `.filter` alike.
 
 `falsify(generators, predicate, tries=, seed=)` returns the shrunk arguments, or None if the
 predicate always held. `discard()` rejects the running case. `SIMPLEST_CHARACTER` is what the
 library's text shrinks towards.
+
+`run_machine(actual, model, commands, invariant, close, tries, seed)` checks a state machine.
 """
 
 import functools
 import importlib
+from collections.abc import Callable
 from types import ModuleType
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 Library: TypeAlias = ModuleType
 
 NAMES = ("propcheck", "hypothesis", "hegel")
+
+
+class Command(NamedTuple):
+    name: str
+    generators: list
+    actual: Callable
+    model: Callable
+    when: Callable | None = None
 
 
 class Stop(KeyboardInterrupt):

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import string
+from decimal import Decimal
 
 import hegel
 from hegel import generators as gs
@@ -15,6 +16,7 @@ dates = gs.dates
 datetimes = gs.datetimes
 dicts = gs.dicts
 floats = gs.floats
+from_type = gs.from_type
 integers = gs.integers
 just = gs.just
 lists = gs.lists
@@ -30,12 +32,28 @@ tuples = gs.tuples
 words = functools.partial(gs.text, string.ascii_lowercase)
 
 
+def decimals(low, high, *, places):
+    units = gs.integers(low * 10**places, high * 10**places)
+    return units.map(lambda count: Decimal(count).scaleb(-places))
+
+
 def flat_map(generator, f):
     return generator.flat_map(f)
 
 
 def discard():
     raise hegel.AssumeFailed
+
+
+def _run(test, tries, seed):
+    hegel.run(
+        test,
+        test_cases=tries,
+        seed=seed,
+        database=False,
+        suppress_health_check=list(hegel.HealthCheck),
+        verbosity="quiet",
+    )
 
 
 def falsify(generators, predicate, *, tries, seed):
@@ -49,12 +67,30 @@ def falsify(generators, predicate, *, tries, seed):
             raise AssertionError
 
     with contextlib.suppress(AssertionError):
-        hegel.run(
-            test,
-            test_cases=tries,
-            seed=seed,
-            database=False,
-            suppress_health_check=list(hegel.HealthCheck),
-            verbosity="quiet",
-        )
+        _run(test, tries, seed)
     return sample
+
+
+def run_machine(actual, model, commands, invariant, close, tries, seed):
+    def rule(command):
+        def step(self, case):
+            case.assume(not command.when or command.when(self.model))
+            args = [*map(case.draw, command.generators)]
+            assert command.actual(self.actual, *args) == command.model(self.model, *args)
+
+        return hegel.rule(step, name=command.name)
+
+    class Machine(hegel.StateMachine):
+        def __init__(self):
+            self.actual, self.model = actual(), model()
+
+        @hegel.invariant(always_run=True)
+        def holds(self, case):
+            assert invariant(self.actual, self.model)
+
+        def teardown(self):
+            close(self.actual)
+
+    for command in commands:
+        setattr(Machine, command.name, rule(command))
+    _run(lambda case: hegel.run_state_machine(case, Machine), tries, seed)

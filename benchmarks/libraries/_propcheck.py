@@ -1,6 +1,7 @@
 """The vocabulary in propcheck."""
 
-from propcheck import Arbitrary, Gen, Property, assume
+from propcheck import Arbitrary, Gen, Machine, Property, Spec, assume
+from propcheck import from_type as from_type
 
 SIMPLEST_CHARACTER = "a"
 
@@ -8,6 +9,7 @@ binary = Arbitrary.bytes
 booleans = Gen.boolean
 dates = Gen.date
 datetimes = Gen.datetime
+decimals = Gen.decimal
 dicts = Arbitrary.dict
 floats = Gen.float
 integers = Gen.integer
@@ -45,3 +47,21 @@ def falsify(generators, predicate, *, tries, seed):
     if result.is_erroneous:
         raise RuntimeError(str(result))
     return result.sample
+
+
+def run_machine(actual, model, commands, invariant, close, tries, seed):
+    machine = Machine.def_("benchmark", actual=actual, model=model, close=close)
+    for it in commands:
+        machine = machine.command(
+            it.name, *it.generators, actual=it.actual, model=it.model, when=it.when
+        )
+    machine.invariant("holds", invariant).check(
+        tries=tries, seed=seed, progress=False
+    ).assert_satisfied()
+
+
+def run_walks(initial, actions, invariant, steps, tries, seed):
+    spec = Spec.from_(initial).invariant("HOLDS", invariant)
+    for name, (step, when) in actions.items():
+        spec = spec.action(name, step, when=when)
+    assert spec.sample(tries=tries, steps=steps, seed=seed, progress=False)
