@@ -1,50 +1,47 @@
-"""Recompile a function so that its conditions tell an observer why they are false.
-
-`assert a == b` becomes `assert observer.judge(0, observer.keep(a) == observer.keep(b))`. Both
-methods return their last argument, so everything is still evaluated once, in the same order.
-"""
+"""Compile a changed copy of a function from its source."""
 
 from __future__ import annotations
 import __future__
 
 import ast
+import copy
 import functools
 import linecache
+import pickle
+import sys
 import warnings
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Mapping
 from types import CodeType
-from typing import NamedTuple
+from typing import Any, TypeAlias
 
-OBSERVER = "<propcheck observer>"
-"""A constant that stands for the observer, because `compile` takes only literals."""
+Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+# Changes the body of a function in place, given the name of its file. Results are cached under it.
+Rewrite: TypeAlias = Callable[[Definition, str], object]
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-
-
-class Condition(NamedTuple):
-    """An expression that, by being false, makes its assert or its return value false."""
-
-    first_line: int
-    last_line: int
-    is_whole: bool
-    links: list[tuple[str, bool]]
-    """For each comparison in a chain such as `a < b == c`: its text, and whether it is `==`."""
-    text: str
+_STAND_IN = "<propcheck probe> "
 
 
-@functools.lru_cache(maxsize=64)
-def rewrite(code: CodeType, path: str, line: int | None) -> tuple[CodeType, list[Condition]] | None:
-    """Observe the assert at `line`, or with no line, whatever the function returns.
+def stand_in(name: str) -> ast.expr:
+    """A constant that `filled` will replace with an object, since `compile` takes only literals.
 
-    Gives `None` unless the source compiles to exactly `code`. It does not if the file has been
-    edited since it was loaded, or if pytest has rewritten these asserts, and so explains them.
+    A constant, unlike a name, adds nothing to the user's globals, locals or closure.
     """
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return _rewrite(code, ast.parse("".join(linecache.getlines(path))), line)
-    except (SyntaxError, RecursionError):
-        return None
+    return ast.Constant(_STAND_IN + name)
+
+
+def filled(code: CodeType, objects: Mapping[str, object]) -> CodeType:
+    """`code` with objects in place of their stand-ins. They must be hashable, as code is."""
+
+    def constant(old: object) -> object:
+        if isinstance(old, CodeType):
+            return filled(old, objects)
+        return objects[str(old).removeprefix(_STAND_IN)] if _is_stand_in(old) else old
+
+    return code.replace(co_consts=tuple(map(constant, code.co_consts)))
+
+
+def _is_stand_in(constant: object) -> bool:
+    return type(constant) is str and constant.startswith(_STAND_IN)
 
 
 def nested(code: CodeType) -> Iterator[CodeType]:
@@ -55,41 +52,92 @@ def nested(code: CodeType) -> Iterator[CodeType]:
             yield from nested(constant)
 
 
-def _rewrite(
-    code: CodeType, module: ast.Module, line: int | None
-) -> tuple[CodeType, list[Condition]] | None:
-    # A notebook compiles each statement alone, and a module's imports change the bytecode.
-    alone = [node for node in module.body if _spans(node, code.co_firstlineno)]
-    body = next((body for body in (alone, module.body) if code in _compiled(body, code)), None)
-    if body is None or (function := _definition(alone, code)) is None:
+def recompiled(code: CodeType, namespace: Mapping[str, Any], rewrite: Rewrite) -> CodeType | None:
+    """A copy of `code`, whose globals are `namespace`, as `rewrite` changes it.
+
+    Gives `None` if no stand-in was put in, and unless the source compiles to exactly `code`. It
+    does not if the file has been edited since it was loaded, or if `code` has probes already.
+    """
+    path = code.co_filename
+    if path.startswith("<frozen "):  # such as posixpath, which is built into the interpreter
+        path = namespace.get("__file__") or path
+    pytest_hook = namespace.get("__loader__") if "@pytest_ar" in namespace else None
+    return _recompiled(code, path, pytest_hook, rewrite)
+
+
+@functools.lru_cache(maxsize=4096)
+def _recompiled(code: CodeType, path: str, pytest_hook: Any, rewrite: Rewrite) -> CodeType | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            source = "".join(linecache.getlines(path))
+            return _file(source, code.co_filename, _flags(code), pytest_hook).copy(code, rewrite)
+    except (SyntaxError, RecursionError):
         return None
-    rewriter = _Rewriter(line)
-    if isinstance(function, ast.Lambda):
-        function.body = rewriter.observed(function.body, function)
-    else:
-        rewriter.generic_visit(function)
-    for candidate in _compiled(body, code):
-        if any(OBSERVER in inner.co_consts for inner in nested(candidate)):
-            return candidate, rewriter.conditions
-    return None
 
 
-def _compiled(body: list[ast.stmt], like: CodeType) -> list[CodeType]:
-    """The functions in these statements that have the name of `like`."""
-    flags = like.co_flags & __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-    module = compile(ast.Module(body, []), like.co_filename, "exec", flags, dont_inherit=True)
-    return [code for code in nested(module) if code.co_qualname == like.co_qualname]
+def _flags(code: CodeType) -> int:
+    return code.co_flags & __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
 
-def _definition(statements: list[ast.stmt], code: CodeType) -> _Function | None:
+class _File:
+    def __init__(self, source: str, name: str, flags: int, pytest_hook: Any) -> None:
+        self._name, self._flags = name, flags
+        self._module = ast.parse(source)
+        if pytest_hook is not None:
+            config = getattr(pytest_hook, "config", None)
+            rewrite_asserts = sys.modules["_pytest.assertion.rewrite"].rewrite_asserts
+            rewrite_asserts(self._module, source.encode(), name, config)
+        self._codes = set(self._compiled(self._module.body))
+
+    def copy(self, code: CodeType, rewrite: Rewrite) -> CodeType | None:
+        statements = _around(self._module.body, code.co_firstlineno)
+        # A notebook compiles each statement alone, and a module's imports change the bytecode.
+        if code not in self._codes and code not in self._compiled(statements):
+            return None
+        statements = pickle.loads(pickle.dumps(statements))  # several times as fast as `deepcopy`
+        if (function := _definition(statements, code)) is None:
+            return None
+        rewrite(function, self._name)
+        for candidate in self._compiled([*map(ast.fix_missing_locations, statements)]):
+            if _identity(candidate) == _identity(code) and any(
+                _is_stand_in(each) for inner in nested(candidate) for each in inner.co_consts
+            ):
+                return candidate
+        return None
+
+    def _compiled(self, body: list[ast.stmt]) -> Iterator[CodeType]:
+        return nested(compile(ast.Module(body, []), self._name, "exec", self._flags, True))
+
+
+_file = functools.lru_cache(maxsize=16)(_File)
+
+
+def _identity(code: CodeType) -> object:
+    return code.co_qualname, code.co_firstlineno, code.co_freevars
+
+
+def _around(statements: list[ast.stmt], line: int) -> list[ast.stmt]:
+    """The least that compiles as it did: the outermost function at `line`, within its classes."""
+    found: list[ast.stmt] = []
+    for node in statements:
+        if not _first_line(node) <= line <= (node.end_lineno or node.lineno):
+            continue
+        if isinstance(node, ast.ClassDef) and (members := _around(node.body, line)):
+            node = copy.copy(node)
+            node.body = members
+        found.append(node)
+    return found
+
+
+def _definition(statements: list[ast.stmt], code: CodeType) -> Definition | None:
     """The function that `code` was compiled from."""
-    nodes = [node for statement in statements for node in ast.walk(statement)]
+    nodes = (node for statement in statements for node in ast.walk(statement))
     if code.co_name != "<lambda>":
         named = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
         return next((node for node in named if _first_line(node) == code.co_firstlineno), None)
     # Lambdas can share a line: take the innermost whose body holds one of the instructions.
     at = max((line or 0, column or 0) for line, _, column, _ in code.co_positions())
-    for node in reversed(nodes):
+    for node in reversed([*nodes]):
         if isinstance(node, ast.Lambda):
             end = (node.end_lineno, node.end_col_offset)
             if (node.body.lineno, node.body.col_offset) <= at < end:
@@ -99,60 +147,3 @@ def _definition(statements: list[ast.stmt], code: CodeType) -> _Function | None:
 
 def _first_line(node: ast.stmt) -> int:
     return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-
-
-def _spans(node: ast.stmt, line: int) -> bool:
-    return _first_line(node) <= line <= (node.end_lineno or node.lineno)
-
-
-class _Rewriter(ast.NodeTransformer):
-    def __init__(self, line: int | None) -> None:
-        self.line = line
-        self.conditions: list[Condition] = []
-
-    def visit(self, node: ast.AST) -> ast.AST:
-        match node:
-            case ast.Assert() if self.line and _spans(node, self.line):
-                node.test = self.observed(node.test, node)
-                # It must fail at the same line as before, and Python 3.11 picks that by the test.
-                node.lineno, node.col_offset = self.line, 0
-            case ast.Return(value=ast.expr() as value) if self.line is None:
-                node.value = self.observed(value, node)
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() | ast.expr():
-                pass
-            case _:
-                self.generic_visit(node)
-        return node
-
-    def observed(self, node: ast.expr, owner: ast.stmt | ast.expr, whole: bool = True) -> ast.expr:
-        """Go down to the parts that settle the matter: no other is sure to be to blame."""
-        match node:
-            case ast.BoolOp(op=ast.And()):
-                node.values = [self.observed(value, owner, False) for value in node.values]
-            case ast.BoolOp():
-                node.values[-1] = self.observed(node.values[-1], owner, False)
-            case ast.IfExp():
-                node.body = self.observed(node.body, owner, False)
-                node.orelse = self.observed(node.orelse, owner, False)
-            case ast.Call(func=ast.Name("all"), args=[ast.GeneratorExp() as each]):
-                each.elt = self.observed(each.elt, owner, False)
-            case _:
-                return self._judged(node, owner, whole)
-        return node
-
-    def _judged(self, node: ast.expr, owner: ast.stmt | ast.expr, whole: bool) -> ast.expr:
-        text, links = ast.unparse(node), []
-        if isinstance(node, ast.Compare):
-            operands = [node.left, *node.comparators]
-            for op, (left, right) in zip(node.ops, pairwise(operands), strict=True):
-                links.append((ast.unparse(ast.Compare(left, [op], [right])), type(op) is ast.Eq))
-            node.left, *node.comparators = (_call("keep", operand) for operand in operands)
-        last_line = owner.end_lineno or owner.lineno
-        whole = whole and len(links) < 2
-        self.conditions.append(Condition(owner.lineno, last_line, whole, links, text))
-        return _call("judge", ast.Constant(len(self.conditions) - 1), node)
-
-
-def _call(method: str, *arguments: ast.expr) -> ast.expr:
-    call = ast.Call(ast.Attribute(ast.Constant(OBSERVER), method, ast.Load()), [*arguments], [])
-    return ast.fix_missing_locations(ast.copy_location(call, arguments[-1]))

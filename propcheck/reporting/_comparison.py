@@ -6,22 +6,25 @@ function's code is swapped for a copy that reports them at the moment they are c
 
 from __future__ import annotations
 
+import ast
 import difflib
-import functools
-import gc
 import sys
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from types import CodeType, FrameType, FunctionType, MethodType
-from typing import Any, Self, TypeVar
+from dataclasses import dataclass
+from itertools import pairwise
+from types import FrameType
+from typing import Any, NamedTuple, Self, TypeVar
 
-from propcheck.probes._rewrite import OBSERVER, Condition, nested, rewrite
+from propcheck.probes._probes import Probes, function_of, named_functions
+from propcheck.probes._rewrite import Definition, nested, stand_in
 from propcheck.reporting._document import Phrase, Text, Tone, as_lines
 from propcheck.reporting._show import pretty, show
 from propcheck.reporting._text import columns
 from propcheck.reporting._traceback import source_lines, user_frames
 
+T = TypeVar("T")
 _WIDTH = 80
 _OBVIOUS = 24  # In values shorter than this, the eye finds the difference unaided.
 _DIFF_LIMIT = 100_000
@@ -77,17 +80,26 @@ def _alike(one: Sequence[str], other: Sequence[str]) -> int:
     return next(differences, min(len(one), len(other)))
 
 
-T = TypeVar("T")
+class _Condition(NamedTuple):
+    """An expression that, by being false, makes its assert or its return value false."""
+
+    first_line: int
+    last_line: int
+    is_whole: bool
+    # For each comparison in a chain such as `a < b == c`: its text, and whether it is `==`.
+    links: tuple[tuple[str, bool], ...]
+    text: str
 
 
 class Watch:
     """A context manager for one run of `predicate`, which raised `error` before or gave False."""
 
     def __init__(self, predicate: object, error: BaseException | None) -> None:
-        self._predicate = _function(predicate)
+        self._predicate = function_of(predicate)
         self._error = error
-        self._conditions: list[Condition] = []
-        self._originals: dict[FunctionType, CodeType] = {}
+        self._frames = user_frames(error) if isinstance(error, AssertionError) else []
+        line = self._frames[-1].tb_lineno if self._frames else None
+        self._probes = Probes(_Rewrite(line), {"watch": self})
         self._operands: dict[FrameType, list[object]] = defaultdict(list)
         self._falsehoods = 0
         self._lines: list[Phrase] = []
@@ -99,53 +111,39 @@ class Watch:
 
     def __enter__(self) -> Self:
         if self._error is None and self._predicate:
-            self._observe(self._predicate.__code__, None, [])
-        elif isinstance(self._error, AssertionError) and (entries := user_frames(self._error)):
-            frames = [entry.tb_frame for entry in entries]
-            self._observe(frames[-1].f_code, entries[-1].tb_lineno, frames)
+            self._probes.add(self._predicate)
+        elif self._frames:
+            self._observe([entry.tb_frame for entry in self._frames])
         return self
 
     def __exit__(self, *_: object) -> None:
-        for function, code in self._originals.items():
-            function.__code__ = code
+        self._probes.__exit__()
         self._operands.clear()
 
     def keep(self, operand: T) -> T:
         self._operands[sys._getframe(1)].append(operand)
         return operand
 
-    def judge(self, number: int, outcome: T) -> T:
+    def judge(self, condition: tuple[Any, ...], outcome: T) -> T:
         operands = self._operands.pop(sys._getframe(1), [])
         if not outcome:
             self._falsehoods += 1
             if self._falsehoods == 1:
-                self._lines = self._explain(self._conditions[number], operands)
+                self._lines = self._explain(_Condition(*condition), operands)
         return outcome
 
-    def _observe(self, code: CodeType, line: int | None, frames: list[FrameType]) -> None:
-        if not (rewritten := rewrite(code, code.co_filename, line)):
-            return
-        observed, self._conditions = rewritten
-        observed = _replaced(observed, OBSERVER, self)
-        for function in self._holders(code, frames):
-            self._originals[function] = function.__code__
-            function.__code__ = _replaced(function.__code__, code, observed)
-
-    def _holders(self, code: CodeType, frames: list[FrameType]) -> list[FunctionType]:
-        """The functions that run `code`, or that define it anew on each call."""
-        named = (_function(frame.f_globals.get(frame.f_code.co_name)) for frame in frames)
-        for function in (self._predicate, *named):
+    def _observe(self, frames: list[FrameType]) -> None:
+        """Reach the functions that ran the last frame, or that define it anew on each call."""
+        code = frames[-1].f_code
+        for function in (self._predicate, *named_functions(code, frames[-1].f_globals)):
             if function and code in nested(function.__code__):
-                return [function]
-        # A traceback holds code but not functions, and only the collector knows the way back.
-        holders = gc.get_referrers(*(frame.f_code for frame in frames))
-        return [holder for holder in holders if type(holder) is FunctionType]
+                self._probes.add(function)
+                if function is self._predicate:
+                    return
+        around = (frame for frame in frames if code in nested(frame.f_code))
+        self._probes.add_code((frame.f_code, frame.f_globals) for frame in around)
 
-    def _explain(self, condition: Condition, operands: list[object]) -> list[Phrase]:
-        from propcheck.reporting._comparison import (
-            comparison_lines,  # Only a failure needs difflib.
-        )
-
+    def _explain(self, condition: _Condition, operands: list[object]) -> list[Phrase]:
         lines: list[Phrase] = []
         text = condition.text
         if condition.links and len(operands) - 2 in range(len(condition.links)):
@@ -161,20 +159,70 @@ class Watch:
         return lines
 
 
-def _function(predicate: object) -> FunctionType | None:
-    match predicate:
-        case MethodType(__func__=inner) | functools.partial(func=inner):
-            return _function(inner)
-        case FunctionType():
-            return _function(vars(predicate).get("__wrapped__")) or predicate
-    method = type(predicate).__call__
-    return method if isinstance(method, FunctionType) else None
+@dataclass(frozen=True)
+class _Rewrite:
+    """Observes the assert at `line`, or with no line, whatever the function returns.
+
+    `assert a == b` becomes `assert watch.judge(..., watch.keep(a) == watch.keep(b))`. Both methods
+    return their last argument, so everything is still evaluated once, in the same order. An assert
+    that pytest has rewritten is no longer one, and pytest explains it.
+    """
+
+    line: int | None
+
+    def __call__(self, function: Definition, path: str) -> None:
+        if self.line is not None:
+            for node in ast.walk(function):
+                if isinstance(node, ast.Assert) and node.lineno <= self.line <= _last_line(node):
+                    node.test = _observed(node.test, node)
+                    # It must fail at the same line as before, and 3.11 picks that by the test.
+                    node.lineno, node.col_offset = self.line, 0
+        elif isinstance(function, ast.Lambda):
+            function.body = _observed(function.body, function)
+        else:
+            _observe_returns(function)
 
 
-def _replaced(code: Any, old: object, new: object) -> Any:
-    """`code` with `new` in place of `old`, which is either itself or a constant at any depth."""
-    if type(code) is type(old) and code == old:
-        return new
-    if isinstance(code, CodeType):
-        return code.replace(co_consts=tuple(_replaced(each, old, new) for each in code.co_consts))
-    return code
+def _observe_returns(parent: ast.AST) -> None:
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, ast.Return) and node.value:
+            node.value = _observed(node.value, node)
+        elif not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.expr):
+            _observe_returns(node)
+
+
+def _observed(node: ast.expr, owner: ast.stmt | ast.expr, whole: bool = True) -> ast.expr:
+    """Go down to the parts that settle the matter: no other is sure to be to blame."""
+    match node:
+        case ast.BoolOp(op=ast.And()):
+            node.values = [_observed(value, owner, False) for value in node.values]
+        case ast.BoolOp():
+            node.values[-1] = _observed(node.values[-1], owner, False)
+        case ast.IfExp():
+            node.body = _observed(node.body, owner, False)
+            node.orelse = _observed(node.orelse, owner, False)
+        case ast.Call(func=ast.Name("all"), args=[ast.GeneratorExp() as each]):
+            each.elt = _observed(each.elt, owner, False)
+        case _:
+            return _judged(node, owner, whole)
+    return node
+
+
+def _judged(node: ast.expr, owner: ast.stmt | ast.expr, whole: bool) -> ast.expr:
+    text, links = ast.unparse(node), []
+    if isinstance(node, ast.Compare):
+        operands = [node.left, *node.comparators]
+        for op, (left, right) in zip(node.ops, pairwise(operands), strict=True):
+            links.append((ast.unparse(ast.Compare(left, [op], [right])), type(op) is ast.Eq))
+        node.left, *node.comparators = (_call("keep", operand) for operand in operands)
+    condition: Any = (owner.lineno, _last_line(owner), whole and len(links) < 2, (*links,), text)
+    return _call("judge", ast.Constant(condition), node)
+
+
+def _last_line(node: ast.stmt | ast.expr) -> int:
+    return node.end_lineno or node.lineno
+
+
+def _call(method: str, *arguments: ast.expr) -> ast.expr:
+    call = ast.Call(ast.Attribute(stand_in("watch"), method, ast.Load()), [*arguments], [])
+    return ast.copy_location(call, arguments[-1])
