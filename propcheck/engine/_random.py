@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate, repeat
 from math import floor
@@ -35,7 +34,16 @@ from propcheck.engine._bias import (
     spread,
 )
 from propcheck.engine._domains import Alphabet, Bound, Choice, Floats
-from propcheck.engine._source import Draw, GaveUp, GenerationError, Location, Seen, Source, Uniform
+from propcheck.engine._source import (
+    Draw,
+    GaveUp,
+    GenerationError,
+    Location,
+    Seen,
+    Share,
+    Source,
+    Uniform,
+)
 from propcheck.engine._text_bias import BYTES, text_bias
 
 T = TypeVar("T")
@@ -62,7 +70,7 @@ class RandomChoices(Source):
         self.random, self.getrandbits = self._generator.random, self._generator.getrandbits
         self.case = 0
         self.crowd = 1  # the product of the lengths of the collections being drawn
-        self._budget = 2 * max(size, 100)  # how many items the collections of one level share
+        self._budget = 2 * min(max(size, 100), 10_000)  # the items that one level's lists share
         self._proposed: Iterator[int] | None = None
         self.feel(PLAIN)
 
@@ -357,6 +365,7 @@ class RandomChoices(Source):
 BLOCK = 256
 _ATTEMPTS = 1000  # redraws before a filter gives up on a case
 _DISCARDS = 50_000  # and the same for the choices thrown away, where each attempt is large
+_OVERFLOWS = 20  # attempts to end a recursive value that may run out of stack
 _DEEPEST = 32  # levels of recursion, which keeps replays well inside Python's stack
 
 
@@ -376,8 +385,15 @@ class RandomSource(RandomChoices):
         self._closing: list[object] | None = None  # the nodes entered since the fuel ran out
         self._strict = True
 
-    def _discard(self, mark: int, attempt: int) -> None:
+    def _undo(self, mark: int) -> None:
         del self.choices[mark:]
+        if self.shared:
+            for key, kept in list(self.shared.items()):
+                if type(kept) is Share and kept.source is self and kept.start >= mark:
+                    del self.shared[key]
+
+    def _discard(self, mark: int, attempt: int) -> None:
+        self._undo(mark)
         if attempt % 4 == 3:
             # The mood, the opening or the budget may be what rules out every acceptable value.
             self.feel(MIDDLE[self.getrandbits(8)])
@@ -496,7 +512,8 @@ class RandomSource(RandomChoices):
             mark = len(self.choices)
             preferred = [branch(), branch()] if self._strict else []
             for option in dict.fromkeys([*preferred, *range(len(draws))]):
-                self.choices[mark:] = [option]
+                self._undo(mark)
+                self.choices.append(option)
                 try:
                     return draws[option]()
                 except _NoBaseCase:
@@ -535,18 +552,21 @@ class RandomSource(RandomChoices):
                 return draw()
             finally:
                 self._closing.pop()
-        mark = len(self.choices)
+        mark, overflows = len(self.choices), 0
         try:
-            # After the first attempt only the very same node is avoided, and not all with its key.
+            # Every fourth attempt avoids only the very same node, and not all with its key.
             # It may still end with empty lists, by a depth limit, or by chance in a `flat_map`.
             for attempt in range(_ATTEMPTS):
-                self._strict = not attempt
+                self._strict = attempt % 4 != 3
                 self._closing = [key if self._strict else draw]
-                with suppress(_NoBaseCase):
+                try:
                     return draw()
+                except _NoBaseCase:
+                    pass
+                except RecursionError:
+                    if (overflows := overflows + 1) > _OVERFLOWS:
+                        break
                 self._discard(mark, attempt)
-        except RecursionError:
-            pass
         finally:
             self._closing, self._strict = None, True
         raise GenerationError(

@@ -37,6 +37,14 @@ class Location(NamedTuple):
     is_collection: bool = False
 
 
+class Share(NamedTuple):
+    """A value that lasts as long as the choices that made it."""
+
+    value: Any
+    source: Source
+    start: int
+
+
 # These are not `Exception`s, so that a user's `except Exception` around a draw lets them pass.
 class Rejected(BaseException):
     """The choices make no value. `patience` is how many neighbours of them are worth a try."""
@@ -116,6 +124,18 @@ class Source(ABC):
         if (draw := self._bound.get(key)) is None:
             draw = self._bound[key] = bind(self)
         return draw
+
+    def share(self, key: object, draw: Draw[T]) -> Draw[T]:
+        """`draw` the first time in a case, and after that the same value, with no choice made."""
+
+        def shared() -> T:
+            if key not in self.shared:
+                start = len(self.choices)
+                self.shared[key] = Share(draw(), self, start)
+            value: T = self.shared[key].value
+            return value
+
+        return shared
 
     def need_size(self) -> int:
         if self.size is None:
