@@ -12,6 +12,7 @@ from propcheck.reporting._document import printable
 _LIMIT = 4000
 _LINE_LIMIT = 200
 _MAX_DEPTH = 40
+_ARRAY_MODULES = ("numpy", "pandas", "propcheck.reporting._show_arrays")
 
 
 def show(value: object, limit: int = _LINE_LIMIT) -> str:
@@ -121,6 +122,11 @@ _Items = Iterable[tuple[str | tuple[object], object]]
 def _take_apart(value: Any, marks_unset: bool) -> tuple[str, _Items, int, str] | None:
     """The opening, items, size and closing of a value, unless it has a `repr` of its own."""
     kind = type(value)
+    if str(kind.__module__).startswith(_ARRAY_MODULES) and "numpy" in sys.modules:
+        from propcheck.reporting._show_arrays import as_code
+
+        if code := as_code(value, lambda part: show(part, _LIMIT // 2)):
+            return code
     written_by: object = kind.__repr__
     if written_by is dict.__repr__:
         return "{", (((key,), item) for key, item in value.items()), len(value), "}"
