@@ -14,10 +14,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from propcheck.engine._domains import Choice, Domain
 from propcheck.engine._enumeration import EnumeratingSource
 from propcheck.engine._replay import ReplaySource
-from propcheck.engine._source import Draw, Location, Rejected, Source, Span
+from propcheck.engine._source import Draw, Location, Rejected, Skip, Source, Span
 from propcheck.generators._combinators import together
+from propcheck.generators._copy import copy
 from propcheck.numpy._arguments import Shape
 from propcheck.numpy._elements import NAT, Elements, distinct_key
 
@@ -30,6 +32,7 @@ Pattern: TypeAlias = Callable[[Array, int, int], Array]
 
 SMALL = 32  # the most cells that each get a choice
 _SEEDS = 1 << 32
+_LONGEST_BLANK = 200  # in choices, since the simplest ones can go on for ever
 # Tiled, scattered, shuffled and blended. Only a range of numbers can be blended.
 _PATTERN_ODDS, _RANGE_PATTERN_ODDS = (1.0, 3.0, 4.0), (1.0, 3.0, 2.0, 4.0)
 
@@ -45,7 +48,7 @@ def leading_cells(source: Source, elements: Elements, shape: Shape) -> Draw[Arra
     """For a small shape that was drawn, and so can shrink.
 
     Shrinking may delete values, which moves the rest towards the first corner, where a smaller
-    shape keeps them. One more value then fills the cells that are left over.
+    shape keeps them. The cells that are left over are blank.
     """
     count, value = math.prod(shape), elements.plain(source)
     length, places = source.full_length(count), _corner_first(shape)
@@ -60,10 +63,32 @@ def leading_cells(source: Source, elements: Elements, shape: Shape) -> Draw[Arra
     def draw() -> Array:
         values = leading()
         if len(values) < count:
-            values += [value()] * (count - len(values))
+            values += [_blank(source, elements, value)()] * (count - len(values))
         return elements.array(values).take(places) if shape else elements.array(values).reshape(())
 
     return source.span(Span.FIELDS, draw)
+
+
+def _blank(source: Source, elements: Elements, value: Draw[Any]) -> Draw[Any]:
+    """The simplest element, with no choice that shrinking could move a bad value into.
+
+    Where the simplest choices make no element, as with some filters, it is drawn after all.
+    """
+    aside, patience = ReplaySource(source.size), iter(range(_LONGEST_BLANK))
+
+    def simplest(domain: Domain) -> Choice:
+        if next(patience, None) is None:
+            raise Rejected
+        return domain.simplest
+
+    aside.load([], nested=False, fill=simplest)
+    try:
+        blank = elements.plain(aside)()
+    except (Rejected, Skip, Exception):
+        return value
+    if aside.shared:
+        return value  # it has to agree with the rest of the case
+    return lambda: copy(blank)
 
 
 @lru_cache(maxsize=512)
@@ -96,14 +121,15 @@ def patterned_cells(
     odds = _RANGE_PATTERN_ODDS if elements.bounds else _PATTERN_ODDS
     seeded = [_with_seed(each, seed) for each in (_scattered, _shuffled, _blended)]
     pattern = source.either(odds, [lambda: (_tiled, 0), *seeded][: len(odds)])
-    # Only shrinking blanks cells. If a search did, the blank itself could be what fails.
+    # A search always fills every cell, and only shrinking lowers how far the pattern reaches.
     reach = source.integer(0 if isinstance(source, ReplaySource) else count, count)
-    spread = source.span(Span.FIELDS, lambda: (value(), pattern(), reach(), reach()))
+    blank = _blank(source, elements, value)
+    spread = source.span(Span.FIELDS, lambda: (blank(), pattern(), reach(), reach()))
 
     def draw() -> Array:
         drawn = values()
-        blank, (make, seed), first, last = spread()
-        packed = elements.array([*drawn, blank])
+        filler, (make, seed), first, last = spread()
+        packed = elements.array([*drawn, filler])
         cells = make(packed[:-1], count, seed)
         if first < count or last < count:
             cells[first:] = cells[: count - last] = packed[-1:]

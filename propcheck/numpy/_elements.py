@@ -283,6 +283,8 @@ def given(call: str, dtype: np.dtype[Any], generator: object, role: str = "eleme
     if isinstance(bind, Elements) and bind.dtype == dtype:
         return bind
     fit, plain = fitter(call, dtype), plain_range(bind)
+    for value in plain if isinstance(plain, list) else ():
+        fit(value)  # so that the error comes from the call that made the mistake
     if isinstance(plain, tuple) and dtype.kind in "iu":
         return Elements(dtype, bind, (fit(plain[0]), fit(plain[1])), plain[1] - plain[0] + 1)
     if isinstance(plain, Floats) and dtype.kind == "f":

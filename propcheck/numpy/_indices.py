@@ -136,12 +136,13 @@ class _Parts:
             added = draw(Gen.integer(fewest, most)) if most > fewest and draw(_RARELY) else fewest
             for _ in range(added):
                 parts.insert(draw(Gen.integer(0, len(parts))), None)
-        if self._ellipsis and draw(_RARELY):
+        has_ellipsis, is_spelt_out = self._ellipsis and draw(_RARELY), draw(_RARELY)
+        if has_ellipsis:
             start = stop = draw(Gen.integer(0, len(parts)))
             while stop < len(parts) and _is_whole(parts[stop]):
                 stop += 1
             parts[start:stop] = [...]
-        elif not draw(_RARELY):
+        elif not is_spelt_out:
             while parts and _is_whole(parts[-1]):
                 parts.pop()
         return parts[0] if len(parts) == 1 and not draw(_RARELY) else tuple(parts)

@@ -125,7 +125,13 @@ def _named(bind: Bind[Any], name: object) -> Bind[Any]:
     def named(source: Source) -> Draw[Any]:
         value = bind(source)
         names = name._bind(source) if isinstance(name, Generator) else lambda: name
-        return source.span(Span.FIELDS, lambda: value().rename(names()))
+
+        def draw() -> pd.Series:
+            made = value()
+            made.name = names()
+            return made
+
+        return source.span(Span.FIELDS, draw)
 
     return named
 

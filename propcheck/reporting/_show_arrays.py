@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 _MANY = 32  # an array with more cells than this is written as runs, if it has few
+_READABLE_DAYS = 100_000  # pandas cannot read the text of durations near its limits
 _YEARS = range(1, 10_000)
 
 
@@ -30,6 +31,8 @@ def as_code(value: Any, show: Callable[[object], str]) -> Code | None:
         return _array(value)
     if isinstance(value, np.generic):
         return _scalar(value)
+    if isinstance(value, np.dtype):
+        return Code(f"np.dtypes.{value!r}" if value.kind == "T" else f"np.{value!r}")
     pd = sys.modules.get("pandas")
     if pd and type(value) is pd.DataFrame:
         return _frame(pd, value, show)
@@ -187,7 +190,7 @@ def _labelled(pd: Any, value: Any, show: Callable[[object], str]) -> Code:
             return Code(f"pd.RangeIndex({value.stop}{name})")
         return Code(f"pd.RangeIndex({value.start}, {value.stop}, {value.step}{name})")
     if isinstance(value, pd.Index):
-        has_tuples = value.dtype == object and any(isinstance(label, tuple) for label in value)
+        has_tuples = value.dtype == "O" and any(isinstance(label, tuple) for label in value)
         flat = ", tupleize_cols=False" if has_tuples else ""
         return _column(pd, value, "pd.Index", f"{name}{flat})", show)
     return _column(pd, value, "pd.Series", f"{name}){_with_index(pd, value, show)}", show)
@@ -202,13 +205,13 @@ def _column(pd: Any, values: Any, call: str, closing: str, show: Callable[[objec
         cells = (None if code < 0 else categories[code] for code in values.array.codes)
         cells = (cell.item() if isinstance(cell, np.number | np.bool_) else cell for cell in cells)
     else:
-        spelling = "object" if dtype == object else repr(str(dtype))
+        spelling = "object" if dtype == "O" else repr(str(dtype))
         cells = (_pandas_cell(pd, cell, dtype) for cell in values.array)
     return _listed(f"{call}([", cells, len(values), f"], dtype={spelling}{closing}")
 
 
 def _pandas_cell(pd: Any, value: Any, dtype: Any) -> object:
-    if dtype == object:
+    if dtype == "O":
         return _cell(value, dtype)
     if value is pd.NA or value is pd.NaT:
         return value
@@ -217,7 +220,7 @@ def _pandas_cell(pd: Any, value: Any, dtype: Any) -> object:
         # pandas cannot read an offset that has seconds, as those of the local mean times do.
         return str(value.tz_convert("UTC") if offset and offset.seconds % 60 else value)
     if isinstance(value, pd.Timedelta):
-        return str(value)
+        return str(value) if abs(value.days) < _READABLE_DAYS else value.asm8
     if isinstance(value, float) and math.isnan(value):
         return Code("np.nan")
     return _cell(value, value.dtype) if isinstance(value, np.generic) else value
