@@ -53,14 +53,23 @@ def parameters_of(generic: Any) -> tuple[Any, ...]:
 
 
 def bind(generic: Any, args: tuple[Any, ...]) -> Bindings:
-    """Pair the type variables of `generic` with the arguments that it was given."""
-    parameters = parameters_of(generic)
+    """Pair the type variables of `generic` with the arguments that it was given, or defaults."""
+    parameters = parameters_of(generic) if args else ()
     bindings: Bindings = {}
-    for parameter in parameters if args else ():
-        count = len(args) - len(parameters) + len(bindings) + 1
-        count = count if isinstance(parameter, TypeVarTuple) else 1
-        bindings[parameter], args = args[:count], args[count:]
-    return {p: given for p, given in bindings.items() if given or isinstance(p, TypeVarTuple)}
+    for index, parameter in enumerate(parameters):
+        is_variadic = isinstance(parameter, TypeVarTuple)
+        count = max(0, len(args) - len(parameters) + index + 1) if is_variadic else 1
+        given, args = args[:count], args[count:]
+        if has_default(parameter) and not isinstance(parameter, typing.ParamSpec):
+            # A default may name an earlier variable, also where Python has filled it in for us.
+            given = tuple(substitute(arg, bindings) for arg in given or [parameter.__default__])
+        if given or is_variadic:
+            bindings[parameter] = given
+    return bindings
+
+
+def has_default(variable: Any) -> bool:
+    return hasattr(variable, "has_default") and variable.has_default()
 
 
 def substitute(hint: Any, bindings: Bindings) -> Any:
@@ -71,13 +80,22 @@ def substitute(hint: Any, bindings: Bindings) -> Any:
     parameters = parameters_of(hint) if split(hint)[1] else ()
     if not any(parameter in bindings for parameter in parameters):
         return hint
-    return hint[tuple(arg for p in parameters for arg in bindings.get(p, (p,)))]
+    unbound = {p: (*p,) if isinstance(p, TypeVarTuple) else (p,) for p in parameters}
+    return hint[tuple(arg for p in parameters for arg in bindings.get(p, unbound[p]))]
+
+
+def package_of(cls: Any) -> str:
+    return str(getattr(cls, "__module__", "")).partition(".")[0]
 
 
 def qualified_name(cls: Any) -> str:
     """`"decimal.Decimal"`: a way to know a class without importing its package."""
-    package = str(getattr(cls, "__module__", "")).partition(".")[0]
-    return f"{package}.{getattr(cls, '__qualname__', '')}"
+    return f"{package_of(cls)}.{getattr(cls, '__qualname__', '')}"
+
+
+def is_sentinel(hint: Any) -> bool:
+    """Whether `hint` is an object such as pydantic's `MISSING`, which is its own only value."""
+    return qualified_name(type(hint)).lower() in ("builtins.sentinel", "typing_extensions.sentinel")
 
 
 def show_type(hint: Any) -> str:

@@ -1,8 +1,9 @@
 """Classes that are built from typed fields."""
 
+import dataclasses
 import inspect
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from types import GenericAlias
@@ -14,6 +15,7 @@ from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._gen import Gen
 from propcheck.hints._annotations import (
     QUALIFIERS,
+    UNPACKS,
     Bindings,
     annotations_of,
     bind,
@@ -22,72 +24,40 @@ from propcheck.hints._annotations import (
     split,
     substitute,
 )
-from propcheck.hints._constraints import Constraint, keep
+from propcheck.hints._constraints import (
+    Config,
+    Constraint,
+    Constraints,
+    constraints_in,
+    is_field,
+    keep,
+)
 from propcheck.hints._context import Context, Resolve, how_to_supply
-from propcheck.hints._markers import has_marker
+from propcheck.hints._markers import flattened, has_marker
+from propcheck.hints._patterns import matching
 from propcheck.reporting._show import show
-
-_LEFT_OUT = object()
-_REJECTED = object()
-_IS_LEFT_OUT = Gen.frequency((3, Gen.of(False)), (1, Gen.of(True)))
-
-
-def sometimes_left_out(argument: Arbitrary[Any]) -> Arbitrary[Any]:
-    """A named argument for `instances` that is not always passed. Shrinks towards passing it."""
-    # The value is drawn either way, or the shrinker would leave it out to save choices.
-    return Arbitrary.build(lambda out, value: _LEFT_OUT if out else value, _IS_LEFT_OUT, argument)
-
-
-def instances(
-    context: Context,
-    make: Callable[..., Any],
-    by_position: Sequence[Arbitrary[Any]],
-    by_name: Mapping[str, Arbitrary[Any]],
-    *,
-    has_validators: bool = False,
-    spreads_last: bool = False,
-) -> Arbitrary[Any]:
-    """Instances of `context.owner`. What its validators turn down is drawn again."""
-    name, place = show_type(context.owner), context.place(context.owner)
-
-    def call(*args: Any, **named: Any) -> Any:
-        args = (*args[:-1], *args[-1]) if spreads_last else args
-        named = {key: value for key, value in named.items() if value is not _LEFT_OUT}
-        try:
-            return make(*args, **named)
-        except Exception as error:
-            if has_validators and isinstance(error, ValueError):
-                return _REJECTED
-            shown = [*map(show, args), *(f"{key}={show(value)}" for key, value in named.items())]
-            with suppress(AttributeError):  # A frozen exception takes no note.
-                error.add_note(
-                    f"Cannot generate {name}{place}: going by its type hints, propcheck called "
-                    f"{name}({', '.join(shown)}).\nHint: {how_to_supply(name)}"
-                )
-            raise
-
-    calls = Arbitrary.build(call, *by_position, **by_name)
-    if has_validators:
-        return keep(calls, lambda made: made is not _REJECTED, f"the validators of {name}")
-    return calls
-
 
 _EMPTY = inspect.Parameter.empty
 _UNTYPED = "it has no __init__ with type hints other than Any"
 _BUILT_IN_BASES = (int, float, str, bytes, list, tuple, set, frozenset, dict)
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+_LEFT_OUT = object()
+_REJECTED = object()
+_IS_LEFT_OUT = Gen.frequency((3, Gen.of(False)), (1, Gen.of(True)))
 
 
 def record(hint: Any, context: Context, resolve: Resolve) -> Arbitrary[Any]:
     """The generator for a class that has no other: its constructor, called on drawn arguments."""
     cls, args = split(hint)
-    lineage = dict(_lineage(cls, tuple(map(context.read, args))))
+    with context.evaluating(hint):
+        lineage = dict(_lineage(cls, tuple(map(context.read, args))))
+    context = replace(context, config=_config_inside(cls, context.config))
     if te.is_typeddict(cls):
         return _typed_dict(cls, lineage, context, resolve)
     if inspect.isabstract(cls) or te.is_protocol(cls):
         raise context.error(hint, "it is abstract")
-    context = replace(context, owner=hint, validated=hasattr(cls, "__pydantic_validator__"))
-    if context.validated:
+    context = replace(context, owner=hint)
+    if hasattr(cls, "__pydantic_validator__"):
         return _pydantic_model(hint if isinstance(hint, type) else cls, lineage, context, resolve)
     for base in cls.__mro__:
         for method in ("__init__", "__new__"):
@@ -99,8 +69,74 @@ def record(hint: Any, context: Context, resolve: Resolve) -> Arbitrary[Any]:
         for parent in _bases(base):
             if split(parent)[0] in _BUILT_IN_BASES:
                 plain = resolve(parent, context.inside(base, lineage.get(base, {})))
-                return instances(context, cls, [plain], {})
+                return _instances(context, cls, [plain], [])
     raise context.error(hint, _UNTYPED)
+
+
+def _config_inside(cls: Any, outer: Config) -> Config:
+    """The settings by which pydantic validates the fields of `cls`, if it does."""
+    if hasattr(cls, "__pydantic_validator__"):
+        return getattr(cls, "model_config", None) or getattr(cls, "__pydantic_config__", {})
+    if outer is None or hasattr(cls, "__get_pydantic_core_schema__"):
+        return None
+    if dataclasses.is_dataclass(cls) or te.is_typeddict(cls):
+        return getattr(cls, "__pydantic_config__", outer)
+    return outer if issubclass(cls, tuple) else None
+
+
+class _Validators(str):
+    """What a report calls the filter for a class. It quotes the first refusal, as an example."""
+
+    refusal = ""
+
+    def __format__(self, spec: str) -> str:
+        return f"{self!s} (which said: {self.refusal})" if self.refusal else str(self)
+
+
+def _instances(
+    context: Context,
+    make: Callable[..., Any],
+    arguments: Sequence[Arbitrary[Any]],
+    names: Sequence[str],
+    *,
+    has_validators: bool = False,
+    is_variadic: bool = False,
+) -> Arbitrary[Any]:
+    """Instances of `context.owner`, from `arguments`, of which the last are passed by `names`."""
+    name, place = show_type(context.owner), context.place(context.owner)
+    validators, count = (
+        _Validators(f"filter for the validators of {name}"),
+        len(arguments) - len(names),
+    )
+
+    keys = list(enumerate(names, start=count))
+
+    def call(values: tuple[Any, ...]) -> Any:
+        args = (*values[: count - 1], *values[count - 1]) if is_variadic else values[:count]
+        named = {key: values[at] for at, key in keys if values[at] is not _LEFT_OUT} if keys else {}
+        try:
+            return make(*args, **named)
+        except Exception as error:
+            if has_validators and isinstance(error, ValueError):
+                validators.refusal = validators.refusal or _in_brief(error)
+                return _REJECTED
+            shown = [*map(show, args), *(f"{key}={show(value)}" for key, value in named.items())]
+            with suppress(AttributeError):  # A frozen exception takes no note.
+                error.add_note(
+                    f"Cannot generate {name}{place}: going by its type hints, propcheck called "
+                    f"{name}({', '.join(shown)}).\nHint: {how_to_supply(name)}"
+                )
+            raise
+
+    calls = Arbitrary.tuple(*arguments).map(call)
+    return keep(calls, lambda made: made is not _REJECTED, validators) if has_validators else calls
+
+
+def _in_brief(error: Any) -> str:
+    if type(error).__module__.startswith("pydantic_core") and hasattr(error, "errors"):
+        first = error.errors()[0]
+        return f"{first['msg']}, at {'.'.join(map(str, first['loc']))}".removesuffix(", at ")
+    return show(error.args[0] if error.args else error)
 
 
 def _bases(cls: Any) -> tuple[Any, ...]:
@@ -154,10 +190,15 @@ def _constructed(
 ) -> Arbitrary[Any]:
     """By the parameters of `method`, which is the `__init__` or `__new__` that `base` defines."""
     attributes = {each.alias: each for each in getattr(cls, "__attrs_attrs__", ())}
+    fields = getattr(cls, "__dataclass_fields__", {})
     _, *parameters = signature_of(method).parameters.values()
-    by_position: list[Arbitrary[Any]] = []
-    by_name: dict[str, Arbitrary[Any]] = {}
-    spreads_last = is_typed = False
+    if fields and any(parameter.name not in fields for parameter in parameters):
+        context = replace(context, config=None)  # pydantic would not call such an `__init__`.
+    is_validated = bool(fields) and context.config is not None
+    scopes: dict[Any, Context] = {}
+    arguments: list[Arbitrary[Any]] = []
+    names: list[str] = []
+    is_variadic = is_typed = False
     for index, parameter in enumerate(parameters):
         name, hint = parameter.name, parameter.annotation
         if attribute := attributes.get(name):
@@ -168,30 +209,37 @@ def _constructed(
                 raise context.error(cls, f"its parameter {name!r} has no type hint")
             continue
         declarer = next((each for each in cls.__mro__ if _declares(each, name, hint)), None)
-        here = context.inside(declarer or base, lineage.get(declarer or base, {})).at(f".{name}")
+        if (scope := declarer or base) not in scopes:
+            scopes[scope] = context.inside(scope, lineage.get(scope, {}))
+        here = scopes[scope].at(f".{name}")
         # A field of type `Any` holds anything. On a mere parameter, `Any` leaves the type unsaid.
         is_typed |= declarer is not None or replace(here, bindings={}).read(hint) is not Any
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            is_starred = split(hint)[0] in UNPACKS or getattr(hint, "__unpacked__", False)
+            hint = GenericAlias(tuple, (hint,) if is_starred else (here.read(hint), ...))
+            is_variadic = True
+        elif is_validated or index > len(arguments) or parameter.kind is parameter.KEYWORD_ONLY:
+            names.append(parameter.name)
         hint = here.read(hint)
         # A validator sees a value after its converter, and so says nothing of the argument.
         if attribute and not attribute.converter:
             with here.evaluating(hint):
                 hint = _with_attrs_markers(hint, attribute.validator)
-        if parameter.kind is parameter.VAR_POSITIONAL:
-            by_position.append(resolve(GenericAlias(tuple, (hint, ...)), here))
-            spreads_last = True
-        elif index == len(by_position) and parameter.kind is not parameter.KEYWORD_ONLY:
-            by_position.append(resolve(hint, here))
-        else:
-            by_name[parameter.name] = resolve(hint, here)
+        elif name in fields:
+            hint = _annotated(hint, *_field_markers(fields[name], is_validated))
+        arguments.append(resolve(hint, here))
     if parameters and not is_typed:
         raise context.error(cls, _UNTYPED)
-    checks = any(attribute.validator for attribute in attributes.values())
-    return instances(
-        context, cls, by_position, by_name, has_validators=checks, spreads_last=spreads_last
+    make = _validating(context.inside(cls, {})) if is_validated else cls
+    checks = is_validated or any(attribute.validator for attribute in attributes.values())
+    return _instances(
+        context, make, arguments, names, has_validators=checks, is_variadic=is_variadic
     )
 
 
 def _annotated(hint: Any, *markers: Any) -> Any:
+    if markers and isinstance(hint, dataclasses.InitVar):
+        hint = hint.type
     return Annotated[hint, *markers] if markers else hint
 
 
@@ -201,31 +249,79 @@ def _needs_position(parameter: inspect.Parameter) -> bool:
 
 
 def _with_attrs_markers(hint: Any, validator: Any) -> Any:
-    """The last generator in `Annotated` wins, so the validator's go before the user's own."""
+    """`hint` with markers that say what attrs' own validators demand."""
     origin, args = split(hint)
     bare, *own = args if origin is Annotated else (hint,)
-    return _annotated(bare, *_attrs_markers(validator), *own)
+    validators = list(_each_validator(validator, False))
+    markers: list[Any] = [each for one, _ in validators if (each := _attrs_constraint(one))]
+    if not any(isinstance(marker, Arbitrary) for marker in flattened(own)):
+        stated = [*markers, *constraints_in(own, None)]
+        for each, is_optional in validators:
+            if values := _attrs_values(each, Constraints(stated)):
+                markers.append(Arbitrary.optional(values) if is_optional else values)
+    return _annotated(bare, *markers, *own)
 
 
-def _attrs_markers(validator: Any) -> Iterator[Any]:
-    """The markers that say what one of attrs' own validators demands."""
+def _each_validator(validator: Any, is_optional: bool) -> Iterator[tuple[Any, bool]]:
     match type(validator).__name__:
         case "_AndValidator":
             for each in validator._validators:
-                yield from _attrs_markers(each)
+                yield from _each_validator(each, is_optional)
         case "_OptionalValidator":
-            for each in _attrs_markers(validator.validator):
-                yield Arbitrary.optional(each) if isinstance(each, Arbitrary) else each
+            yield from _each_validator(validator.validator, True)
+        case _:
+            yield validator, is_optional
+
+
+def _attrs_constraint(validator: Any) -> Constraint | None:
+    match type(validator).__name__:
         case "_NumberValidator":
-            yield Constraint(validator.compare_func.__name__, validator.bound, validator)
+            return Constraint(validator.compare_func.__name__, validator.bound, validator)
         case "_MinLengthValidator":
-            yield Constraint("min_length", validator.min_length, validator)
+            return Constraint("min_length", validator.min_length, validator)
         case "_MaxLengthValidator":
-            yield Constraint("max_length", validator.max_length, validator)
-        case "_MatchesReValidator":
-            yield Gen.regex(validator.pattern)
-        case "_InValidator":
-            yield Gen.choose(getattr(validator, "_original_options", validator.options))
+            return Constraint("max_length", validator.max_length, validator)
+    return None
+
+
+def _attrs_values(validator: Any, stated: Constraints) -> Arbitrary[Any] | None:
+    """The values that a validator names. Without them, it turns down those of the field's type."""
+    with suppress(TypeError, ValueError):
+        match type(validator).__name__:
+            case "_MatchesReValidator":
+                pattern, method = validator.pattern, validator.match_func.__name__
+                return matching(pattern, method, **stated.take_sizes())
+            case "_InValidator":
+                options = getattr(validator, "_original_options", validator.options)
+                if isinstance(options, str | bytes):  # `in` finds every part of a text.
+                    ends = range(len(options) + 1)
+                    parts = dict.fromkeys(options[i:j] for i in ends for j in ends[i:])
+                    return Gen.choose(sorted(parts, key=lambda part: (len(part) != 1, len(part))))
+                with suppress(TypeError):
+                    return Gen.choose(options)
+                return Gen.choose(sorted(options, key=repr))  # A set that has no order of its own.
+    return None
+
+
+def _field_markers(field: Any, is_validated: bool) -> list[Any]:
+    """What pydantic reads from a standard dataclass's field, beyond its type."""
+    if is_field(field.default):
+        return [field.default]
+    if is_validated and field.metadata:
+        return [sys.modules["pydantic.fields"].FieldInfo.from_annotated_attribute(Any, field)]
+    return []
+
+
+def _validating(context: Context) -> Callable[..., Any]:
+    """Makes a standard dataclass as a model would from a dict. It would not check an instance."""
+    # Settings cannot be given for a dataclass itself, but they reach one inside a tuple.
+    config = {**(context.config or {}), "arbitrary_types_allowed": True, "defer_build": True}
+    with context.evaluating(context.owner):
+        pydantic = sys.modules["pydantic"]
+        adapter = pydantic.TypeAdapter(GenericAlias(tuple, (context.owner,)), config=config)
+        adapter.rebuild(_types_namespace=context.names)
+    validate = adapter.validator.validate_python
+    return lambda **fields: validate((fields,), strict=False, by_alias=False, by_name=True)[0]
 
 
 def _pydantic_model(
@@ -234,30 +330,45 @@ def _pydantic_model(
     version = sys.modules["pydantic"].VERSION
     if tuple(map(int, version.split(".")[:2])) < (2, 11):
         reason = f"pydantic {version} is too old for its fields to be read"
-        raise context.error(
-            cls, reason, "upgrade to pydantic 2.11 or later, or register a generator."
-        )
+        advice = "upgrade to pydantic 2.11 or later, or register a generator."
+        raise context.error(cls, reason, advice)
     origin = split(cls)[0]
     context = context.inside(origin, lineage[origin])
     if hasattr(cls, "model_rebuild"):
         with context.evaluating(cls):
             cls.model_rebuild(_types_namespace=context.names)
-    fields = cls.__pydantic_fields__
-    values = {}
-    for name, field in fields.items():
+    arguments, names = [], []
+    for name, field in cls.__pydantic_fields__.items():
         if field.init is not False:
             hint = context.read(_annotated(field.annotation, *field.metadata))
-            values[name] = resolve(hint, context.at(f".{name}"))
+            values = resolve(hint, context.at(f".{name}"))
             if _has_fixed_default(field) and not has_marker(hint):
-                values[name] = sometimes_left_out(values[name])
+                # The value is drawn either way, or the shrinker would leave it out to save choices.
+                values = Arbitrary.tuple(_IS_LEFT_OUT, values).map(_unless_left_out)
+            arguments.append(values)
+            names.append(_key_of(cls, name, field, context.config or {}))
+    # A dict is no strict dataclass. Names must do inside a TypedDict, and where an alias is a path.
+    strict = False if dataclasses.is_dataclass(cls) else None
 
-    def by_field_name(**drawn: Any) -> Any:
-        return cls.__pydantic_validator__.validate_python(drawn, by_alias=False, by_name=True)
+    def make(**fields: Any) -> Any:
+        return cls.__pydantic_validator__.validate_python(fields, strict=strict, by_name=True)
 
-    has_aliases = any(field.validation_alias or field.alias for field in fields.values())
-    return instances(
-        context, by_field_name if has_aliases else cls, [], values, has_validators=True
-    )
+    is_root = getattr(cls, "__pydantic_root_model__", False)
+    return _instances(context, cls if is_root else make, arguments, names, has_validators=True)
+
+
+def _unless_left_out(drawn: tuple[bool, Any]) -> Any:
+    return _LEFT_OUT if drawn[0] else drawn[1]
+
+
+def _key_of(cls: Any, name: str, field: Any, config: Any) -> str:
+    """The key under which the model's own `__init__` and validators expect a field."""
+    alias = field.validation_alias or field.alias
+    alias = next((each for each in getattr(alias, "choices", [alias]) if type(each) is str), name)
+    if alias == name or config.get("validate_by_alias") is False:
+        return name
+    is_custom = getattr(cls, "__pydantic_custom_init__", False)
+    return name if is_custom and name in signature_of(cls.__init__).parameters else alias
 
 
 def _has_fixed_default(field: Any) -> bool:

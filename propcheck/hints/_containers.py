@@ -10,7 +10,7 @@ from typing import Any, Tuple, TypeVarTuple  # noqa: UP035
 
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._gen import Gen
-from propcheck.hints._annotations import UNPACKS, split
+from propcheck.hints._annotations import UNPACKS, has_default, split
 from propcheck.hints._constraints import Constraints
 from propcheck.hints._context import Context, Resolve
 
@@ -103,5 +103,7 @@ def _spread(arg: Any) -> Any:
     """The tuple type after the star in `*tuple[int, ...]`, or `None` if there is no star."""
     origin, args = split(arg)
     if origin in UNPACKS:
+        if has_default(args[0]):
+            return _spread(args[0].__default__)
         return tuple if isinstance(args[0], TypeVarTuple) else args[0]
     return origin[args] if getattr(arg, "__unpacked__", False) else None

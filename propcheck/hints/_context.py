@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,7 @@ from propcheck.hints._annotations import (
     show_type,
     substitute,
 )
+from propcheck.hints._constraints import Config
 from propcheck.hints._registry import Registry
 
 Resolve = Callable[[Any, "Context"], Arbitrary[Any]]
@@ -59,7 +61,7 @@ class Context:
     bindings: Bindings = field(default_factory=dict)
     owner: Any = None  # What `Self` means here.
     hashed: bool = False  # The value will be a set's item or a dict's key.
-    validated: bool = False  # A pydantic model will run its validators on the value.
+    config: Config = None
     part: _Part = field(default_factory=_Part)
     parts: list[_Part] = field(default_factory=list)
     definitions: list[_Definition] = field(default_factory=list)
@@ -96,6 +98,7 @@ class Context:
         self, key: object, hint: Any, build: Callable[[Context], Arbitrary[Any]]
     ) -> Arbitrary[Any]:
         """`build`'s generator, built once for each key, so that a type may refer to itself."""
+        key = key, self.config
         known = next((known for known in self.definitions if known.key == key), None)
         if known is None:
             (context,) = self.alternatives(1)
@@ -148,6 +151,6 @@ class Context:
                 "the name must exist at run time. Import it outside `if TYPE_CHECKING:`, or "
                 "define it at the top level of its module.",
             ) from None
-        except (AttributeError, SyntaxError, TypeError, ValueError) as error:
+        except (AttributeError, SyntaxError, TypeError, ValueError, re.error) as error:
             reason, _, advice = str(error).partition(".\nHint: ")
             raise self.error(hint, reason, advice or "correct the type hint.") from error

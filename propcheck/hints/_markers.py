@@ -4,11 +4,15 @@ They compare by identity, since `typing` caches `Annotated[...]` by equality and
 hand back `Extra(1)` for `Extra(True)`.
 """
 
-from collections.abc import Callable
+import datetime as dt
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, get_origin
+from typing import Annotated, Any
 
 from propcheck.generators._base import Generator, need_function
+from propcheck.hints._annotations import ALIASES, UNPACKS, split
+
+_IS_GROUP = "__is_annotated_types_grouped_metadata__"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +33,7 @@ class Range:
         if low != low or high != high:
             raise ValueError(f"{self!r} has NaN as a bound.\nHint: None means no bound.")
         try:
-            is_reversed = low is not None and high is not None and low > high
+            is_reversed = low is not None and high is not None and instant(low) > instant(high)
         except TypeError:
             raise TypeError(
                 f"The bounds of {self!r} cannot be compared.\nHint: give two of the same type."
@@ -76,7 +80,30 @@ class Filter:
         need_function("Filter", self.predicate)
 
 
+def flattened(metadata: Iterable[Any]) -> Iterator[Any]:
+    """The markers in `Annotated` metadata, taken out of whatever groups them."""
+    for marker in metadata:
+        origin, args = split(marker)
+        if origin is Annotated:  # An alias such as `IsDigit`, used as a marker.
+            yield from flattened(args[1:])
+        elif args and origin in UNPACKS:
+            yield from flattened(args)
+        elif isinstance(origin, ALIASES):
+            yield from flattened([origin.__value__])
+        elif type(marker) in (list, tuple) or hasattr(type(marker), _IS_GROUP):
+            yield from flattened(marker)
+        else:
+            yield marker
+
+
 def has_marker(hint: Any) -> bool:
     """Whether `hint` is `Annotated` with a generator or one of propcheck's markers."""
+    origin, args = split(hint)
     ours = (Generator, Range, Extra, Exclude, Filter)
-    return get_origin(hint) is Annotated and any(isinstance(m, ours) for m in hint.__metadata__)
+    return origin is Annotated and any(isinstance(m, ours) for m in flattened(args[1:]))
+
+
+def instant(bound: Any) -> Any:
+    """`bound`, made so that datetimes in one zone compare by the instant and not by the clock."""
+    offset = bound.utcoffset() if isinstance(bound, dt.datetime) else None
+    return bound if offset is None else bound.replace(tzinfo=dt.timezone(offset))

@@ -5,11 +5,14 @@ from __future__ import annotations
 import enum
 import inspect
 import operator
+import re
 import typing
 from collections import abc
-from collections.abc import Callable
-from dataclasses import InitVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import InitVar, replace
 from functools import lru_cache, partial, reduce
+from importlib import import_module
 from types import NoneType
 from typing import Annotated, Any, ForwardRef, Literal, NewType, TypeVar, Union, get_args, overload
 
@@ -24,9 +27,12 @@ from propcheck.hints._annotations import (
     Names,
     bind,
     caller_names,
+    has_default,
     has_quotes,
+    is_sentinel,
     is_type_form,
     names_around,
+    package_of,
     parameters_of,
     qualified_name,
     show_type,
@@ -35,21 +41,25 @@ from propcheck.hints._annotations import (
 )
 from propcheck.hints._classes import record
 from propcheck.hints._constraints import (
+    BOUNDS,
     LENGTHS,
     MOMENTS,
     UNIVERSAL,
     Constraint,
     Constraints,
+    configured,
     constraints_in,
     keep,
+    with_whole_digits,
 )
 from propcheck.hints._containers import CONTAINERS, container
-from propcheck.hints._context import Context, NoGenerator, Resolve
-from propcheck.hints._markers import Exclude, Extra, Filter, has_marker
+from propcheck.hints._context import Context, NoGenerator
+from propcheck.hints._markers import Exclude, Extra, Filter, flattened, has_marker
 from propcheck.hints._registry import Entry, Registry
-from propcheck.hints._scalars import SCALARS, edges
+from propcheck.hints._scalars import SCALARS, array_scalars, edges
 
 T = TypeVar("T")
+_ANY_SCALAR = None | bool | int | float | str | bytes
 
 
 @overload
@@ -118,6 +128,8 @@ def _resolve(
         return _resolve(context.read(hint.type), context, constraints)
     if _is_owner(hint, context):
         return _resolve(context.owner, context, constraints)
+    if is_sentinel(hint):
+        return Gen.of(hint)
     if not (is_type_form(hint) or hint is None):
         raise context.error(
             hint,
@@ -126,7 +138,9 @@ def _resolve(
         )
     origin, args = split(hint)
     if (supplied := _supplied(hint, context, constraints)) is not None:
-        return constrain(supplied, hint, Constraints(constraints), context)
+        return _constrain(supplied, hint, Constraints(constraints), context)
+    if package_of(origin) in ("numpy", "pandas") and (made := _array(hint, context, constraints)):
+        return made
     if origin is Annotated:
         return _annotated(args[0], args[1:], context, constraints)
     if origin is Union:
@@ -143,7 +157,7 @@ def _resolve(
         return _resolve(str, context, constraints)
     if moment := MOMENTS.get(qualified_name(hint)):
         return _annotated(moment[0], (hint,), context, constraints)
-    return built_in(hint, Constraints(constraints), context, _resolve)
+    return _built_in(hint, Constraints(constraints), context)
 
 
 def _is_owner(hint: Any, context: Context) -> bool:
@@ -159,7 +173,7 @@ def _supplied(
     """The user's own generator for `hint`, from the registry or the class."""
     origin, args = split(hint)
     # `Annotated` is nearer than a registry, so a bound or a length on a built-in type wins.
-    if any(constraint.kind in kinds_narrowing(origin) for constraint in constraints):
+    if any(constraint.kind in _kinds_narrowing(origin) for constraint in constraints):
         return None
     entry: Entry | None = context.registry._find(hint)
     source = "its function in the registry"
@@ -193,16 +207,14 @@ def _arity(origin: Any) -> int:
 def _annotated(
     hint: Any, metadata: tuple[Any, ...], context: Context, constraints: tuple[Constraint, ...]
 ) -> Arbitrary[Any]:
-    constraints += tuple(
-        constraint
-        for marker in metadata
-        for constraint in constraints_in(marker, context.validated)
-    )
+    with context.evaluating(hint):
+        constraints = with_whole_digits((*constraints, *constraints_in(metadata, context.config)))
+        metadata = tuple(flattened(metadata))
     for marker in metadata:
         _refuse_near_miss(marker, hint, context)
     generators = [marker for marker in metadata if isinstance(marker, Arbitrary)]
-    if generators and context.validated:  # The model checks the constraints that we cannot.
-        constraints = tuple(constraint for constraint in constraints if constraint.is_understood)
+    if generators and context.config is not None:  # The model checks what we cannot.
+        constraints = tuple(each for each in constraints if each.is_understood)
     for constraint in constraints:
         if not constraint.is_understood:
             raise context.error(
@@ -211,7 +223,7 @@ def _annotated(
                 "use a generator that meets it, in its place or for the whole class.",
             )
     if generators:
-        generator = constrain(generators[-1], hint, Constraints(constraints), context)
+        generator = _constrain(generators[-1], hint, Constraints(constraints), context)
     else:
         generator = _resolve(hint, context, constraints)
     if extras := [value for m in metadata if isinstance(m, Extra) for value in m.values]:
@@ -235,10 +247,29 @@ def _refuse_near_miss(marker: Any, hint: Any, context: Context) -> None:
             if type(value) in (list, tuple, set, frozenset, range):
                 problem = f"{marker!r} takes its {type(value).__name__} as one value"
                 raise context.error(hint, problem, "unpack it with *.")
-    if isinstance(marker, type) or inspect.isroutine(marker):
-        package, _, name = qualified_name(marker).partition(".")
-        if package == "propcheck":
-            raise context.error(hint, f"{name} is not called", f"write {name}(...).")
+    package, _, name = qualified_name(marker).partition(".")
+    if package == "propcheck" and (isinstance(marker, type) or inspect.isroutine(marker)):
+        raise context.error(hint, f"{name} is not called", f"write {name}(...).")
+    if _could_be_predicate(marker):
+        name = getattr(marker, "__name__", "partial")
+        advice = f"to keep the values for which it holds, write Filter({name.strip('<>')}"
+        advice += " ...)." if name in ("<lambda>", "partial") else ")."
+        raise context.error(hint, f"the function {name} is not a marker", advice)
+    if isinstance(marker, re.Pattern):
+        raise context.error(hint, f"{marker} is not a marker", "use Gen.regex(pattern).")
+    if qualified_name(type(marker)).startswith("hypothesis.") and hasattr(marker, "example"):
+        raise context.error(hint, f"{marker} is one of Hypothesis's", "use a propcheck generator.")
+
+
+def _could_be_predicate(marker: Any) -> bool:
+    """Other tools use functions of two arguments as metadata, to say how values are merged."""
+    if not (inspect.isroutine(marker) or isinstance(marker, partial)):
+        return False
+    try:
+        signature_of(marker).bind(None)
+    except (TypeError, ValueError) as error:
+        return isinstance(error, ValueError)  # Some built-in functions have no signature.
+    return True
 
 
 def _union(
@@ -256,7 +287,7 @@ def _union(
 
 def _holds_others(hint: Any) -> bool:
     origin, args = split(hint)
-    return _holds_others(args[0]) if origin is Annotated else not is_simple(origin)
+    return _holds_others(args[0]) if origin is Annotated else not _is_simple(origin)
 
 
 def _alias(hint: Any, context: Context, constraints: tuple[Constraint, ...]) -> Arbitrary[Any]:
@@ -265,53 +296,73 @@ def _alias(hint: Any, context: Context, constraints: tuple[Constraint, ...]) -> 
     def expand(here: Context) -> Arbitrary[Any]:
         with here.evaluating(hint):
             value = alias.__value__
-        here = here.inside(alias, bind(alias, tuple(map(here.read, args))))
+            bindings = bind(alias, tuple(map(here.read, args)))
+        here = here.inside(alias, bindings)
         return _resolve(here.read(value), here, constraints)
 
     return context.once((hint, context.hashed, constraints), hint, expand)
 
 
 def _type_variable(
-    variable: TypeVar, context: Context, constraints: tuple[Constraint, ...]
+    variable: Any, context: Context, constraints: tuple[Constraint, ...]
 ) -> Arbitrary[Any]:
-    default = getattr(variable, "__default__", te.NoDefault)
-    if default is not te.NoDefault:
-        return _resolve(default, context, constraints)
     with context.evaluating(variable):
-        options = variable.__constraints__ or (variable.__bound__ or Any,)
+        if has_default(variable):
+            options = (variable.__default__,)
+        else:
+            options = variable.__constraints__ or (variable.__bound__ or Any,)
+    if len(options) == 1:
+        return _resolve(options[0], context, constraints)
     return _union(options, context, constraints)
 
 
-_ANY_SCALAR = None | bool | int | float | str | bytes
+def _array(hint: Any, context: Context, stated: tuple[Constraint, ...]) -> Arbitrary[Any] | None:
+    """The generator for a type of NumPy or pandas, whose modules load only when one is met."""
+    origin, constraints = split(hint)[0], Constraints(stated)
+    with _explaining(hint, constraints, context):
+        generator = import_module(f"propcheck.{package_of(origin)}._hints").from_hint(hint)
+        if generator is None:
+            return None
+        narrowed = array_scalars(origin, constraints) if stated else None
+    is_scalar = not hasattr(origin, "__len__")
+    _require_fit(hint, constraints, context, BOUNDS | {"multiple_of"} if is_scalar else LENGTHS)
+    return _constrain(narrowed or generator, hint, constraints, context)
 
 
-def built_in(
-    hint: Any, constraints: Constraints, context: Context, resolve: Resolve
-) -> Arbitrary[Any]:
+def _built_in(hint: Any, constraints: Constraints, context: Context) -> Arbitrary[Any]:
     """The generator for a type that is more than a name for another."""
     origin, args = split(hint)
-    _require_fit(hint, constraints, context)
-    try:
+    _require_fit(hint, constraints, context, _kinds_narrowing(origin))
+    with _explaining(hint, constraints, context):
         if _is_choice(origin):
             return _choice(origin, args, constraints)
         if scalar := SCALARS.get(qualified_name(origin)):
-            return constrain(scalar.build(origin, constraints), hint, constraints, context)
+            generator = scalar.build(origin, constraints)
+            constraints.unmet += configured(origin, context.config, constraints)
+            return _constrain(generator, hint, constraints, context)
         constraints.remaining().take_sizes()  # so that lengths at odds are refused here too
+    return _constrain(_composite(hint, constraints, context), hint, constraints, context)
+
+
+@contextmanager
+def _explaining(hint: Any, constraints: Constraints, context: Context) -> Iterator[None]:
+    """Add the path and the constraints to a generator's refusal of its arguments."""
+    try:
+        yield
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         reason, _, advice = str(error).partition(".\nHint: ")
         if constraints.all:
             reason, advice = f"given {constraints}, {reason}", advice or "correct its constraints."
         raise context.error(hint, reason, advice) from None
-    return constrain(_composite(hint, constraints, context, resolve), hint, constraints, context)
 
 
-def constrain(
+def _constrain(
     generator: Arbitrary[Any], hint: Any, constraints: Constraints, context: Context
 ) -> Arbitrary[Any]:
     """Filter by what `generator` does not meet by itself, and add `Extra()`'s values."""
     if constraints.unmet:
         unmet = constraints.remaining()
-        generator = keep(generator, unmet, repr(unmet))
+        generator = keep(generator, unmet, f"filter for {unmet}")
     if any(constraint.kind == "edges" for constraint in constraints.all):
         with context.evaluating(hint):
             values = edges(split(context.read(hint))[0], constraints)
@@ -319,23 +370,25 @@ def constrain(
     return generator
 
 
-def kinds_narrowing(origin: Any) -> frozenset[str]:
+def _kinds_narrowing(origin: Any) -> frozenset[str]:
     """The kinds of constraint by which the built-in generator for `origin` can be narrowed."""
     if scalar := SCALARS.get(qualified_name(origin)):
         return scalar.kinds
     return LENGTHS if origin in CONTAINERS else frozenset()
 
 
-def is_simple(origin: Any) -> bool:
+def _is_simple(origin: Any) -> bool:
     """Whether values of `origin` hold no other values."""
-    return _is_choice(origin) or qualified_name(origin) in SCALARS
+    return _is_choice(origin) or is_sentinel(origin) or qualified_name(origin) in SCALARS
 
 
 def _is_choice(origin: Any) -> bool:
     return origin is Literal or isinstance(origin, enum.EnumType)
 
 
-def _require_fit(hint: Any, constraints: Constraints, context: Context) -> None:
+def _require_fit(
+    hint: Any, constraints: Constraints, context: Context, kinds: frozenset[str]
+) -> None:
     origin = split(hint)[0]
     if context.hashed and (origin.__hash__ is None or origin is abc.MutableSequence):
         raise context.error(
@@ -344,7 +397,7 @@ def _require_fit(hint: Any, constraints: Constraints, context: Context) -> None:
             "use an immutable type, such as a tuple, a frozenset or a frozen dataclass.",
         )
     for constraint in constraints.all:
-        if constraint.kind not in kinds_narrowing(origin) | UNIVERSAL and not _is_choice(origin):
+        if constraint.kind not in kinds | UNIVERSAL and not _is_choice(origin):
             raise context.error(
                 hint,
                 f"{constraint.marker!r} does not apply to it",
@@ -356,33 +409,30 @@ def _choice(origin: Any, args: tuple[Any, ...], constraints: Constraints) -> Arb
     if not args and issubclass(origin, enum.Flag):
         subsets = Gen.subset(list(dict.fromkeys(origin.__members__.values())))
         flags = subsets.map(lambda chosen: reduce(operator.or_, chosen, origin(0)))
-        return keep(flags, constraints, repr(constraints)) if constraints.unmet else flags
+        return keep(flags, constraints, f"filter for {constraints}") if constraints.unmet else flags
     if allowed := list(filter(constraints, args or origin)):
         return Gen.of(*allowed)
     raise ValueError("no member is left" if constraints.unmet else "it has no members")
 
 
-def _composite(
-    hint: Any, constraints: Constraints, context: Context, resolve: Resolve
-) -> Arbitrary[Any]:
+def _composite(hint: Any, constraints: Constraints, context: Context) -> Arbitrary[Any]:
     origin, args = split(hint)
     if origin in CONTAINERS:
-        return container(hint, constraints, context, resolve)
+        return container(hint, constraints, context, _resolve)
     if origin in (Any, object, abc.Hashable):
-        leaves = resolve(_ANY_SCALAR, context)
+        leaves = _resolve(_ANY_SCALAR, replace(context, config=None))
         is_hashed = context.hashed or origin is abc.Hashable
         values = leaves if is_hashed else Arbitrary.recursive(leaves, _lists_and_dicts)
-        return (
-            values.exclude(None) if constraints.unmet else values
-        )  # Constraints let every `None` pass.
+        # A constraint lets every `None` pass.
+        return values.exclude(None) if constraints.unmet else values
     if origin is abc.Callable:
-        return Arbitrary.function(resolve(args[-1] if args else Any, context.at("(…)")))
+        return Arbitrary.function(_resolve(args[-1] if args else Any, context.at("(…)")))
     if origin is type:
         return Gen.of(*_classes(args[0] if args else Any, context))
     # pydantic's URL and email classes take any `str` by their hints, and hardly any in fact.
     if not isinstance(origin, type) or origin.__module__ == "pydantic.networks":
         raise context.error(hint, "propcheck has no rule for this kind of type")
-    return context.once((origin, args), hint, lambda here: record(hint, here, resolve))
+    return context.once((origin, args), hint, lambda here: record(hint, here, _resolve))
 
 
 def _lists_and_dicts(items: Arbitrary[Any]) -> Arbitrary[Any]:

@@ -5,25 +5,35 @@ import math
 import re
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from ipaddress import ip_interface, ip_network
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
+from propcheck.engine._domains import LAST_CODE, Alphabet
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._gen import Gen
+from propcheck.generators._text import Chars, without_surrogates
 from propcheck.hints._constraints import (
     BOUNDS,
     LENGTHS,
     Constraint,
     Constraints,
     exact,
+    pydantic_validator,
     require_room,
 )
+from propcheck.hints._markers import instant
+from propcheck.hints._patterns import as_python, matching
 
+_WHOLE_FLOATS = 2**53  # Up to here, every whole number is a float.
+_MOMENTS = (dt.date, dt.datetime, dt.time, dt.timedelta)
+_HOST = r"[a-z][a-z0-9]{0,9}\.example\.(com|org)"  # reserved, since tests may connect to it
 _INT_LIMITS = [n for bits in (31, 63) for n in (-(2**bits), 2**bits - 1)]
 _FLOAT_LIMITS = [
     sign * size
@@ -40,19 +50,53 @@ def integers(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
 
 
 def floats(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
-    # Rounding can spoil a multiple or cross a bound, so these constraints stay on as filters.
-    if steps := constraints.limits("multiple_of"):
-        step = _common_multiple(steps)
-        low, high = _take_counts(constraints.remaining(), step)
-        low = min(high or 0, 0) - 2**53 if low is None else low
-        high = max(low, 0) + 2**53 if high is None else high
-        return Gen.integer(low, high).map(lambda count: float(count * step))
+    if constraints.of("multiple_of"):
+        return _float_multiples(constraints.remaining())
     if math.isnan in constraints.limits("func"):
         return Gen.of(math.nan)
     if math.isinf in constraints.limits("func"):
         return Gen.of(math.inf, -math.inf)
     special = None if all(constraints.take("allow_inf_nan")) else False
     return Gen.float(*_take_float_bounds(constraints), allow_nan=special, allow_infinity=special)
+
+
+def _float_multiples(constraints: Constraints) -> Arbitrary[float]:
+    """One float for each multiple. Rounding can spoil one or cross a bound, so a filter follows."""
+    multiples = Constraints(constraints.of("multiple_of"))
+    step = _common_multiple([_simplest(each.limit) for each in multiples.all])
+    low, high = _take_counts(constraints, step)
+    low = min(high or 0, 0) - _WHOLE_FLOATS if low is None else low
+    high = max(low, 0) + _WHOLE_FLOATS if high is None else high
+
+    def multiple(count: int) -> float:
+        # 0.7 / 0.1 is no whole number, but the next float up divides evenly.
+        if multiples(nearest := count * step.numerator / step.denominator):
+            return nearest
+        beside = (math.nextafter(nearest, way) for way in (math.inf, -math.inf))
+        return next(filter(multiples, beside), nearest)
+
+    return Gen.integer(low, high).map(multiple)
+
+
+def _simplest(step: Any) -> Fraction:
+    """A third for `1 / 3`, whose digits would never add up to 1."""
+    simple = exact(step).limit_denominator(1000)
+    return simple if isinstance(step, float) and float(simple) == step else exact(step)
+
+
+def array_scalars(cls: Any, constraints: Constraints) -> Arbitrary[Any] | None:
+    """NumPy's integers and floats within bounds, which stay on for what converting may cross."""
+    numpy, pending = sys.modules["numpy"], constraints.remaining()
+    if not pending.of(*BOUNDS, "multiple_of") or cls not in numpy.sctypeDict.values():
+        return None
+    if numpy.dtype(cls).kind in "iu":
+        limits = numpy.iinfo(cls)
+        pending.unmet += [Constraint("ge", limits.min, cls), Constraint("le", limits.max, cls)]
+        return integers(int, pending).map(cls)
+    if numpy.dtype(cls).kind == "f" and not pending.of("multiple_of"):
+        width: Any = min(64, numpy.finfo(cls).bits)
+        return Gen.float(*_take_float_bounds(pending), width=width).map(cls)
+    return None
 
 
 def fractions(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
@@ -65,6 +109,9 @@ def fractions(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
 
 def decimals(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
     constraints.take("allow_inf_nan")
+    constraints.take("whole_digits")
+    # pydantic divides in the current context, and so turns down multiples with many digits.
+    rounded = [each for each in constraints.of("multiple_of") if each.is_pydantic]
     steps = constraints.take("multiple_of")
     places = min(constraints.take("decimal_places"), default=None)
     digits = min(constraints.take("max_digits"), default=None)
@@ -85,22 +132,16 @@ def decimals(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
                 raise
     for kind in BOUNDS:
         constraints.take(kind)
+    constraints.unmet += rounded
     return Arbitrary.one_of(*options)
 
 
 def take_bounds(constraints: Constraints, convert: Callable[[Any], Any]) -> tuple[Any, Any]:
     """The tightest bounds, both included. One that is to be left out stays on as a filter."""
-    lows = [
-        convert(low)
-        for low in constraints.take("ge") + constraints.limits("gt")
-        if low != -math.inf
-    ]
-    highs = [
-        convert(high)
-        for high in constraints.take("le") + constraints.limits("lt")
-        if high != math.inf
-    ]
-    low, high = max(lows, default=None), min(highs, default=None)
+    lows = constraints.take("ge") + constraints.limits("gt")
+    highs = constraints.take("le") + constraints.limits("lt")
+    low = max((convert(at) for at in lows if at != -math.inf), key=instant, default=None)
+    high = min((convert(at) for at in highs if at != math.inf), key=instant, default=None)
     require_room(low, high)
     return low, high
 
@@ -116,6 +157,7 @@ def edges(cls: Any, constraints: Constraints) -> list[Any]:
         values = [*_take_float_bounds(pending), *_FLOAT_LIMITS, math.nan]
     else:
         converters: dict[Any, Callable[[Any], Any]] = {Decimal: _decimal, Fraction: exact}
+        pending = _with_moments(cls, pending) if cls in _MOMENTS else pending
         values = [*take_bounds(pending, converters.get(cls, lambda bound: bound))]
     distinct = {repr(value): value for value in values if value is not None}
     return list(filter(constraints, distinct.values()))
@@ -184,42 +226,55 @@ def _number(bound: Any) -> Any:
     return bound
 
 
-# Hardly any text passes these as filters, so they choose the characters as well.
+# Hardly any text passes these as filters, so they choose the characters as well. With each is the
+# name that replay tokens know its alphabet by, and what a character needs before it to pass.
 _ALPHABETS = {
-    str.isdigit: ("0", "9"),
-    str.isdecimal: ("0", "9"),
-    str.isnumeric: ("0", "9"),
-    str.islower: ("a", "z"),
-    str.isupper: ("A", "Z"),
-    str.isascii: ("\0", "\x7f"),
+    str.isdigit: ("30:39", ""),
+    str.isdecimal: ("30:39", ""),
+    str.isnumeric: ("30:39", ""),
+    str.islower: ("61:7a", "a"),
+    str.isupper: ("41:5a", "A"),
+    str.isascii: ("0:7f", ""),
 }
+_LAST_NOTABLE = 0x2FFFF  # No character after this is a digit or has a case.
 
 
 def strings(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
-    if patterns := constraints.limits("pattern"):
-        return _containing(patterns[0], **constraints.remaining().take_sizes())
-    predicates = constraints.limits("func") + [
-        str.isascii for on in constraints.take("ascii_only") if on
-    ]
-    alphabet = next((ends for test, ends in _ALPHABETS.items() if test in predicates), ())
-    for kind, change in (("to_lower", str.lower), ("to_upper", str.upper)):
-        if any(
-            constraints.limits(kind)
-        ):  # A change of case can change the length, so lengths stay on.
-            sizes = constraints.remaining().take_sizes()
-            return Arbitrary.string(Gen.char(*alphabet), **sizes).map(change)
-    return Arbitrary.string(Gen.char(*alphabet), **constraints.take_sizes())
+    changes = {"to_lower": str.lower, "to_upper": str.upper}
+    change = next((f for kind, f in changes.items() if any(constraints.limits(kind))), None)
+    if patterns := constraints.of("pattern"):
+        written = patterns[0].limit
+        pattern = re.compile(as_python(written) if patterns[0].is_pydantic else written)
+        text = matching(pattern, "search", **constraints.remaining().take_sizes())
+        if change is None:
+            return text
+        # pydantic changes the case after it has matched, so the pattern may ask for the other one.
+        everything = constraints.remaining()
+        for kind in changes:
+            constraints.take(kind)
+        return text.map(lambda value: changed if everything(changed := change(value)) else value)
+    stated = constraints.limits("func") + [str.isascii] * any(constraints.take("ascii_only"))
+    tests = tuple(test for test in _ALPHABETS if test in stated)
+    chars = Gen.char()._same(_passing(tests), "filter", tests[0]) if tests else Gen.char()
+    if change:  # A change of case can change the length, so lengths stay on.
+        return Arbitrary.string(chars, **constraints.remaining().take_sizes()).map(change)
+    return Arbitrary.string(chars, **constraints.take_sizes())
 
 
-def _containing(pattern: Any, min_size: int, max_size: int | None) -> Arbitrary[str]:
-    """Text with a match in it. The constraints stay on, for the lengths and inner anchors."""
-    match, written = Gen.regex(pattern), re.compile(pattern).pattern
-    reach = min_size + 10 if max_size is None else min(min_size + 10, max_size)
-    # `.` is never a newline, before which `$` matches in Python but not in pydantic.
-    margin = Gen.of("") | Gen.regex(f".{{0,{reach}}}")
-    before = Gen.of("") if written.startswith(("^", r"\A")) else margin
-    after = Gen.of("") if re.search(r"(?<!\\)(\$|\\[Zz])$", written) else margin
-    return Arbitrary.tuple(before, match, after).map("".join)
+@cache
+def _passing(tests: tuple[Any, ...]) -> Chars:
+    """The characters that text which passes all these tests may hold."""
+    last = 0x80 if str.isascii in tests else _LAST_NOTABLE
+    chars = [*map(chr, range(last + 1))]
+    verdicts = [map(test, map(_ALPHABETS[test][1].__add__, chars)) for test in tests]
+    ranges, start = [], 0
+    for passes, run in groupby(map(all, zip(*verdicts, strict=True))):
+        stop = start + len([*run])
+        ranges += [(start, LAST_CODE if stop > last else stop - 1)] * passes
+        start = stop
+    if not ranges:
+        raise ValueError("no value meets them all")
+    return Chars(Alphabet(without_surrogates(ranges), name=_ALPHABETS[tests[0]][0]))
 
 
 class Scalar(NamedTuple):
@@ -234,40 +289,48 @@ def _bytes(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
     return data if cls is bytes else data.map(cls)
 
 
-def _take_moments(
-    cls: Any, constraints: Constraints, zone: dt.tzinfo | None = None
-) -> tuple[Any, Any]:
-    def naive(bound: Any) -> Any:
-        if not isinstance(bound, cls) or isinstance(bound, dt.datetime) != (cls is dt.datetime):
-            raise TypeError(f"{bound!r} is not a {cls.__name__}")
-        if zone is None or bound.tzinfo is None:
-            return bound
-        return (bound.astimezone(zone) if cls is dt.datetime else bound).replace(tzinfo=None)
+def _with_moments(cls: Any, constraints: Constraints) -> Constraints:
+    """The bounds as values of `cls`. pydantic takes a date for a datetime, and text for either."""
+    bounds = []
+    for each in constraints.of(*BOUNDS):
+        limit = each.limit
+        if not isinstance(limit, cls) or isinstance(limit, dt.datetime) != (cls is dt.datetime):
+            if not each.is_pydantic:
+                raise TypeError(f"{limit!r} is not a {cls.__name__}")
+            limit = pydantic_validator(cls.__name__).validate_python(limit)
+        bounds.append(replace(each, limit=limit))
+    return Constraints(bounds)
 
-    return take_bounds(constraints, naive)
 
+def _moments(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
+    """Dates, times or durations: naive, unless a constraint or a bound has a zone."""
+    make: Callable[..., Arbitrary[Any]] = getattr(Gen, cls.__name__)
+    bounds = _with_moments(cls, constraints)
+    zones = [getattr(each.limit, "tzinfo", None) for each in bounds.all]
+    zone = next(iter([*constraints.limits("tz"), *filter(None, zones)]), None)
+    zone = next(filter(None, zones), ...) if zone is ... else zone
+    zone = ZoneInfo(zone) if isinstance(zone, str) else zone
+    # Where only one of a value and its bound has a zone, pydantic compares their clock readings.
+    for each, own in zip(bounds.all, zones, strict=True):
+        if (own is None) != (zone is None) and not each.is_pydantic:
+            word = "without" if zone is None else "with"
+            raise TypeError(f"a value {word} a time zone needs bounds {word} one")
 
-def _clock_readings(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
-    """Times or datetimes: naive, unless a constraint or a bound has a zone."""
-    make: Any = Gen.datetime if cls is dt.datetime else Gen.time
-    bounds = [bound for kind in sorted(BOUNDS) for bound in constraints.limits(kind)]
-    bound_zones = [bound.tzinfo for bound in bounds if getattr(bound, "tzinfo", None)]
-    zone = next(iter(constraints.limits("tz") + bound_zones), None)
+    def local(bound: Any) -> Any:
+        if cls is dt.datetime and isinstance(zone, dt.tzinfo):
+            return bound.astimezone(zone) if bound.tzinfo else bound.replace(tzinfo=zone)
+        return bound.replace(tzinfo=None) if any(zones) else bound
+
+    low, high = take_bounds(bounds, local)
     if zone is None:
-        return make(*_take_moments(cls, constraints))  # type: ignore[no-any-return]
-    if zone is ... and bound_zones:
-        zone = bound_zones[0]
-    if isinstance(zone, str):
-        zone = ZoneInfo(zone)
-    if bounds and not bound_zones:
-        raise TypeError("a value with a time zone needs bounds with one")
-    # Clocks change, so a reading between the bounds can be a moment outside: they stay on.
-    low, high = _take_moments(cls, constraints.remaining(), None if zone is ... else zone)
-    zones: Any = Gen.timezone() if zone is ... else Gen.of(zone)
+        for kind in ("ge", "le"):
+            constraints.take(kind)
+        return make(low, high)
     if cls is dt.datetime:
-        return Gen.datetime(low, high, timezones=zones)
-    zones = _offsets(dt.timezone) if zone is ... else zones
-    return Gen.build(lambda time, zone: time.replace(tzinfo=zone), Gen.time(low, high), zones)
+        low, high = (bound and bound.replace(tzinfo=None) for bound in (low, high))
+        return make(low, high, timezones=Gen.timezone() if zone is ... else Gen.of(zone))
+    offsets = _offsets(dt.timezone) if zone is ... else Gen.of(zone)
+    return Gen.build(lambda time, zone: time.replace(tzinfo=zone), make(low, high), offsets)
 
 
 def _offsets(cls: Any) -> Arbitrary[Any]:
@@ -289,6 +352,27 @@ def _paths(cls: Any) -> Arbitrary[Any]:
     return Arbitrary.list(names, min_size=1, max_size=4).map(lambda parts: cls(*parts))
 
 
+def _urls(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
+    if not constraints.unmet:
+        return Gen.regex(rf"https?://{_HOST}(/[a-z0-9_-]{{1,8}}){{0,3}}").map(cls)
+    own, sizes = cls._constraints, constraints.take_sizes()
+    schemes = next(reversed(constraints.take("allowed_schemes")), None) or ["http", "https"]
+    if own.max_length and sizes["max_size"]:
+        sizes["max_size"] = min(sizes["max_size"], own.max_length)
+    # There is always a path, since pydantic would add a "/" to the length.
+    start = f"({'|'.join(map(re.escape, schemes))})://"
+    pattern = start + rf"([a-z]\.test|{_HOST})/([a-z0-9_-][a-z0-9/_-]*)?"
+    return Gen.regex(pattern, **sizes).map(cls)
+
+
+def _emails(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
+    if not constraints.unmet:
+        return Gen.regex(rf"[a-z][a-z0-9]{{0,9}}@{_HOST}")
+    # Within the limits of RFC 5321: 64 characters before the "@", 63 in a label and 254 in all.
+    pattern = r"[a-z][a-z0-9]{0,63}@([a-z][a-z0-9]{0,57}\.){0,3}example\.(com|org)"
+    return Gen.regex(pattern, **constraints.take_sizes())
+
+
 def _prefixed(make: Callable[[str], Any], *versions: Any) -> Scalar:
     """Networks or interfaces, which `make` reads from text such as "10.0.0.1/8"."""
     options = [
@@ -308,8 +392,7 @@ def _small_ranges(cls: Any) -> Arbitrary[Any]:
 
 _NUMERIC = BOUNDS | {"multiple_of", "allow_inf_nan"}
 _TEXTUAL = LENGTHS | {"pattern", "ascii_only", "strip_whitespace", "to_lower", "to_upper"}
-_HOST = r"[a-z][a-z0-9]{0,9}\.example\.(com|org)"
-_URLS = _plain(lambda cls: Gen.regex(rf"https?://{_HOST}(/[a-z0-9_-]{{1,8}}){{0,3}}").map(cls))
+_URLS = Scalar(_urls, LENGTHS | {"allowed_schemes"})
 _NETWORK = partial(ip_network, strict=False)
 _PATHS = ("Path", "PosixPath", "WindowsPath", "PurePath", "PurePosixPath", "PureWindowsPath")
 
@@ -325,20 +408,18 @@ SCALARS: dict[str, Scalar] = {
     "builtins.memoryview": Scalar(_bytes, LENGTHS),
     "builtins.range": _plain(_small_ranges),
     "builtins.slice": _plain(_small_ranges),
-    "decimal.Decimal": Scalar(decimals, _NUMERIC | {"decimal_places", "max_digits"}),
+    "decimal.Decimal": Scalar(
+        decimals, _NUMERIC | {"decimal_places", "max_digits", "whole_digits"}
+    ),
     "fractions.Fraction": Scalar(fractions, _NUMERIC),
     "numbers.Integral": Scalar(integers, _NUMERIC),
     "numbers.Rational": Scalar(fractions, _NUMERIC),
     "numbers.Real": Scalar(floats, _NUMERIC),
     "numbers.Number": _plain(lambda cls: Gen.integer() | Gen.float() | Gen.complex()),
-    "datetime.date": Scalar(
-        lambda cls, constraints: Gen.date(*_take_moments(cls, constraints)), BOUNDS
-    ),
-    "datetime.time": Scalar(_clock_readings, BOUNDS | {"tz"}),
-    "datetime.datetime": Scalar(_clock_readings, BOUNDS | {"tz"}),
-    "datetime.timedelta": Scalar(
-        lambda cls, constraints: Gen.timedelta(*_take_moments(cls, constraints)), BOUNDS
-    ),
+    "datetime.date": Scalar(_moments, BOUNDS),
+    "datetime.time": Scalar(_moments, BOUNDS | {"tz"}),
+    "datetime.datetime": Scalar(_moments, BOUNDS | {"tz"}),
+    "datetime.timedelta": Scalar(_moments, BOUNDS),
     "datetime.tzinfo": _plain(lambda cls: Gen.timezone()),
     "datetime.timezone": _plain(_offsets),
     "zoneinfo.ZoneInfo": _plain(lambda cls: Gen.timezone().filter(lambda z: isinstance(z, cls))),
@@ -360,6 +441,6 @@ SCALARS: dict[str, Scalar] = {
     "pydantic.IPvAnyAddress": _plain(lambda cls: Gen.ip_address()),
     "pydantic.IPvAnyNetwork": _prefixed(_NETWORK, 4, 6),
     "pydantic.IPvAnyInterface": _prefixed(ip_interface, 4, 6),
-    "pydantic.EmailStr": _plain(lambda cls: Gen.regex(rf"[a-z][a-z0-9]{{0,9}}@{_HOST}")),
+    "pydantic.EmailStr": Scalar(_emails, LENGTHS),
     **{f"pydantic.{name}": _URLS for name in ("AnyUrl", "AnyHttpUrl", "HttpUrl")},
 }

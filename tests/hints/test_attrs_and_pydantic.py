@@ -1,7 +1,9 @@
 from __future__ import annotations
 
+import dataclasses
 import datetime as dt
 import ipaddress
+import math
 import uuid
 from decimal import Decimal
 from pathlib import Path
@@ -12,6 +14,7 @@ import pydantic
 import pytest
 from attrs import validators as v
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+from typing_extensions import TypedDict
 
 from propcheck import Exclude, Extra, Gen, Property, Range
 from tests.hints.support import Opaque, kinds, refusal, smallest, values
@@ -285,3 +288,115 @@ def test_an_old_pydantic_is_refused_by_its_version(monkeypatch):
         "Cannot generate Seat: pydantic 2.9.2 is too old for its fields to be read.\n"
         "Hint: upgrade to pydantic 2.11 or later, or register a generator."
     )
+
+
+@dataclasses.dataclass
+class Plain(Generic[T]):
+    item: T
+    name: str
+    weight: float
+    even: Annotated[int, AfterValidator(lambda n: n * 2)]
+    row: int = Field(gt=0, le=3)
+    seat: int = dataclasses.field(default=1, metadata={"gt": 0, "lt": 3})
+
+    @pydantic.field_validator("name")
+    @classmethod
+    def _is_not_empty(cls, name):
+        if not name:
+            raise ValueError("empty")
+        return name
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_a_standard_dataclass_in_a_model_is_validated_as_the_model_would(strict):
+    class Outer(BaseModel, str_max_length=3, allow_inf_nan=False, strict=strict):
+        pair: tuple[Plain[bool], Plain[str]]
+
+    drawn = [plain for outer in values(Outer, 100) for plain in outer.pair]
+    assert {plain.row for plain in drawn} == {1, 2, 3}
+    assert {plain.seat for plain in drawn} == {1, 2}
+    assert {len(plain.name) for plain in drawn} == {1, 2, 3}
+    assert kinds(plain.item for plain in drawn) == {bool, str}
+    assert all(math.isfinite(plain.weight) and plain.even % 2 == 0 for plain in drawn)
+
+
+@dataclasses.dataclass
+class Word:
+    text: str
+    score: int = Field(ge=1, le=2)
+
+
+def test_a_models_settings_stop_at_the_model():
+    class Short(BaseModel, str_max_length=1):
+        word: Word
+        words: list[str] = Field(min_length=30)
+        longer: str = Field(min_length=2, max_length=2)
+
+    drawn = values(tuple[Short, Word], 30)
+    assert max(len(short.word.text) for short, _ in drawn) == 1
+    assert max(len(word.text) for _, word in drawn) > 1
+    assert {word.score for _, word in drawn} == {1, 2}
+
+
+class Address(TypedDict):
+    post_code: bool
+
+
+def test_a_field_is_passed_by_its_alias():
+    class Passing(BaseModel):
+        user_id: bool = Field(alias="userId")
+        other: bool = Field(validation_alias=pydantic.AliasChoices(pydantic.AliasPath("a", 0), "b"))
+
+        def __init__(self, **data):
+            super().__init__(**data)
+
+    class Renaming(BaseModel):
+        user_id: bool = Field(alias="userId")
+
+        def __init__(self, user_id):
+            super().__init__(userId=user_id)
+
+    class Reading(BaseModel, alias_generator=str.upper):
+        user_id: bool
+        address: Address
+        deep: bool = Field(validation_alias=pydantic.AliasPath("a", 0))
+
+        @pydantic.model_validator(mode="before")
+        @classmethod
+        def _read(cls, data):
+            return data | {"USER_ID": not data["USER_ID"]}
+
+    class Named(BaseModel, validate_by_alias=False, validate_by_name=True):
+        user_id: bool = Field(alias="userId")
+
+    for cls in (Passing, Renaming, Reading, Named):
+        assert {each.user_id for each in values(cls, 20)} == {False, True}
+
+
+def test_what_a_validator_said_is_shown():
+    class Never(BaseModel):
+        n: Annotated[bool, AfterValidator(lambda n: int("x"))]
+
+    @attrs.define
+    class Nor:
+        n: bool = attrs.field(validator=v.not_(v.instance_of(bool), msg="no flags"))
+
+    for cls, said in [(Never, "with base 10: 'x', at n)"), (Nor, "(which said: 'no flags')")]:
+        claim = Property.def_("never").for_all(cls).such_that(lambda _: True)
+        assert said in str(claim.prove().assert_erroneous().error)
+
+
+def test_a_generator_stands_in_for_a_pattern():
+    @attrs.define
+    class User:
+        name: Annotated[str, Gen.of("bob")] = attrs.field(validator=v.matches_re("(?!admin)[a-z]+"))
+
+    assert {user.name for user in values(User, 5)} == {"bob"}
+
+
+@pytest.mark.skipif(not hasattr(pydantic, "MISSING"), reason="an older pydantic")
+def test_a_missing_value():
+    class Patch(BaseModel):
+        count: Annotated[int, Field(ge=1, le=2)] | pydantic.MISSING
+
+    assert {patch.count for patch in values(Patch)} == {1, 2, pydantic.MISSING}

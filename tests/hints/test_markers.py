@@ -1,16 +1,20 @@
 import datetime as dt
 import enum
 import math
+import operator
+import re
 import sys
 from collections.abc import MutableSequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import Annotated, Any, Literal, NewType
+from functools import partial
+from typing import Annotated, Any, Literal, NewType, Unpack
 from zoneinfo import ZoneInfo
 
 import annotated_types as at
 import pytest
+from typing_extensions import TypeAliasType
 
 from propcheck import Exclude, Extra, Filter, Gen, Property, Range
 from tests.hints.support import Opaque, kinds, refusal, smallest, values
@@ -192,3 +196,45 @@ def test_a_predicate_on_any_is_not_bypassed_by_none():
 
 def test_a_mutable_sequence_is_no_item_for_a_set():
     assert "must be hashable" in refusal(set[MutableSequence[int]])
+
+
+Digit = Annotated[int, Range(0, 9)]
+
+
+@pytest.mark.parametrize(
+    "marker",
+    [
+        Unpack[at.Interval(ge=1, le=3)],
+        Annotated[int, Range(1, 3)],
+        Annotated[int, Annotated[int, Gen.of(1, 2, 3)]],
+        TypeAliasType("Small", Annotated[Digit, Exclude(0), at.Lt(4)]),
+        (at.Gt(0), at.Lt(4)),
+        [Range(1, 3)],
+    ],
+)
+def test_markers_count_however_they_are_grouped(marker):
+    assert set(values(Annotated[int, marker])) == {1, 2, 3}
+
+
+def is_even(n):
+    return n % 2 == 0
+
+
+@pytest.mark.parametrize(
+    ("marker", "message"),
+    [
+        (lambda n: n > 0, "the function <lambda> is not a marker.\nHint: to keep the values"),
+        (is_even, "write Filter(is_even)."),
+        (math.isfinite, "write Filter(isfinite)."),
+        (str.isdigit, "write Filter(isdigit)."),
+        (partial(operator.lt, 0), "write Filter(partial ...)."),
+        (re.compile("1").match, "the function match is not a marker"),
+        (re.compile("1"), "use Gen.regex(pattern)"),
+    ],
+)
+def test_a_bare_predicate_is_refused(marker, message):
+    assert message in refusal(Annotated[int, marker])
+
+
+def test_a_function_that_merges_values_is_for_another_tool():
+    assert set(values(Annotated[bool, operator.or_, lambda a, b: a])) == {False, True}

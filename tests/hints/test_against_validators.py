@@ -1,0 +1,289 @@
+"""Each constraint against its owner: the values pass, and in a small domain none is missed."""
+
+import datetime as dt
+import itertools
+import math
+import operator
+import re
+import sys
+import uuid
+from decimal import Decimal
+from fractions import Fraction
+from random import Random
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+import annotated_types as at
+import attrs
+import pydantic
+import pytest
+from attrs import validators as v
+from pydantic import Field, StringConstraints, TypeAdapter, ValidationError
+
+from propcheck import Extra, Gen, Property, Range, from_type
+from tests.hints.support import values
+
+LONDON = ZoneInfo("Europe/London")
+DAY, TICK = dt.timedelta(days=1), dt.timedelta(microseconds=1)
+NOON = dt.datetime(2024, 2, 29, 12)
+# For each type, a run of neighbours. Bounds are picked from its middle.
+RUNS = {
+    int: list(range(-12, 13)),
+    float: [n * 5e-324 for n in range(-6, 7)],
+    dt.date: [NOON.date() + n * DAY for n in range(-6, 7)],
+    dt.datetime: [NOON + n * TICK for n in range(-6, 7)],
+    dt.time: [(NOON + n * TICK).time() for n in range(-6, 7)],
+    dt.timedelta: [n * TICK for n in range(-6, 7)],
+}
+MARKERS = {"gt": at.Gt, "ge": at.Ge, "lt": at.Lt, "le": at.Le}
+
+
+def every(hint, size=None):
+    """What `prove` tries."""
+    seen = []
+    claim = Property.def_("all").for_all(from_type(hint)).such_that(lambda x: not seen.append(x))
+    result = claim.prove(size=size, limit=50_000)
+    assert result.is_proved, str(result)
+    return seen
+
+
+def pydantic_accepts(hint, **config):
+    adapter = TypeAdapter(hint, config=config or None)
+
+    def accepts(value):
+        try:
+            return adapter.validate_python(value) == value
+        except ValidationError:
+            return False
+
+    return accepts
+
+
+def attrs_class(hint, validator):
+    return attrs.make_class("Holder", {"value": attrs.field(type=hint, validator=validator)})
+
+
+def attrs_accepts(cls):
+    def accepts(value):
+        try:
+            return bool(cls(value))
+        except ValueError:
+            return False
+
+    return accepts
+
+
+def assert_exactly(hint, accepts, candidates, size=None, read=lambda value: value):
+    if expected := set(filter(accepts, candidates)):
+        # No range of floats can be proved, however few it holds.
+        drawn = values(hint) if candidates is RUNS[float] else every(hint, size)
+        assert set(map(read, drawn)) == expected, hint
+    else:
+        try:
+            claim = Property.def_("none").for_all(from_type(hint)).such_that(lambda _: True)
+        except TypeError:
+            return
+        claim.prove(size=size).assert_erroneous()
+
+
+def some_bounds(random, run):
+    low, high = sorted(random.choices(run[2:-2], k=2))
+    return {random.choice(["gt", "ge"]): low, random.choice(["lt", "le"]): high}
+
+
+def within(bounds):
+    return lambda value: all(getattr(operator, kind)(value, at) for kind, at in bounds.items())
+
+
+def texts(alphabet, longest):
+    lengths = range(longest + 1)
+    return ["".join(chars) for n in lengths for chars in itertools.product(alphabet, repeat=n)]
+
+
+@pytest.mark.parametrize("cls", RUNS)
+def test_bounds(cls):
+    random, run = Random(1), RUNS[cls]
+    for _ in range(12):
+        bounds = some_bounds(random, run)
+        field = Annotated[cls, Field(**bounds)]
+        assert_exactly(field, pydantic_accepts(field), run)
+        assert_exactly(Annotated[cls, at.Interval(**bounds)], within(bounds), run)
+        markers = [MARKERS[kind](limit) for kind, limit in bounds.items()]
+        assert_exactly(Annotated[cls, *markers, Extra()], within(bounds), run)
+        holder = attrs_class(cls, [getattr(v, kind)(limit) for kind, limit in bounds.items()])
+        assert_exactly(holder, attrs_accepts(holder), run, read=lambda each: each.value)
+
+
+def test_multiples_of_integers_and_fractions():
+    random = Random(2)
+    for _ in range(25):
+        bounds, step = some_bounds(random, RUNS[int]), random.randint(1, 5)
+        field = Annotated[int, Field(multiple_of=step, **bounds)]
+        assert_exactly(field, pydantic_accepts(field), RUNS[int])
+        part = Fraction(step, 3)
+        assert_exactly(
+            Annotated[Fraction, at.Interval(**bounds), at.MultipleOf(part)],
+            lambda x, bounds=bounds, part=part: within(bounds)(x) and x % part == 0,
+            [Fraction(n, 3) for n in range(-40, 41)],
+        )
+
+
+@pytest.mark.parametrize("step", ["1/10", "1/100", "7/100", "1/4", "1/3", "3/10", "11/10", "5"])
+def test_multiples_of_floats(step):
+    random, exact = Random(3), Fraction(step)
+    run, step = [float(n * exact) for n in range(-40, 41)], float(exact)
+    for _ in range(4):
+        bounds = some_bounds(random, run)
+        for hint in (
+            Annotated[float, Field(multiple_of=step, **bounds)],
+            pydantic.confloat(multiple_of=step, **bounds),
+        ):
+            assert_exactly(hint, pydantic_accepts(hint), run)
+    # annotated-types offers JSON Schema's meaning, under which some multiples have no float.
+    near = [math.nextafter(x, way) for x in run[1:-1] for way in (x, math.inf, -math.inf)]
+    drawn = every(Annotated[float, at.MultipleOf(step), Range(-39.5 * step, 39.5 * step)])
+    assert {x / step for x in drawn} == {x / step for x in near if (x / step).is_integer()}
+
+
+def test_the_digits_of_decimals():
+    random = Random(4)
+    run = [Decimal(n).scaleb(-3) for n in range(-1200, 1201)]
+    for _ in range(40):
+        options = {
+            "max_digits": random.choice([None, 1, 2, 3]),
+            "decimal_places": random.choice([None, 0, 1, 2, 3]),
+            "multiple_of": random.choice([None, None, Decimal("0.25"), Decimal("0.004"), 1]),
+        }
+        if any(limit is not None for limit in options.values()):
+            hint = Annotated[Decimal, Field(**options, **some_bounds(random, run[::100]))]
+            assert_exactly(hint, pydantic_accepts(hint), run)
+            assert_exactly(Annotated[hint, Extra()], pydantic_accepts(hint), run)
+
+
+@pytest.mark.parametrize(
+    ("cls", "candidates"),
+    [
+        (tuple[bool, ...], [x for n in range(6) for x in itertools.product([0, 1], repeat=n)]),
+        (frozenset[bool], [frozenset(x) for x in ([], [0], [1], [0, 1])]),
+    ],
+)
+def test_lengths(cls, candidates):
+    for low, high in itertools.combinations_with_replacement(range(3), 2):
+        field = Annotated[cls, Field(min_length=low, max_length=high)]
+        holder = attrs_class(cls, [v.min_len(low), v.max_len(high)])
+        assert_exactly(field, pydantic_accepts(field), candidates)
+        assert_exactly(Annotated[cls, at.Len(low, high)], pydantic_accepts(field), candidates)
+        assert_exactly(holder, attrs_accepts(holder), candidates, read=lambda each: each.value)
+
+
+@pytest.mark.parametrize("test", [str.isdigit, str.isdecimal, str.isnumeric, str.isascii])
+def test_every_character_that_a_predicate_accepts(test):
+    drawn = every(Annotated[str, at.Predicate(test), at.Len(1, 1)])
+    assert sorted(drawn) == list(filter(test, map(chr, range(sys.maxunicode + 1))))
+
+
+def test_a_case_leaves_room_for_what_has_none():
+    assert {"é", "1", " "} <= set("".join(values(at.LowerCase[str], 1000)))
+    assert set(every(Annotated[str, at.IsAscii, at.UpperCase, at.MaxLen(2)])) == set(
+        filter(str.isupper, texts(list(map(chr, range(128))), 2))
+    )
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"^[ab]{1,3}$",
+        r"\A(?<first>a|bb)(?P<se.cond>1)?\z",
+        r"^[[:digit:]&&[0-1]]{2}$",
+        r"^[a-c&&[^c]][a-c--b&&[^c]]?$",
+        r"^[ab~~b1]$",
+        r"^[\p{Lu}&&[A-B]]\x{61}\u{62}?$",
+        r"^(a(?i)b|1a)$",
+        r"^(?i:a)b$",
+        r"^((?i)a(?-i)b)$",
+        "^((?x) a  # a comment\n [ b 1 ] { 1, 2 } \\ ? )$",
+        r"^a{1,2}{2}$",
+        r"^((?U)a??b)$",
+        r"^\<a\>$",
+        r"^\b{start-half}(?-u:[[:alpha:]&&[ab]])\b{end}$",
+        r"^[]a&&a]$",
+        r"^(a|)b?$",
+    ],
+)
+def test_small_patterns_of_pydantics(pattern):
+    hint = Annotated[str, Field(pattern=pattern)]
+    assert_exactly(hint, pydantic_accepts(hint), texts("abAB01 \n", 4))
+
+
+@pytest.mark.parametrize(
+    "hint",
+    [
+        *(
+            Annotated[str, Field(pattern=pattern)]
+            for pattern in [
+                r"^\p{L}+$",
+                r"\pN\P{Greek}",
+                r"^[[:alpha:]]+$",
+                r"^[[:^ascii:]]$",
+                r"^[a-z&&[^aeiou]]{9}$",
+                r"^\w+\s\W\S\d\D$",
+                r"(?i)^[h-l]{8}$",
+                r"\bcat\b",
+                r"(?m)^a$",
+                r"^a(?i)b$|^1a$",
+                r"(?s)^.$",
+                r"a++",
+                re.compile("^a.b", re.DOTALL),
+            ]
+        ),
+        Annotated[str, StringConstraints(pattern="^[a-zA-Z]{30}$", to_lower=True)],
+        Annotated[str, StringConstraints(pattern=r"^[ a]+$", strip_whitespace=True)],
+        Annotated[float, Field(multiple_of=0.01)],
+        Annotated[float, Field(multiple_of=1e-7, gt=0)],
+        Annotated[Decimal, Field(multiple_of=Decimal("0.25"))],
+        Annotated[Decimal, Field(max_digits=3, decimal_places=1, le=500), Extra()],
+        Annotated[Decimal, Gen.of(Decimal(1), Decimal(100)), Field(max_digits=3, decimal_places=1)],
+        Annotated[dt.datetime, Field(gt=NOON.date(), le=NOON.date() + DAY), Extra()],
+        Annotated[dt.date, Field(ge="2024-02-29")],
+        Annotated[pydantic.AwareDatetime, Field(gt=NOON, lt=NOON + DAY)],
+        Annotated[pydantic.AwareDatetime, pydantic.PastDatetime],
+        Annotated[pydantic.NaiveDatetime, Field(gt=NOON.replace(tzinfo=LONDON))],
+        Annotated[dt.datetime, Field(ge=NOON.replace(tzinfo=LONDON), le=NOON + DAY)],
+        Annotated[dt.time, Field(gt=dt.time(9, tzinfo=dt.UTC))],
+        Annotated[bytes, Field(min_length=200, max_length=201)],
+        Annotated[dict[int, int], Field(min_length=3, max_length=4)],
+        *(pydantic.UUID3, pydantic.UUID5, pydantic.UUID6, pydantic.UUID7, pydantic.UUID8),
+    ],
+)
+def test_pydantic_accepts_the_values_of_a_large_domain(hint):
+    drawn = values(hint, 150)
+    assert list(itertools.filterfalse(pydantic_accepts(hint), drawn)) == []
+
+
+def test_a_pattern_is_matched_before_the_case_is_changed():
+    class Code(pydantic.BaseModel):
+        text: Annotated[str, StringConstraints(pattern="^[ab]$", to_upper=True)]
+
+    assert {code.text for code in every(Code)} == {"A", "B"}
+
+
+@pytest.mark.parametrize(
+    ("options", "candidates"),
+    [
+        ([1, 2], range(4)),
+        (range(3), range(4)),
+        ({None, "a", 1}, [None, "a", 1, 2]),
+        ({"x": 1}, "xy"),
+        ("abc", texts("abc", 3)),
+    ],
+)
+def test_attrs_in(options, candidates):
+    holder = attrs_class(Any, v.in_(options))
+    assert_exactly(holder, attrs_accepts(holder), candidates, read=lambda each: each.value)
+
+
+def test_a_version_of_a_uuid_leaves_every_other_bit_free():
+    numbers = [each.int for each in values(pydantic.UUID4)]
+    fixed = uuid.UUID("00000000-0000-f000-c000-000000000000").int
+    for bit in (1 << place for place in range(128)):
+        assert len({number & bit for number in numbers}) == (1 if bit & fixed else 2)
