@@ -30,6 +30,8 @@ def is_type_form(value: object) -> bool:
 
 def split(hint: Any) -> tuple[Any, tuple[Any, ...]]:
     """The generic type and its arguments, alike for `List[int]` and `list[int]`."""
+    if type(hint) is type:
+        return hint, ()
     pydantic = vars(hint).get("__pydantic_generic_metadata__") if isinstance(hint, type) else None
     if pydantic and pydantic["origin"]:
         return pydantic["origin"], pydantic["args"]

@@ -5,7 +5,6 @@ import inspect
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from types import GenericAlias
 from typing import Annotated, Any
 
@@ -51,12 +50,12 @@ def record(hint: Any, context: Context, resolve: Resolve) -> Arbitrary[Any]:
     cls, args = split(hint)
     with context.evaluating(hint):
         lineage = dict(_lineage(cls, tuple(map(context.read, args))))
-    context = replace(context, config=_config_inside(cls, context.config))
+    context = context._replace(config=_config_inside(cls, context.config))
     if te.is_typeddict(cls):
         return _typed_dict(cls, lineage, context, resolve)
     if inspect.isabstract(cls) or te.is_protocol(cls):
         raise context.error(hint, "it is abstract")
-    context = replace(context, owner=hint)
+    context = context._replace(owner=hint)
     if hasattr(cls, "__pydantic_validator__"):
         return _pydantic_model(hint if isinstance(hint, type) else cls, lineage, context, resolve)
     for base in cls.__mro__:
@@ -111,16 +110,23 @@ def _instances(
 
     keys = list(enumerate(names, start=count))
 
+    def by_position(values: tuple[Any, ...]) -> tuple[Any, ...]:
+        return (*values[: count - 1], *values[count - 1]) if is_variadic else values[:count]
+
+    def by_name(values: tuple[Any, ...]) -> dict[str, Any]:
+        return {key: values[at] for at, key in keys if values[at] is not _LEFT_OUT}
+
     def call(values: tuple[Any, ...]) -> Any:
-        args = (*values[: count - 1], *values[count - 1]) if is_variadic else values[:count]
-        named = {key: values[at] for at, key in keys if values[at] is not _LEFT_OUT} if keys else {}
         try:
-            return make(*args, **named)
+            if not (keys or is_variadic):
+                return make(*values)
+            return make(*by_position(values) if count else (), **by_name(values))
         except Exception as error:
             if has_validators and isinstance(error, ValueError):
                 validators.refusal = validators.refusal or _in_brief(error)
                 return _REJECTED
-            shown = [*map(show, args), *(f"{key}={show(value)}" for key, value in named.items())]
+            shown = [*map(show, by_position(values))]
+            shown += [f"{key}={show(value)}" for key, value in by_name(values).items()]
             with suppress(AttributeError):  # A frozen exception takes no note.
                 error.add_note(
                     f"Cannot generate {name}{place}: going by its type hints, propcheck called "
@@ -193,7 +199,7 @@ def _constructed(
     fields = getattr(cls, "__dataclass_fields__", {})
     _, *parameters = signature_of(method).parameters.values()
     if fields and any(parameter.name not in fields for parameter in parameters):
-        context = replace(context, config=None)  # pydantic would not call such an `__init__`.
+        context = context._replace(config=None)  # pydantic would not call such an `__init__`.
     is_validated = bool(fields) and context.config is not None
     scopes: dict[Any, Context] = {}
     arguments: list[Arbitrary[Any]] = []
@@ -213,7 +219,7 @@ def _constructed(
             scopes[scope] = context.inside(scope, lineage.get(scope, {}))
         here = scopes[scope].at(f".{name}")
         # A field of type `Any` holds anything. On a mere parameter, `Any` leaves the type unsaid.
-        is_typed |= declarer is not None or replace(here, bindings={}).read(hint) is not Any
+        is_typed |= declarer is not None or here._replace(bindings={}).read(hint) is not Any
         if parameter.kind is parameter.VAR_POSITIONAL:
             is_starred = split(hint)[0] in UNPACKS or getattr(hint, "__unpacked__", False)
             hint = GenericAlias(tuple, (hint,) if is_starred else (here.read(hint), ...))

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import Any, ForwardRef
+from dataclasses import dataclass, field
+from typing import Any, ForwardRef, NamedTuple
 
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.hints._annotations import (
@@ -51,30 +51,33 @@ class _Definition:
     if_endless: NoGenerator | None = None
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """One place in a type. All contexts of a type share their `parts` and `definitions`."""
 
     path: str
     registry: Registry
     names: Names
-    bindings: Bindings = field(default_factory=dict)
+    bindings: Bindings
+    part: _Part
+    parts: list[_Part]
+    definitions: list[_Definition]
     owner: Any = None  # What `Self` means here.
     hashed: bool = False  # The value will be a set's item or a dict's key.
     config: Config = None
-    part: _Part = field(default_factory=_Part)
-    parts: list[_Part] = field(default_factory=list)
-    definitions: list[_Definition] = field(default_factory=list)
+
+    @staticmethod
+    def start(path: str, registry: Registry | None, names: Names) -> Context:
+        return Context(path, registry or Registry(), names, {}, _Part(), [], [])
 
     def at(self, step: str, *, hashed: bool = False) -> Context:
         """One step further in."""
-        return replace(self, path=self.path + step, hashed=hashed)
+        return self._replace(path=self.path + step, hashed=hashed)
 
     def optional(self) -> Context:
         """This context, for something that a value can do without."""
         part = _Part()
         self.parts.append(part)
-        return replace(self, part=part)
+        return self._replace(part=part)
 
     def alternatives(self, count: int) -> list[Context]:
         """A context for each of several things, of which a value needs one."""
@@ -84,7 +87,7 @@ class Context:
 
     def inside(self, definition: Any, bindings: Bindings) -> Context:
         """This context, reading hints as the class or alias `definition` does."""
-        return replace(self, names=names_around(definition, self.names), bindings=bindings)
+        return self._replace(names=names_around(definition, self.names), bindings=bindings)
 
     def read(self, hint: Any) -> Any:
         """The type that `hint` means here, with quotes removed and type variables filled in."""

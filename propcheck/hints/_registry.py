@@ -55,6 +55,8 @@ class Registry:
         return self if farther is None else _of_layers(*self._layers, *farther._layers)
 
     def _find(self, hint: Any) -> Entry | None:
+        if not any(self._layers):
+            return None
         keys = (_key(hint), _key(split(hint)[0]))
         return next((layer[key] for layer in self._layers for key in keys if key in layer), None)
 

@@ -10,7 +10,7 @@ import typing
 from collections import abc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import InitVar, replace
+from dataclasses import InitVar
 from functools import lru_cache, partial, reduce
 from importlib import import_module
 from types import NoneType
@@ -105,7 +105,7 @@ def generator_for(hint: Any, path: str, names: Names, registry: Registry | None)
             f"registry must be a Registry, but got {registry!r}.\n"
             "Hint: make one with Registry().register(T, generator)."
         )
-    context = Context(path, registry or Registry(), names)
+    context = Context.start(path, registry, names)
     try:
         generator = _resolve(hint, context)
         context.require_base_cases()
@@ -420,7 +420,7 @@ def _composite(hint: Any, constraints: Constraints, context: Context) -> Arbitra
     if origin in CONTAINERS:
         return container(hint, constraints, context, _resolve)
     if origin in (Any, object, abc.Hashable):
-        leaves = _resolve(_ANY_SCALAR, replace(context, config=None))
+        leaves = _resolve(_ANY_SCALAR, context._replace(config=None))
         is_hashed = context.hashed or origin is abc.Hashable
         values = leaves if is_hashed else Arbitrary.recursive(leaves, _lists_and_dicts)
         # A constraint lets every `None` pass.
@@ -481,7 +481,7 @@ def names_a_generator(function: Callable[..., Any], name: str) -> bool:
 def _read(hint: Any, function: Callable[..., Any]) -> Any:
     """One of the function's hints. One that cannot be evaluated says nothing."""
     try:
-        return Context("", Registry(), _names_of(function)).read(hint)
+        return Context.start("", None, _names_of(function)).read(hint)
     except NoGenerator:
         return None
 
