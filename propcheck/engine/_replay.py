@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
+from operator import length_hint
 from typing import Any, TypeAlias, TypeVar
 
 from propcheck.engine._domains import (
@@ -24,10 +26,12 @@ from propcheck.engine._source import Draw, Location, Rejected, Seen, Source, Spa
 T = TypeVar("T")
 # Supplies a choice that the plan lacks, or raises `Rejected`.
 Fill: TypeAlias = Callable[[Domain], Choice]
+# What one drawn value noted about how the predicate used it.
+Memory: TypeAlias = dict[Any, Any]
 
 _NOTHING: Iterator[Plan] = iter(())
-# A filter on one choice is often sparse, and stepping through it is cheap. With one on several,
-# the way through is rarely along one of them.
+# How many neighbours of a rejected value are worth a try. A filter on one choice often accepts a
+# value some way off, but a filter on several is rarely met by changing only one of them.
 _SPARSE, _BRIEF = 4096, 6
 
 
@@ -46,34 +50,41 @@ class ReplaySource(Source):
         super().__init__(size)
         self.load([], nested=False)
 
-    def load(self, plan: list[Plan], *, nested: bool, fill: Fill = refuse) -> None:
+    def load(
+        self, plan: list[Plan], *, nested: bool, fill: Fill = refuse, recall: Iterable[Memory] = ()
+    ) -> None:
+        """Start a case.
+
+        Pass the `memories` of an earlier run of the same choices as `recall`, to get fresh values
+        whose generated functions still know the calls that they answered in that run.
+        """
         self.choices = []
-        if len(self.scratch) > 1000:
-            self.scratch.clear()
-        self.memories: list[dict[Any, Any]] = []
-        self.recalled: Iterator[dict[Any, Any]] = iter(())
+        self.forget_case()
+        self.memories: list[Memory] = []
+        self.recalled = iter(recall)
         self._domains: list[Domain] = []
         self._marks: list[tuple[int, Span | None]] = []
         self._feed = iter(plan)
         self._outer_feeds: list[Iterator[Plan]] = []
         self._nested, self._fill = nested, fill
 
+    def has_more(self) -> bool:
+        """Whether the plan goes on after what has been drawn."""
+        return length_hint(self._feed) > 0
+
     def recording(self) -> Recording:
         """What has been drawn since `load`."""
         return Recording(self.choices[:], self._domains[:], self._marks[:])
 
+    def _choose(self, domain: Domain) -> Choice:
+        planned = next(self._feed, None)
+        value = self._fill(domain) if planned is None else domain.fit(planned)
+        self.choices.append(value)
+        self._domains.append(domain)
+        return value
+
     def _chooser(self, domain: Domain) -> Draw[Any]:
-        fit = domain.fit
-
-        def choose() -> Choice:
-            planned = next(self._feed, None)
-            value = self._fill(domain) if planned is None else fit(planned)
-            self.choices.append(value)
-            self._domains.append(domain)
-            return value
-
-        choose.domain = domain  # type: ignore[attr-defined]
-        return choose
+        return partial(self._choose, domain)
 
     def integer(self, low: Bound, high: Bound, origin: int = 0) -> Draw[int]:
         return self._chooser(Ints(low, high, origin))
@@ -96,7 +107,7 @@ class ReplaySource(Source):
     def path(self) -> Draw[tuple[int, ...]]:
         return self._chooser(Paths())
 
-    def memory(self) -> dict[Any, Any]:
+    def memory(self) -> Memory:
         self.memories.append(next(self.recalled, {}))
         return self.memories[-1]
 
@@ -123,9 +134,9 @@ class ReplaySource(Source):
         return spanned
 
     def sequence(self, item: Draw[T], low: int, high: int) -> Draw[list[T]]:
-        if (domain := getattr(item, "domain", None)) is None:
+        if not (isinstance(item, partial) and item.func == self._choose):
             return super().sequence(item, low, high)
-        length = self.length(low, high)
+        domain, length = item.args[0], self.length(low, high)
 
         # Long lists are mostly of single choices, and take most of the time spent on replays.
         def draw() -> list[T]:
