@@ -14,6 +14,7 @@ import typing_extensions as te
 ALIASES = (te.TypeAliasType, getattr(typing, "TypeAliasType", te.TypeAliasType))
 UNPACKS = (typing.Unpack, te.Unpack)
 QUALIFIERS = (typing.Final, te.Required, te.NotRequired, te.ReadOnly)
+ARRAY_PACKAGES = ("numpy", "pandas")
 
 Bindings = dict[Any, tuple[Any, ...]]
 """What each type variable stands for: one type, or any number of them for a `*Ts`."""

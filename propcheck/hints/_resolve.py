@@ -23,6 +23,7 @@ from propcheck.generators._base import need_generator
 from propcheck.generators._gen import Gen
 from propcheck.hints._annotations import (
     ALIASES,
+    ARRAY_PACKAGES,
     QUALIFIERS,
     Names,
     bind,
@@ -139,7 +140,7 @@ def _resolve(
     origin, args = split(hint)
     if (supplied := _supplied(hint, context, constraints)) is not None:
         return _constrain(supplied, hint, Constraints(constraints), context)
-    if package_of(origin) in ("numpy", "pandas") and (made := _array(hint, context, constraints)):
+    if package_of(origin) in ARRAY_PACKAGES and (made := _array(hint, context, constraints)):
         return made
     if origin is Annotated:
         return _annotated(args[0], args[1:], context, constraints)
@@ -324,8 +325,11 @@ def _array(hint: Any, context: Context, stated: tuple[Constraint, ...]) -> Arbit
         if generator is None:
             return None
         narrowed = array_scalars(origin, constraints) if stated else None
-    is_scalar = not hasattr(origin, "__len__")
-    _require_fit(hint, constraints, context, BOUNDS | {"multiple_of"} if is_scalar else LENGTHS)
+    is_array = origin.__name__ in ("ndarray", "NDArray")
+    is_sized = is_array or hasattr(origin, "__len__")
+    _require_fit(hint, constraints, context, LENGTHS if is_sized else BOUNDS | {"multiple_of"})
+    if is_array and constraints.of(*LENGTHS):
+        generator = keep(generator, lambda array: array.ndim, "filter for arrays with a length")
     return _constrain(narrowed or generator, hint, constraints, context)
 
 

@@ -19,6 +19,7 @@ from propcheck.engine._domains import LAST_CODE, Alphabet
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._gen import Gen
 from propcheck.generators._text import Chars, without_surrogates
+from propcheck.hints._annotations import ARRAY_PACKAGES, package_of
 from propcheck.hints._constraints import (
     BOUNDS,
     LENGTHS,
@@ -159,8 +160,17 @@ def edges(cls: Any, constraints: Constraints) -> list[Any]:
         converters: dict[Any, Callable[[Any], Any]] = {Decimal: _decimal, Fraction: exact}
         pending = _with_moments(cls, pending) if cls in _MOMENTS else pending
         values = [*take_bounds(pending, converters.get(cls, lambda bound: bound))]
+    if package_of(cls) in ARRAY_PACKAGES:  # A bound is often given as a plain number.
+        values = [each for bound in values if bound is not None for each in _converted(cls, bound)]
     distinct = {repr(value): value for value in values if value is not None}
     return list(filter(constraints, distinct.values()))
+
+
+def _converted(cls: Any, value: Any) -> list[Any]:
+    try:
+        return [cls(value)]
+    except (OverflowError, TypeError):
+        return []
 
 
 def _fixed_point(
