@@ -416,6 +416,7 @@ SCALARS: dict[str, Scalar] = {
     "builtins.bytes": Scalar(_bytes, LENGTHS),
     "builtins.bytearray": Scalar(_bytes, LENGTHS),
     "builtins.memoryview": Scalar(_bytes, LENGTHS),
+    "collections.Buffer": Scalar(lambda cls, constraints: _bytes(bytes, constraints), LENGTHS),
     "builtins.range": _plain(_small_ranges),
     "builtins.slice": _plain(_small_ranges),
     "decimal.Decimal": Scalar(
