@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 from propcheck._validate import need_count
-from propcheck.engine._source import Source
-from propcheck.generators._base import Bind, location_of, need_generator
-from propcheck.generators._combinators import mapped, tuples
-from propcheck.generators._copy import Stream, sparing
+from propcheck.engine._source import Draw, Source, Span
+from propcheck.generators._base import MOST_ITEMS, Bind, location_of, need_generator, nothing
+from propcheck.generators._combinators import fields, mapped, tuples, weighted
+from propcheck.generators._copy import Stream, look
+from propcheck.generators._same import key_of
 from propcheck.reporting._show import show
 
 T = TypeVar("T")
-_MOST_ITEMS = 1_000_000
+
+_MOST_NESTED = 10 * MOST_ITEMS  # for the product of the `min_size`s of nested collections
+_FEW = 30  # collections that need no more items than this are too cheap to watch as they draw
+_REQUIRED = object()  # the key, in a source, of the product for the enclosing collections
+_ABSENT = object()
 
 
 class Sizes(NamedTuple):
@@ -22,15 +28,42 @@ class Sizes(NamedTuple):
     high: int | None
 
     def at(self, source: Source) -> tuple[int, int]:
+        if (required := self.low * source.shared.get(_REQUIRED, 1)) > _MOST_NESTED:
+            raise ValueError(
+                f"Nested collections need {required:,} items between them, by their min_size, "
+                f"and the limit is {_MOST_NESTED:,}.\n"
+                "Hint: draw a short pattern and a count, and repeat the pattern with .map()."
+            )
         return self.low, max(self.low, source.need_size()) if self.high is None else self.high
+
+    def of(self, item: Bind[T], collect: Callable[..., Draw[list[T]]]) -> Bind[list[T]]:
+        """The generator that `collect(source, draw_item, low, high)` binds."""
+        if item is nothing:
+            return nothing if self.low else lambda source: source.span(Span.FIELDS, list)
+
+        def within(source: Source, action: Callable[[], Any]) -> Any:
+            outer = source.shared.get(_REQUIRED, 1)
+            source.shared[_REQUIRED] = outer * self.low
+            try:
+                return action()
+            finally:
+                source.shared[_REQUIRED] = outer
+
+        def bind(source: Source) -> Draw[list[T]]:
+            inner = item(source) if self.low < 2 else within(source, partial(item, source))
+            draw = collect(source, inner, *self.at(source))
+            # An item that is a `flat_map` binds its own collections only as it draws.
+            return draw if self.low <= _FEW else partial(within, source, draw)
+
+        return bind
 
 
 def sizes(call: str, min_size: object, max_size: object) -> Sizes:
     low = need_count(call, "min_size", min_size)
     high = None if max_size is None else need_count(call, "max_size", max_size)
-    if low > _MOST_ITEMS:
+    if low > MOST_ITEMS:
         raise ValueError(
-            f"{call} got min_size={show(low)}, and the limit is {_MOST_ITEMS:,}.\n"
+            f"{call} got min_size={show(low)}, and the limit is {MOST_ITEMS:,}.\n"
             "Hint: draw a short pattern and a count, and repeat the pattern with .map()."
         )
     if high is not None and low > high:
@@ -48,22 +81,24 @@ def items_and_sizes(
 
 
 def lists(item: Bind[T], lengths: Sizes) -> Bind[list[T]]:
-    return lambda source: source.sequence(item(source), *lengths.at(source))
+    return lengths.of(item, lambda source, *arguments: source.sequence(*arguments))
 
 
-def unique_lists(
-    what: str,
-    item: Bind[T],
-    lengths: Sizes,
-    key: Callable[[T], object] | None,
-    *,
-    ordered: bool = True,
+def _distinct(
+    what: str, item: Bind[T], lengths: Sizes, key: Callable[[T], object], *, ordered: bool = True
 ) -> Bind[list[T]]:
     location = location_of(f"{what} with min_size={lengths.low}")._replace(is_collection=True)
-    by = (lambda value: value) if key is None else sparing(key)
-    return lambda source: source.distinct(
-        item(source), *lengths.at(source), by, location, ordered=ordered
+    return lengths.of(
+        item, lambda source, *arguments: source.distinct(*arguments, key, location, ordered=ordered)
     )
+
+
+def unique_lists(item: Bind[T], lengths: Sizes, key: Callable[[T], object] | None) -> Bind[list[T]]:
+    if key is None:
+        return _distinct("unique list", item, lengths, key_of)
+    keyed = mapped(item, partial(look, key))
+    pairs = _distinct("unique list", keyed, lengths, lambda pair: key_of(pair[0]))
+    return mapped(pairs, lambda found: [value for _, value in found])
 
 
 def _hashed(kind: type, lists: Bind[list[Any]]) -> Bind[Any]:
@@ -81,13 +116,38 @@ def _hashed(kind: type, lists: Bind[list[Any]]) -> Bind[Any]:
 
 def sets(kind: type, items: object, min_size: object, max_size: object) -> Bind[Any]:
     item, lengths = items_and_sizes(f"Arbitrary.{kind.__name__}", items, min_size, max_size)
-    return _hashed(kind, unique_lists(kind.__name__, item, lengths, None, ordered=False))
+    return _hashed(kind, _distinct(kind.__name__, item, lengths, lambda x: x, ordered=False))
 
 
 def dicts(keys: object, values: object, min_size: object, max_size: object) -> Bind[Any]:
     pair = tuples("Arbitrary.dict", [keys, values])
     lengths = sizes("Arbitrary.dict", min_size, max_size)
-    return _hashed(dict, unique_lists("dict", pair, lengths, itemgetter(0)))
+    return _hashed(dict, _distinct("dict", pair, lengths, itemgetter(0)))
+
+
+def fixed_dicts(required: object, optional: object) -> Bind[dict[Any, Any]]:
+    call, keys, binds = "Gen.fixed_dict", [], []
+    for is_optional, entries in enumerate([required, {} if optional is None else optional]):
+        if not isinstance(entries, Mapping):
+            raise TypeError(
+                f"{call} needs a dict of generators, but got {show(entries)}.\n"
+                f"Hint: write {call}({{'id': Gen.integer()}}, optional={{'ok': Gen.boolean()}})."
+            )
+        for key, generator in entries.items():
+            if key in keys:
+                raise ValueError(
+                    f"{call} got the key {show(key)} as both required and optional.\n"
+                    "Hint: remove one of the two."
+                )
+            bind = need_generator(call, generator, f"a generator for the key {show(key)}")
+            keys.append(key)
+            binds.append(
+                weighted([1, 1], [lambda _: lambda: _ABSENT, bind]) if is_optional else bind
+            )
+    return mapped(
+        fields(binds),
+        lambda values: {k: v for k, v in zip(keys, values, strict=True) if v is not _ABSENT},
+    )
 
 
 def streams(items: object, min_size: object, max_size: object) -> Bind[Iterator[Any]]:

@@ -3,17 +3,32 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from numbers import Real
+from operator import is_not
 from typing import Any, NoReturn, TypeVar
 
 from propcheck.engine._source import Draw, GenerationError, Rejected, Source, Span
-from propcheck.generators._base import Bind, Generator, composing, location_of, need_generator
+from propcheck.generators._base import (
+    Bind,
+    Generator,
+    composing,
+    location_of,
+    need_generator,
+    nothing,
+)
+from propcheck.generators._copy import look
+from propcheck.generators._recursion import Script
+from propcheck.generators._same import PLAIN, same
 from propcheck.reporting._show import show
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+_REFUSED: Any = object()
+_is_accepted = partial(is_not, _REFUSED)
 
 
 def mapped(inner: Bind[T], f: Callable[[T], U]) -> Bind[U]:
@@ -21,7 +36,7 @@ def mapped(inner: Bind[T], f: Callable[[T], U]) -> Bind[U]:
         draw = inner(source)
         return lambda: f(draw())
 
-    return bind
+    return nothing if inner is nothing else bind
 
 
 def mapped_again(generator: Generator[Any], last: Callable[[Any], U]) -> Bind[U]:
@@ -41,18 +56,18 @@ def mapped_again(generator: Generator[Any], last: Callable[[Any], U]) -> Bind[U]
 
 
 def peeked(inner: Bind[T], action: Callable[[T], object]) -> Bind[T]:
-    def peek(value: T) -> T:
-        action(value)
-        return value
-
-    return mapped(inner, peek)
+    return mapped(inner, lambda value: look(action, value)[1])
 
 
 def flat_mapped(inner: Bind[T], f: Callable[[T], Generator[U]]) -> Bind[U]:
     def bind(source: Source) -> Draw[U]:
-        first = inner(source)
+        first, key = inner(source), Script.key(f)
 
-        def draw() -> U:
+        def draw(is_nested: bool = False) -> U:
+            running = source.shared
+            if key in running and not is_nested:
+                value: U = running[key].nested(Script(f), source, nested)
+                return value
             second = f(first())
             if not isinstance(second, Generator):
                 raise TypeError(
@@ -60,23 +75,61 @@ def flat_mapped(inner: Bind[T], f: Callable[[T], Generator[U]]) -> Bind[U]:
                     f"but it returned {show(second)}.\n"
                     "Hint: use map for a function that returns a plain value."
                 )
-            return second._draw(source)
+            if once := second._once:
+                return once(source)
+            if is_nested:
+                return second._draw(source)
+            running[key] = Script(f)
+            try:
+                return second._draw(source)
+            finally:
+                del running[key]
 
+        nested = partial(draw, True)
         return source.span(Span.SCRIPT, draw)
 
-    return bind
+    return nothing if inner is nothing else bind
 
 
 def filtered(inner: Bind[T], accept: Callable[[T], object], what: str) -> Bind[T]:
+    """For an `accept` that is known to leave values as they are."""
     location = location_of(what)
+    if inner is nothing:
+        return nothing
     return lambda source: source.filtered(inner(source), accept, location)
 
 
+def chosen_by(inner: Bind[T], predicate: Callable[[T], object]) -> Bind[T]:
+    """`filtered`, for a user's predicate, which may change a value or use it up."""
+
+    def bind(source: Source) -> Draw[T]:
+        draw = inner(source)
+
+        def judged() -> Any:
+            if type(value := draw()) in PLAIN:
+                return value if predicate(value) else _REFUSED
+            holds, value = look(predicate, value)
+            return value if holds else _REFUSED
+
+        return judged
+
+    return filtered(nothing if inner is nothing else bind, _is_accepted, "filter")
+
+
 def none_of(values: Sequence[object]) -> Callable[[object], bool]:
-    # NaN is equal to nothing, itself included, but excluding it must still work.
-    if any(isinstance(value, float) and math.isnan(value) for value in values):
-        return lambda value: value == value and value not in values
-    return lambda value: value not in values
+    are_plain = all(type(value) in PLAIN and value == value for value in values)
+
+    def is_allowed(value: object) -> bool:
+        if are_plain and type(value) in PLAIN:
+            return value not in values
+        return not any(same(value, excluded) for excluded in values)
+
+    return is_allowed
+
+
+def shared(inner: Bind[T], key: Hashable) -> Bind[T]:
+    # A later use makes no choice, and its empty span keeps the parts around it in step.
+    return lambda source: source.span(Span.FIELDS, source.share((shared, key), inner(source)))
 
 
 def resized(inner: Bind[T], size: int) -> Bind[T]:
@@ -116,7 +169,7 @@ def shrunk_by(inner: Bind[T], candidates: Callable[[T], Iterable[T]]) -> Bind[T]
                 if not found:
                     raise Rejected
                 # A candidate that is the value itself could be followed for ever.
-                if (found[0] == value) is True and repr(found[0]) == repr(value):
+                if same(found[0], value) and repr(found[0]) == repr(value):
                     raise Rejected(patience=1)
                 value = found[0]
             return value
@@ -126,8 +179,11 @@ def shrunk_by(inner: Bind[T], candidates: Callable[[T], Iterable[T]]) -> Bind[T]
     return bind
 
 
-def weighted(weights: list[float], binds: Sequence[Bind[T]]) -> Bind[T]:
-    odds = tuple(weights)  # a source tells one decision from another by this object's identity
+def weighted(weights: Sequence[float], binds: Sequence[Bind[T]]) -> Bind[T]:
+    if nothing in binds:
+        rest = [pair for pair in zip(weights, binds, strict=True) if pair[1] is not nothing]
+        return weighted([odds for odds, _ in rest], [bind for _, bind in rest]) if rest else nothing
+    odds = (*weights,)  # a source tells one decision from another by this object's identity
     return lambda source: source.either(odds, [bind(source) for bind in binds])
 
 
@@ -194,25 +250,52 @@ def together(binds: Sequence[Bind[Any]], source: Source) -> Draw[tuple[Any, ...]
             return lambda: tuple([draw() for draw in draws])
 
 
-def tuples(call: str, generators: Iterable[object]) -> Bind[tuple[Any, ...]]:
-    binds = [need_generator(call, generator) for generator in generators]
+def fields(binds: Sequence[Bind[Any]]) -> Bind[tuple[Any, ...]]:
+    if nothing in binds:
+        return nothing
     return lambda source: source.span(Span.FIELDS, together(binds, source))
+
+
+def tuples(call: str, generators: Iterable[object]) -> Bind[tuple[Any, ...]]:
+    return fields([need_generator(call, generator) for generator in generators])
+
+
+def tuple_once(parts: Sequence[Callable[[Source], Any]], source: Source) -> tuple[Any, ...]:
+    source.open(Span.FIELDS)
+    values: tuple[Any, ...] = ()
+    for once in parts:
+        values += (once(source),)
+    source.close()
+    return values
 
 
 def built(
     call: str, f: Callable[..., T], args: Sequence[object], named: Mapping[str, object]
 ) -> Bind[T]:
     parts, count, names = tuples(call, [*args, *named.values()]), len(args), list(named)
-    if not names:
-        return mapped(parts, lambda values: f(*values))
-    return mapped(
-        parts, lambda values: f(*values[:count], **dict(zip(names, values[count:], strict=False)))
-    )
 
-
-def composed(f: Callable[[Any], T]) -> Bind[T]:
     def bind(source: Source) -> Draw[T]:
-        def script() -> T:
+        draw = parts(source)
+
+        def mixed() -> T:
+            values = draw()
+            return f(*values[:count], **dict(zip(names, values[count:], strict=True)))
+
+        if not names:
+            return lambda: f(*draw())
+        return mixed if count else lambda: f(**dict(zip(names, draw())))  # noqa: B905 (it is slower)
+
+    return nothing if parts is nothing else bind
+
+
+def composed(
+    f: Callable[..., T], args: tuple[Any, ...] = (), named: Mapping[str, Any] | None = None
+) -> Bind[T]:
+    key, options = Script.key(f), named or {}
+    inputs = (*args, *options.values())
+
+    def bind(source: Source) -> Draw[T]:
+        def run() -> T:
             is_running = True
 
             def draw(generator: Generator[U]) -> U:
@@ -227,10 +310,21 @@ def composed(f: Callable[[Any], T]) -> Bind[T]:
 
             outer = composing.set(draw)
             try:
-                return f(draw)
+                return f(draw, *args, **options)
             finally:
                 composing.reset(outer)
                 is_running = False
+
+        def script() -> T:
+            running = source.shared
+            if key in running:
+                value: T = running[key].nested(Script(f, inputs), source, run)
+                return value
+            running[key] = Script(f, inputs)
+            try:
+                return run()
+            finally:
+                del running[key]
 
         return source.span(Span.SCRIPT, script)
 

@@ -2,27 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from math import floor
 from typing import Any, TypeVar
 
 from propcheck.engine._source import Draw, Source, Span, Uniform
-from propcheck.generators._base import Bind, Generator
-from propcheck.generators._copy import copier, may_hold_containers
+from propcheck.generators._base import MOST_ITEMS, Bind, Generator, nothing
+from propcheck.generators._copy import Stream, fresh
+from propcheck.generators._same import PLAIN
 from propcheck.reporting._show import show
 
 T = TypeVar("T")
 _FLAT = (range, str, bytes)
-_MOST_ITEMS = 1_000_000
 
 
-def reader(values: Sequence[T]) -> Callable[[int], T]:
-    """Looks values up by position, with a new copy of a container each time."""
-    if isinstance(values, _FLAT) or not any(map(may_hold_containers, values)):
-        return values.__getitem__
-    makers = [copier(value) for value in values]
-    return lambda at: make() if (make := makers[at]) else values[at]
+def _reader(values: Sequence[T]) -> Callable[[int], T] | None:
+    """Looks values up by position, with a new copy each time. `None` if no value needs one."""
+    if isinstance(values, _FLAT) or PLAIN.issuperset(map(type, values)):
+        return None
+    copies = [*map(fresh, values)]
+    is_shared = [twin is value for twin, value in zip(copies, values, strict=True)]
+    return None if all(is_shared) else lambda at: copies[at] if is_shared[at] else fresh(copies[at])
+
+
+def kept(call: str, example: tuple[Any, ...]) -> tuple[Any, ...]:
+    """An example that its owner cannot change. A plain iterator is read now, to be run often."""
+
+    def lasting(value: object) -> object:
+        if isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools"):
+            return Stream([*ordered(call, value)])
+        return value
+
+    return fresh(tuple(map(lasting, example)))
 
 
 def ordered(call: str, values: object) -> Sequence[Any]:
@@ -38,10 +50,10 @@ def ordered(call: str, values: object) -> Sequence[Any]:
             else "pass a list, a range or another iterable."
         )
         raise TypeError(f"{call} needs some values, but got {show(values)}.\nHint: {hint}")
-    items = tuple(values if isinstance(values, Sequence) else islice(values, _MOST_ITEMS + 1))
-    if len(items) > _MOST_ITEMS and not isinstance(values, Sequence):
+    items = tuple(values if isinstance(values, Sequence) else islice(values, MOST_ITEMS + 1))
+    if len(items) > MOST_ITEMS and not isinstance(values, Sequence):
         raise ValueError(
-            f"{call} read {_MOST_ITEMS:,} values from {show(values)}, and there were more.\n"
+            f"{call} read {MOST_ITEMS:,} values from {show(values)}, and there were more.\n"
             "Hint: pass a list or a range, or map an integer to the value."
         )
     return items
@@ -66,11 +78,12 @@ def one_value(call: str, values: Sequence[T]) -> Bind[T]:
             f"{call} needs at least one value, but got {show(values)}.\n"
             "Hint: to allow for nothing, use optional(generator)."
         )
-    if type(values) is not range and not any(map(may_hold_containers, values)):
+    copy_at = _reader(values)
+    if type(values) is not range and not copy_at:
         return lambda source: source.item(values)
     # `len` overflows on a very long range.
     count = values.index(values[-1]) + 1 if isinstance(values, range) else len(values)
-    value_at = reader(values)
+    value_at = copy_at or values.__getitem__
 
     def bind(source: Source) -> Draw[T]:
         position = source.pick(count)
@@ -80,24 +93,36 @@ def one_value(call: str, values: Sequence[T]) -> Bind[T]:
 
 
 def with_extras(inner: Bind[T], values: Sequence[T]) -> Bind[T]:
-    value_at = reader(values)
+    value_at = _reader(values) or values.__getitem__
 
     def bind(source: Source) -> Draw[T]:
         extra, ordinary = source.extra(len(values)), inner(source)
         return source.span(Span.BRANCH, lambda: value_at(at - 1) if (at := extra()) else ordinary())
 
+    if values and inner is nothing:
+        return one_value("extra", values)
     return bind if values else inner
 
 
-def permutations(values: Sequence[T]) -> Bind[list[T]]:
-    value_at = reader(values)
+def _arranged(call: str, items: Iterable[T]) -> tuple[Callable[[int], T], int]:
+    values = ordered(call, items)
+    if values[MOST_ITEMS : MOST_ITEMS + 1]:  # `len` overflows on a very long range
+        raise ValueError(
+            f"{call} got {show(values, 60)}, and the limit is {MOST_ITEMS:,} items.\n"
+            "Hint: for a few of them, use Arbitrary.list(Gen.choose(items), unique=True)."
+        )
+    return _reader(values) or values.__getitem__, len(values)
+
+
+def permutations(items: Iterable[T]) -> Bind[list[T]]:
+    value_at, total = _arranged("Gen.permutation", items)
 
     def bind(source: Source) -> Draw[list[T]]:
         # Each choice is a position among the items that are left, so all zeros keep the order.
-        picks = [source.pick(left) for left in range(len(values), 0, -1)]
+        picks = [source.pick(left) for left in range(total, 0, -1)]
 
         def draw() -> list[T]:
-            left = list(range(len(values)))
+            left = list(range(total))
             return [value_at(left.pop(pick())) for pick in picks]
 
         return source.span(Span.FIELDS, draw)
@@ -105,8 +130,8 @@ def permutations(values: Sequence[T]) -> Bind[list[T]]:
     return bind
 
 
-def subsets(values: Sequence[T]) -> Bind[list[T]]:
-    value_at, total = reader(values), len(values)
+def subsets(items: Iterable[T]) -> Bind[list[T]]:
+    value_at, total = _arranged("Gen.subset", items)
 
     def bind(source: Source) -> Draw[list[T]]:
         length = source.length(0, total)

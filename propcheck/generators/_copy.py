@@ -1,19 +1,32 @@
-"""Copies, so that what one function does to a value is hidden from the next."""
+"""Copies, so that what one function does to a value is hidden from the next.
+
+There is one way to copy. `copy`, `spare` and `fresh` differ in which objects they leave shared.
+"""
 
 from __future__ import annotations
 
+import copyreg
+import itertools
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from copy import copy as shallow_copy
-from copy import deepcopy
-from functools import partial
+from enum import Enum
+from functools import lru_cache
+from io import BytesIO, IOBase, StringIO
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any, Generic, Self, TypeVar
+from weakref import ref
 
+from propcheck.generators._same import PLAIN, table_kind
+from propcheck.generators._same import same as same
 from propcheck.reporting._show import show
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+
+class Uncopyable(TypeError):
+    """A value can be changed or used up, and cannot be copied, as a generator object cannot."""
 
 
 class Stream(Generic[T]):
@@ -35,81 +48,275 @@ class Stream(Generic[T]):
         return f"iter({show(self._items, limit=2000)})"
 
 
-_MUTABLE: set[type] = {list, dict, set, bytearray, deque, defaultdict, OrderedDict, Counter, Stream}
-_PLAIN: set[type] = {int, str, bool, float, bytes, type(None)}
+_CONTAINERS = {list, dict, set, bytearray, deque, defaultdict, OrderedDict, Counter, Stream}
+_FIXED = (type, FunctionType, BuiltinFunctionType, CodeType, ModuleType, Enum, property, ref)
+_FIXED_MODULES = {"datetime", "decimal", "fractions", "ipaddress", "pathlib", "re", "uuid"}
+_FIXED_MODULES |= {"numpy", "typing", "zoneinfo"}
+_Tee = type(itertools.tee(())[0])
 
 
-def may_hold_containers(value: object) -> bool:
-    if isinstance(value, tuple):
-        return not _PLAIN.issuperset(map(type, value))
-    return type(value) in _MUTABLE
+@lru_cache(maxsize=1024)
+def _is_fixed(kind: type) -> bool:
+    """Whether values of this type cannot change, or stand for nothing but themselves."""
+    if issubclass(kind, _FIXED) or kind in (object, complex, range):
+        return True
+    if issubclass(kind, Iterator) or table_kind(kind) or kind.__hash__ is None:
+        return False
+    module = kind.__module__.partition("._")[0]
+    return module in _FIXED_MODULES or "sentinel" in kind.__name__.lower()
 
 
-def _contents(container: Any) -> Iterable[Any]:
-    if isinstance(container, Stream):
-        return container._items
-    return [*container, *container.values()] if isinstance(container, dict) else container
+def _has_identity(kind: type) -> bool:
+    """Whether code can tell such an object from its copy, and may well rely on that."""
+    return kind.__eq__ is object.__eq__ and not issubclass(kind, Iterator)  # type: ignore[comparison-overlap]
 
 
-def copier(value: T) -> Callable[[], T] | None:
-    """Makes copies of the built-in containers in `value`, which share everything else in them.
-
-    `None` if there is nothing mutable to copy.
-    """
-    if not may_hold_containers(value):
-        return None
-    if type(value) in _MUTABLE and not any(map(may_hold_containers, _contents(value))):
-        return partial(shallow_copy, shallow_copy(value))
-    shared: dict[int, Any] = {}
-    containers: dict[int, type] = {}
-    pending: list[Any] = [value]
-    while pending:
-        part = pending.pop()
-        if type(part) not in _MUTABLE and not isinstance(part, tuple):
-            shared[id(part)] = part
-        elif id(part) not in containers:
-            containers[id(part)] = type(part)
-            pending += _contents(part)
-    if _MUTABLE.isdisjoint(containers.values()):
-        return None
-    kept = deepcopy(value, dict(shared))
-    return lambda: deepcopy(kept, dict(shared))
+def _recipe(value: Any) -> Any:
+    """How pickling would rebuild the value: a function, its arguments, a state, items and pairs."""
+    kind = type(value)
+    # A copy would release what the original still needs. And `itertools` warns, then refuses.
+    owns_resource = hasattr(kind, "__del__") and not issubclass(kind, StringIO | BytesIO)
+    if owns_resource or kind.__module__ == "itertools":
+        raise TypeError(f"it is a {kind.__name__}")
+    recipe = copyreg.dispatch_table.get(kind, lambda value: value.__reduce_ex__(4))(value)
+    if isinstance(recipe, str):
+        return None  # the name of a global
+    make, args, state, items, pairs = (*recipe, None, None, None)[:5]
+    return make, args, state, list(items or ()), list(pairs or ())
 
 
-def fresh(value: T) -> T:
-    make = copier(value)
-    return make() if make else value
+class _Copier:
+    """Makes one copy. Parts that were one object in the value are one object in the copy."""
+
+    def __init__(self) -> None:
+        self.memo: dict[int, Any] = {}
+        self._originals: list[object] = []  # kept alive, so that no `id` in the memo is reused
+
+    def whole(self, value: T) -> T:
+        try:
+            twin: T = self.part(value)
+        except RecursionError:
+            raise Uncopyable(
+                f"{show(value, 60)} is nested more deeply than Python's stack allows.\n"
+                "Hint: generate a flat description of it, and build it in the test."
+            ) from None
+        return twin
+
+    def part(self, value: Any) -> Any:
+        kind = type(value)
+        if kind in PLAIN:
+            return value
+        if id(value) in self.memo:
+            return self.memo[id(value)]
+        self._originals.append(value)
+        twin: Any
+        if kind is list:
+            twin = self.memo[id(value)] = []
+            twin += self._parts(value)
+        elif kind is dict:
+            twin = self.memo[id(value)] = {}
+            twin.update(zip(self._parts(value), self._parts(value.values()), strict=True))
+        elif kind is tuple or kind is frozenset:
+            parts = self._parts(value)
+            twin = value if self._are_shared(parts, value) else kind(parts)
+        else:
+            twin = value if _is_fixed(kind) else self.other(value)
+        return self.memo.setdefault(id(value), twin)
+
+    def _parts(self, values: Any) -> Any:
+        return values if PLAIN.issuperset(map(type, values)) else [*map(self.part, values)]
+
+    @staticmethod
+    def _are_shared(parts: Any, values: Any) -> bool:
+        return parts is values or all(a is b for a, b in zip(parts, values, strict=True))
+
+    def other(self, value: Any) -> Any:
+        """The copy of an object that is not one of the commonest containers."""
+        try:
+            return self._rebuilt(value)
+        except (Uncopyable, RecursionError):
+            raise
+        except Exception as error:
+            self.memo.pop(id(value), None)
+            return self.failed(value, error)
+
+    def failed(self, value: Any, error: Exception) -> Any:
+        return value
+
+    def is_sentinel(self, value: Any, recipe: Any) -> bool:
+        return _has_identity(type(value)) and recipe[1] == (type(value),) and not any(recipe[2:])
+
+    def _rebuilt(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is _Tee:
+            return value.__copy__()
+        if table_kind(kind) in ("DataFrame", "Series"):
+            # Their own deep copy shares the objects in their cells.
+            is_whole = all(
+                dtype != "O" for dtype in getattr(value.dtypes, "values", [value.dtypes])
+            )
+        else:
+            # pydantic's own would copy the sentinels in a model.
+            is_whole = hasattr(kind, "__deepcopy__") and not hasattr(kind, "model_fields")
+        if is_whole:
+            return value.__deepcopy__(self.memo)
+        if (recipe := _recipe(value)) is None or self.is_sentinel(value, recipe):
+            return value
+        make, args, state, items, pairs = recipe
+        parts = self._parts(args)
+        if isinstance(value, tuple) and not state and self._are_shared(parts, args):
+            return value
+        twin = self.memo[id(value)] = make(*parts)
+        if state is not None:
+            self._set_state(twin, self.part(state))
+        for item in self._parts(items):
+            twin.append(item)
+        for key, item in self._parts(pairs):
+            twin[key] = item
+        return twin
+
+    @staticmethod
+    def _set_state(twin: Any, state: Any) -> None:
+        if hasattr(type(twin), "__setstate__"):
+            twin.__setstate__(state)
+            return
+        attributes, slots = state if isinstance(state, tuple) else (state, {})
+        if attributes:
+            vars(twin).update(attributes)
+        for name, item in slots.items():
+            object.__setattr__(twin, name, item)
 
 
-def sparing(look: Callable[[T], U]) -> Callable[[T], U]:
-    """For a function that only looks at values, which for a stream means using it up."""
-    return lambda value: look(shallow_copy(value) if type(value) is Stream else value)
+class _StrictCopier(_Copier):
+    def failed(self, value: Any, error: Exception) -> Any:
+        raise Uncopyable(f"{show(value)} cannot be copied: {error}") from None
 
 
-class Uncopyable(TypeError):
-    """A value can be changed or used up, and cannot be copied, as a generator object cannot."""
+class _EqualCopier(_Copier):
+    def other(self, value: Any) -> Any:
+        if _has_identity(type(value)):
+            return value
+        twin = super().other(value)
+        with suppress(Exception):
+            if isinstance(value, Iterator) or _is_container(value) or same(twin, value):
+                return twin
+        self.memo[id(value)] = value
+        return value
+
+
+class _ContainerCopier(_Copier):
+    def other(self, value: Any) -> Any:
+        return super().other(value) if _is_container(value) else value
+
+
+def _is_container(value: object) -> bool:
+    kind = type(value)
+    return kind in _CONTAINERS or isinstance(value, tuple) or bool(table_kind(kind))
+
+
+def _is_flat(value: Any) -> bool:
+    return type(value) in (tuple, list) and PLAIN.issuperset(map(type, value))
+
+
+def _copied(value: Any, copier: type[_Copier]) -> Any:
+    if type(value) in PLAIN:
+        return value
+    return value[:] if _is_flat(value) else copier().whole(value)
 
 
 def copy(value: T, *, strict: bool = False) -> T:
-    """A copy that shares nothing that can change. If there is none, the value, unless `strict`."""
-    if _PLAIN.issuperset(map(type, value) if isinstance(value, tuple) else [type(value)]):
-        return value
+    """A copy that shares nothing that can change. Sentinels, functions and the like stay the same.
+
+    A part that cannot be copied, such as a lock or a generator object, is shared. With `strict`
+    it raises `Uncopyable`.
+    """
     try:
-        return deepcopy(value)
-    except Exception as error:
+        twin: T = _copied(value, _StrictCopier if strict else _Copier)
+    except Uncopyable:
         if strict:
-            raise Uncopyable(f"{show(value)} cannot be copied: {error}") from None
-        return fresh(value)
+            raise
+        return value
+    return twin
 
 
-def same(a: Any, b: Any) -> bool:
-    """`a == b`, except that NaN is the same as NaN."""
-    return bool(a == b) or (isinstance(a, float) and a != a and b != b)
+def spare(value: T) -> T:
+    """A copy that is equal to the value, so objects that `==` compares by identity are shared."""
+    twin: T = _copied(value, _EqualCopier)
+    return twin
 
 
-def spare(example: T) -> T:
-    """A copy of something that the user gave, as far as copies are equal."""
-    with suppress(Exception):
-        if (twin := deepcopy(example)) == example:
-            return twin
-    return fresh(example)
+def fresh(value: T) -> T:
+    """New containers, arrays and frames, with the same objects in them."""
+    twin: T = _copied(value, _ContainerCopier)
+    return twin
+
+
+class _Snapshot(_Copier):
+    """A copy, and what else must be known to undo a function's effect on the value."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.has_identity = False
+        self.has_taken = False  # whether the copy took over an iterator, which spoils the original
+        self.files: list[tuple[Any, int]] = []
+
+    def is_sentinel(self, value: Any, recipe: Any) -> bool:
+        return False
+
+    def other(self, value: Any) -> Any:
+        self.has_identity |= _has_identity(type(value))
+        return super().other(value)
+
+    def failed(self, value: Any, error: Exception) -> Any:
+        if isinstance(value, IOBase):
+            with suppress(OSError, ValueError):  # a pipe has no position
+                self.files.append((value, value.tell()))
+        elif isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools"):
+            self.has_taken = True
+            return itertools.tee(value, 1)[0]
+        return value
+
+
+def _is_intact(value: Any, twin: Any, copies: dict[int, Any], seen: dict[int, Any]) -> bool:
+    """Whether a value is still in the state that its copy is in, whatever its `==` says."""
+    if value is twin or id(value) in seen:
+        return True
+    seen[id(value)], kind = value, type(value)
+    if kind is not type(twin):
+        return False
+    if kind in PLAIN or _is_fixed(kind) or table_kind(kind):
+        return same(value, twin)
+    if kind is set or kind is frozenset:
+        return {copies.get(id(member), member) for member in value} == twin
+    if kind is dict:
+        value, twin = list(value.items()), list(twin.items())
+    elif kind not in (list, tuple):
+        try:
+            value, twin = _recipe(value), _recipe(twin)
+        except Exception:
+            return False
+    return len(value) == len(twin) and all(
+        _is_intact(a, b, copies, seen) for a, b in zip(value, twin, strict=True)
+    )
+
+
+def look(function: Callable[[T], U], value: T) -> tuple[U, T]:
+    """`function(value)`, and the value as it was before, whatever the function did to it."""
+    if type(value) in PLAIN:
+        return function(value), value
+    if _is_flat(value):
+        return function(value[:]), value  # type: ignore[index]
+    snapshot = _Snapshot()
+    twin = snapshot.whole(value)
+    if snapshot.has_taken:
+        value, twin = twin, copy(twin)
+    if snapshot.has_identity and not snapshot.has_taken:
+        # The function may ask which object this is, so it gets the real one.
+        answer = function(value)
+        value = value if _is_intact(value, twin, snapshot.memo, {}) else twin
+    else:
+        answer = function(twin)
+    for file, position in snapshot.files:
+        if not file.closed:
+            file.seek(position)
+    return answer, value

@@ -2,87 +2,27 @@
 
 from __future__ import annotations
 
-import calendar
 import datetime as dt
-import zlib
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import partial
 from math import floor
+from operator import is_not
 from typing import Any, TypeAlias
-from zoneinfo import ZoneInfo, available_timezones
 
 from propcheck.engine._bias import any_of
 from propcheck.engine._source import Draw, Source, Span, Uniform
-from propcheck.generators._base import Bind, need_order
-from propcheck.generators._combinators import filtered, mapped
+from propcheck.generators._base import Bind, out_of_order
+from propcheck.generators._combinators import filtered
+from propcheck.generators._zones import near_clock_change
 from propcheck.reporting._show import show
-
-# Simplest first, then daylight saving in both hemispheres, odd offsets and skipped days. Replay
-# tokens hold positions in this list, so it must not change.
-_NOTABLE = """
-    UTC Europe/London America/New_York Europe/Berlin Asia/Tokyo Asia/Kolkata Australia/Sydney
-    America/Sao_Paulo America/St_Johns Asia/Kathmandu Europe/Dublin Australia/Lord_Howe
-    Pacific/Apia Pacific/Kiritimati Pacific/Pago_Pago Africa/Monrovia
-"""
-_WEIGHTS = (2, 1)
-_RING = 1 << 32
-
-
-@cache
-def _ring() -> list[tuple[int, str]]:
-    """Every zone at a place that comes from its name, so that a new zone displaces few others."""
-    names = available_timezones() - {"localtime", "Factory", "posixrules"}
-    return sorted((zlib.crc32(name.encode()), name) for name in names)
-
-
-def zones() -> Bind[ZoneInfo]:
-    if not (ring := _ring()):
-        raise ValueError(
-            "Gen.timezone found no time zone data on this machine.\n"
-            "Hint: install the tzdata package."
-        )
-    notable = [ZoneInfo(name) for name in _NOTABLE.split()]
-
-    def bind(source: Source) -> Draw[ZoneInfo]:
-        position, place = source.pick(len(notable)), source.even(_RING)
-        return source.either(
-            _WEIGHTS,
-            [
-                lambda: notable[position()],
-                lambda: ZoneInfo(ring[bisect_left(ring, (place(), "")) % len(ring)][1]),
-            ],
-        )
-
-    return bind
-
-
-def near_clock_change(zone: dt.tzinfo, year: int, random: Uniform) -> dt.datetime | None:
-    """A naive time in or next to a fold or gap of that year, if there is one."""
-    if not 1 < year < 9999:
-        return None
-    start = dt.datetime(year, 1, 1, tzinfo=dt.UTC)
-
-    def clock(second: int) -> dt.datetime:
-        return (start + dt.timedelta(seconds=second)).astimezone(zone)
-
-    month = 61 * 43_200
-    offsets = [clock(number * month).utcoffset() for number in range(13)]
-    changes = [number for number in range(12) if offsets[number] != offsets[number + 1]]
-    if not changes:
-        return None
-    number = any_of(changes, random)
-    seconds = range(number * month, (number + 1) * month)
-    passed = bisect_left(seconds, True, key=lambda at: clock(at).utcoffset() != offsets[number])
-    minutes = any_of((-60, -30, -30, -1, 0, 0, 15, 30, 60), random)
-    return clock(seconds.start + passed).replace(tzinfo=None) + dt.timedelta(minutes=minutes)
-
 
 Fields: TypeAlias = Sequence[int]
 # A field's lowest, highest and simplest values. The highest day depends on the year and month.
 _DATE = ((1, 9999, 2000), (1, 12, 1), (1, None, 1))
 _TIME = ((0, 23, 0), (0, 59, 0), (0, 59, 0), (0, 999_999, 0))
 _DURATION = ((-999_999_999, 999_999_999, 0), (0, 86_399, 0), (0, 999_999, 0))
+_MONTH_LENGTHS = (0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+_TICK = dt.timedelta(microseconds=1)
 
 # What the random source favours. A repeat makes a value more likely.
 _MODERN_YEARS = (1968, 1969, 1970, 1999, 2000, 2020, 2024, 2038, 2069)
@@ -92,7 +32,9 @@ _TIMES = [(0, 0, 0, 0)] * 2 + [(12, 0, 0, 0), (23, 59, 59, 999_999), (23, 59, 59
 
 
 def _year(low: int, high: int, random: Uniform) -> int:
-    year = any_of(_YEARS, random) if random() < 0.3 else 1960 + floor(random() * 90)
+    # The rest of a roll that has decided one thing is still even, and decides the next.
+    roll = random()
+    year = _YEARS[floor(roll / 0.3 * len(_YEARS))] if roll < 0.3 else 1960 + floor(roll * 900) % 90
     return year if low <= year <= high else low + floor(random() * (high - low + 1))
 
 
@@ -100,17 +42,17 @@ def _notable_date(low: int, high: int, random: Uniform) -> Fields:
     year = _year(low, high, random)
     if random() < 0.45:
         return year, 1 + floor(random() * 12), 31 if random() < 0.3 else 1 + floor(random() * 31)
-    month, day = any_of(_DAYS, random)
+    month, day = _DAYS[floor(random() * len(_DAYS))]
     return year - year % 4 if day == 29 and year - year % 4 >= low else year, month, day
 
 
 def _notable_time(random: Uniform) -> Fields:
-    if random() < 0.45:
-        return any_of(_TIMES, random)
-    hour, minute, second = (floor(random() * limit) for limit in (24, 60, 60))
-    return hour, *any_of(
-        ((0, 0, 0), (minute, 0, 0), (minute, second, 0), (minute, second, 500_000)), random
-    )
+    if (roll := random()) < 0.45:
+        return _TIMES[floor(roll / 0.45 * len(_TIMES))]
+    hour, minute, second = floor(random() * 24), floor(random() * 60), floor(random() * 60)
+    if roll < 0.72:  # on the hour or the minute
+        return hour, 0 if roll < 0.58 else minute, 0, 0
+    return hour, minute, second, 0 if roll < 0.86 else 500_000
 
 
 def _notable_duration(random: Uniform) -> Fields:
@@ -121,28 +63,62 @@ def _notable_duration(random: Uniform) -> Fields:
     return days, seconds, any_of((0, 0, 0, 1, 1000, 500_000, 999_999), random)
 
 
-def _fields(
-    source: Source,
+def _days_in(year: int, month: int) -> int:
+    is_leap_month = month == 2 and year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
+    return _MONTH_LENGTHS[month] + is_leap_month
+
+
+class _Fields:
+    """Draws fields that lie from `low` to `high`, compared from the left."""
+
+    def __init__(self, source: Source, layout: Sequence[Any], low: Fields, high: Fields) -> None:
+        self._source, self._layout = source, layout
+        self.low, self.high = low, high
+        self._ends = low[0], high[0]
+        self._first = source.integer(*self._ends, layout[0][2])
+        # Once a field is strictly inside its bounds, those after it have their whole ranges.
+        self._free = [source.integer(*field) if field[1] else None for field in layout]
+        self._has_days = None in self._free
+        self._days = {n: source.integer(1, n, 1) for n in range(28, 32) if self._has_days}
+        self._rest = [self._free[at:] for at in range(len(layout) + 1)]
+
+    def draw(self) -> list[Any]:
+        low, high = self.low, self.high
+        if self._ends == (low[0], high[0]):
+            values = [self._first()]
+        else:
+            values = [self._source.one_integer(low[0], high[0], self._layout[0][2])]
+        at_low, at_high = values[0] == low[0], values[0] == high[0]
+        while (at_low or at_high) and (at := len(values)) < len(low):
+            first, last, simplest = self._layout[at]
+            last = high[at] if at_high else last or _days_in(*values)
+            values.append(self._source.one_integer(low[at] if at_low else first, last, simplest))
+            at_low, at_high = at_low and values[at] == low[at], at_high and values[at] == high[at]
+        for free in self._rest[len(values)]:
+            values.append(free() if free else self._days[_days_in(*values)]())
+        return values
+
+    def favouring(self, propose: Callable[[Uniform], Fields]) -> Draw[list[Any]]:
+        return self._source.span(Span.FIELDS, self._source.favour(self.draw, propose))
+
+
+def _made(
+    kind: type,
     layout: Sequence[Any],
     low: Fields,
     high: Fields,
     propose: Callable[[Uniform], Fields],
-) -> Draw[list[Any]]:
-    """Fields that lie from `low` to `high`, compared from the left."""
+) -> Bind[Any]:
+    def bind(source: Source) -> Draw[Any]:
+        draw = _Fields(source, layout, low, high).favouring(propose)
+        return lambda: kind(*draw())
 
-    def draw() -> list[int]:
-        values: list[int] = []
-        at_low = at_high = True
-        for (first, last, simplest), lowest, highest in zip(layout, low, high, strict=True):
-            last = calendar.monthrange(*values)[1] if last is None else last
-            value = source.one_integer(
-                lowest if at_low else first, highest if at_high else last, simplest
-            )
-            at_low, at_high = at_low and value == lowest, at_high and value == highest
-            values.append(value)
-        return values
+    return bind
 
-    return source.span(Span.FIELDS, source.favour(draw, propose))
+
+def _instant(moment: dt.datetime) -> dt.timedelta:
+    """Two datetimes in one zone compare by their clocks, and `astimezone` can overflow."""
+    return moment.replace(tzinfo=None) - dt.datetime.min - (moment.utcoffset() or dt.timedelta())
 
 
 def _bounds(
@@ -161,7 +137,10 @@ def _bounds(
             f"{call} got the bounds {show(given)}, with a time zone.\n"
             "Hint: only Gen.datetime(timezones=...) takes aware bounds, and then both must be."
         )
-    need_order(call, min_value, max_value)
+    if len(given) == 2 and (
+        _instant(min_value) > _instant(max_value) if aware else min_value > max_value
+    ):
+        raise out_of_order(call, min_value, max_value)
     return (
         kind.min if min_value is None else min_value,
         kind.max if max_value is None else max_value,
@@ -178,85 +157,116 @@ def _time_fields(value: dt.time | dt.datetime) -> tuple[int, ...]:
 
 def dates(min_value: object, max_value: object) -> Bind[dt.date]:
     low, high = map(_date_fields, _bounds("Gen.date", dt.date, min_value, max_value))
-    return mapped(
-        lambda source: _fields(
-            source, _DATE, low, high, lambda r: _notable_date(low[0], high[0], r)
-        ),
-        lambda values: dt.date(*values),
-    )
+    return _made(dt.date, _DATE, low, high, partial(_notable_date, low[0], high[0]))
 
 
-def times(min_value: object, max_value: object) -> Bind[dt.time]:
+def _need_zone(call: str, zone: object) -> None:
+    if not isinstance(zone, dt.tzinfo):
+        raise TypeError(
+            f"{call} needs time zones from timezones=, but got {show(zone)}.\n"
+            "Hint: use Gen.timezone(), or Gen.of(ZoneInfo('Europe/Paris'))."
+        )
+
+
+def times(min_value: object, max_value: object, zones: Bind[Any] | None) -> Bind[dt.time]:
     low, high = map(_time_fields, _bounds("Gen.time", dt.time, min_value, max_value))
-    return mapped(
-        lambda source: _fields(source, _TIME, low, high, _notable_time),
-        lambda values: dt.time(*values),
-    )
+    naive: Bind[dt.time] = _made(dt.time, _TIME, low, high, _notable_time)
+    if zones is None:
+        return naive
+
+    def bind(source: Source) -> Draw[dt.time]:
+        zones_drawn, clock = zones(source), naive(source)
+
+        def draw() -> dt.time:
+            if (zone := zones_drawn()) is not None:
+                _need_zone("Gen.time", zone)
+            return clock().replace(tzinfo=zone)
+
+        return source.span(Span.FIELDS, draw)
+
+    return bind
 
 
 def durations(min_value: object, max_value: object) -> Bind[dt.timedelta]:
     bounds = _bounds("Gen.timedelta", dt.timedelta, min_value, max_value)
     low, high = ((bound.days, bound.seconds, bound.microseconds) for bound in bounds)
-    return mapped(
-        lambda source: _fields(source, _DURATION, low, high, _notable_duration),
-        lambda values: dt.timedelta(*values),
-    )
+    return _made(dt.timedelta, _DURATION, low, high, _notable_duration)
 
 
-def _wall_clock(bound: dt.datetime, zone: dt.tzinfo | None) -> tuple[int, ...]:
-    if bound.tzinfo:
-        try:
-            bound = bound.astimezone(zone)
-        except OverflowError:
-            bound = dt.datetime.min if bound.year == 1 else dt.datetime.max
-    return _date_fields(bound) + _time_fields(bound)
+def _clock_fields(moment: dt.datetime) -> Fields:
+    return _date_fields(moment) + _time_fields(moment)
 
 
-def _moments(
-    source: Source, first: dt.datetime, last: dt.datetime, zone: dt.tzinfo | None
-) -> Draw[dt.datetime]:
-    # Aware bounds on either side of a fold can change places on the clock.
-    low, high = sorted([_wall_clock(first, zone), _wall_clock(last, zone)])
-
-    def propose(random: Uniform) -> Fields:
-        if zone and random() < 0.6:
-            moment = near_clock_change(zone, _year(low[0], high[0], random), random)
-            if moment:
-                return _wall_clock(moment, None)
-        return *_notable_date(low[0], high[0], random), *_notable_time(random)
-
-    values = _fields(source, _DATE + _TIME, low, high, propose)
-    return lambda: dt.datetime(*values())
+def _fixed(moment: dt.datetime) -> dt.datetime:
+    """The same instant, in a zone where adding to the clock adds to the instant."""
+    return moment.replace(tzinfo=dt.timezone(moment.utcoffset() or dt.timedelta()))
 
 
-def datetimes(min_value: Any, max_value: Any, zones: Bind[Any] | None) -> Bind[dt.datetime]:
+def _furthest_clock(bound: dt.datetime, zone: dt.tzinfo, furthest: Callable[..., Any]) -> Fields:
+    """In a repeated hour, instants inside a bound have clocks that are outside it."""
+    if not bound.tzinfo:
+        return _clock_fields(bound)
+    try:
+        local = _fixed(bound).astimezone(zone)
+        other = _instant(local) - _instant(local.replace(fold=1 - local.fold))
+        return _clock_fields(local + furthest(dt.timedelta(), other))
+    except OverflowError:
+        return _clock_fields(dt.datetime.min if bound.year == 1 else dt.datetime.max)
+
+
+def _brought_within(
+    moment: dt.datetime, first: dt.datetime, last: dt.datetime
+) -> dt.datetime | None:
+    """Near a clock change few clocks may be in range, so the rest are wrapped round into it."""
+    instant = _instant(moment)
+    is_early = first.tzinfo and instant < _instant(first)
+    if not is_early and not (last.tzinfo and instant > _instant(last)):
+        return moment
+    bound = first if is_early else last
+    excess = abs(instant - _instant(bound)) % max(_TICK, _instant(last) - _instant(first) + _TICK)
+    try:
+        return (_fixed(bound) + (excess if is_early else -excess)).astimezone(moment.tzinfo)
+    except OverflowError:
+        return None
+
+
+def _notable_moment(low: int, high: int, random: Uniform) -> Fields:
+    return *_notable_date(low, high, random), *_notable_time(random)
+
+
+def datetimes(min_value: Any, max_value: Any, zones: Bind[Any] | None) -> Bind[Any]:
     first, last = _bounds(
         "Gen.datetime", dt.datetime, min_value, max_value, may_be_aware=bool(zones)
     )
+    layout, low, high = _DATE + _TIME, _clock_fields(first), _clock_fields(last)
     if zones is None:
-        return lambda source: _moments(source, first, last, None)
+        return _made(dt.datetime, layout, low, high, partial(_notable_moment, low[0], high[0]))
     is_aware = bool(first.tzinfo or last.tzinfo)
 
-    def bind(source: Source) -> Draw[dt.datetime]:
-        zones_drawn, fold = zones(source), source.pick(2)
+    def bind(source: Source) -> Draw[dt.datetime | None]:
+        zone: Any = None
 
-        def draw() -> dt.datetime:
+        def propose(random: Uniform) -> Fields:
+            if zone and random() < 0.6:
+                moment = near_clock_change(zone, _year(low[0], high[0], random), random)
+                if moment:
+                    return _clock_fields(moment)
+            return _notable_moment(low[0], high[0], random)
+
+        fields = _Fields(source, layout, low, high)
+        zones_drawn, clock, fold = zones(source), fields.favouring(propose), source.pick(2)
+
+        def draw() -> dt.datetime | None:
+            nonlocal zone
             zone = zones_drawn()
             if not isinstance(zone, dt.tzinfo) and (zone is not None or is_aware):
-                raise TypeError(
-                    f"Gen.datetime needs time zones from timezones=, but got {show(zone)}.\n"
-                    "Hint: use Gen.timezone(), or Gen.of(ZoneInfo('Europe/Paris'))."
-                )
-            return _moments(source, first, last, zone)().replace(tzinfo=zone, fold=fold())
+                _need_zone("Gen.datetime", zone)
+            if is_aware:
+                ends = _furthest_clock(first, zone, min), _furthest_clock(last, zone, max)
+                fields.low, fields.high = sorted(map(tuple, ends))
+            moment = dt.datetime(*clock(), zone, fold=fold())  # type: ignore[misc]
+            return _brought_within(moment, first, last) if is_aware else moment
 
         return source.span(Span.FIELDS, draw)
 
-    def is_within(moment: dt.datetime) -> bool:
-        # Two values in one zone compare by their clocks, and others as instants. Both must agree.
-        instant = moment.replace(tzinfo=dt.timezone(moment.utcoffset() or dt.timedelta()))
-        return all(
-            (min_value is None or min_value <= value) and (max_value is None or value <= max_value)
-            for value in (moment, instant)
-        )
-
-    return filtered(bind, is_within, "range of datetimes") if is_aware else bind
+    return filtered(bind, partial(is_not, None), "range of datetimes") if is_aware else bind

@@ -1,16 +1,21 @@
-"""UUIDs and IP addresses."""
+"""UUIDs, IP addresses, domain names, e-mail addresses and URLs."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_network
 from math import floor
 from typing import Any
 from uuid import UUID
 
+from propcheck._validate import need_count
 from propcheck.engine._bias import any_of
 from propcheck.engine._source import Draw, Source, Uniform
 from propcheck.generators._base import Bind
 from propcheck.generators._combinators import mapped, weighted
+from propcheck.generators._constants import ordered
+from propcheck.generators._regex import matches
 from propcheck.reporting._show import show
 
 # Private, loopback, link-local, multicast and other blocks that code treats specially.
@@ -20,10 +25,52 @@ _BLOCKS = {
     6: "::/126 ::ffff:0:0/96 fe80::/64 fc00::/7 ff00::/8 2001:db8::/112 2002::/16",
 }
 
+# Replay tokens rest on these patterns, so they must not change. No label has two hyphens together,
+# which would claim to be Punycode, and none is longer than 63.
+_LABEL = r"(?:[a-z0-9]{1,20}(?:-[a-z0-9]{1,20}){0,2}|[a-zA-Z0-9]{1,63})"
+_DOMAIN = rf"(?:{_LABEL}\.){{1,3}}(?:com|org|net|io|de|co\.uk|museum|COM)"
+_ATOM = r"(?:[a-z0-9]{1,20}|[a-zA-Z0-9!#$%&'*+/=?^_`{|}~-]{1,20})"
+_EMAIL = rf"{_ATOM}(?:\.{_ATOM}){{0,2}}@{_DOMAIN}"
+_ESCAPE = r"%(?:[2-7][0-9A-F]|C3%A9)"
+_WORD = rf"(?:[a-z0-9]{{1,12}}|[a-zA-Z0-9._~!$'()*+,;:@-]{{1,12}}|{_ESCAPE}){{0,2}}"
+_AFTER_SCHEME = (
+    rf"://{_DOMAIN}(?::(?:[1-9][0-9]{{0,3}}|80|443|65535))?(?:/{_WORD}){{0,5}}"
+    rf"(?:\?{_WORD}(?:={_WORD}(?:&{_WORD}={_WORD}){{0,3}})?)?(?:#{_WORD})?"
+)
+_LONGEST_EMAIL = 254
+_VERSION_BITS, _VARIANT_BITS = 76, 62  # where in a UUID they begin
 
-def uuids() -> Bind[UUID]:
+
+def domains(max_size: int | None) -> Bind[str]:
+    return matches(_DOMAIN, max_size=max_size, call="Gen.domain")
+
+
+def emails(max_size: int | None) -> Bind[str]:
+    most = _LONGEST_EMAIL if max_size is None else need_count("Gen.email", "max_size", max_size)
+    return matches(_EMAIL, max_size=min(most, _LONGEST_EMAIL), call="Gen.email")
+
+
+def urls(schemes: Any, max_size: int | None) -> Bind[str]:
+    is_one = isinstance(schemes, str) or not isinstance(schemes, Iterable)
+    names = [schemes] if is_one else ordered("Gen.url", schemes)
+    if not names or not all(re.fullmatch(r"(?i)[a-z][a-z0-9+.-]*", n) for n in map(str, names)):
+        raise ValueError(
+            f"Gen.url got schemes={show(schemes)}.\nHint: name one or more, as in ['https', 'ftp']."
+        )
+    scheme = "|".join(re.escape(str(name)) for name in names)
+    return matches(f"(?:{scheme}){_AFTER_SCHEME}", max_size=max_size, call="Gen.url")
+
+
+def uuids(version: object) -> Bind[UUID]:
+    if version is not None and (type(version) is not int or not 1 <= version <= 8):
+        raise ValueError(
+            f"Gen.uuid got version={show(version)}.\nHint: use 1 to 8, or None for any 128 bits."
+        )
+    # `UUID(version=)` would set these bits, but knows the later versions only from Python 3.14.
+    free = ~(0xF << _VERSION_BITS | 0b11 << _VARIANT_BITS) if version else -1
+    fixed = version << _VERSION_BITS | 0b10 << _VARIANT_BITS if version else 0
     # Unbiased, because code may rightly rely on random UUIDs never being equal.
-    return mapped(lambda source: source.even(1 << 128), lambda bits: UUID(int=bits, version=4))
+    return mapped(lambda source: source.even(1 << 128), lambda bits: UUID(int=bits & free | fixed))
 
 
 def _addresses(version: int) -> Bind[Any]:

@@ -1,46 +1,63 @@
 """Text and bytes that match a regular expression.
 
 The pattern is read by the standard library's own parser, so its syntax is exactly that of `re`.
+Text that is written part by part matches by construction, so only its assertions are tested.
+Matching it against the whole pattern could take exponential time.
 """
 
 from __future__ import annotations
 
+import copy
 import re
-from array import array
-from collections.abc import Sequence
-from functools import cache, lru_cache
-from re import _parser  # type: ignore[attr-defined]
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from itertools import groupby
+from math import inf
+from operator import is_not
+from re import _compiler, _parser  # type: ignore[attr-defined]
+from typing import Any, Protocol
 
-from propcheck.engine._domains import LAST_CODE, Alphabet
+from propcheck.engine._domains import Alphabet, Bound
 from propcheck.engine._source import Draw, Source, Span
-from propcheck.generators._base import Bind
-from propcheck.generators._collections import Sizes, lists
-from propcheck.generators._combinators import filtered, mapped, together, weighted
-from propcheck.generators._text import Chars, strings, without_surrogates
+from propcheck.generators import _regex_parts as parts
+from propcheck.generators import _unicode as unicode
+from propcheck.generators._base import MOST_ITEMS, Bind
+from propcheck.generators._collections import sizes
+from propcheck.generators._combinators import filtered
+from propcheck.generators._regex_parts import Assertion, Part, Writer
+from propcheck.generators._text import Chars
 from propcheck.reporting._show import show
 
 _CLASSES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 _CLASSES |= {f"NOT_{name}": escape.upper() for name, escape in _CLASSES.items()}
-_UNSUPPORTED = {
-    "ASSERT": "a lookahead or lookbehind",
-    "ASSERT_NOT": "a negative lookahead or lookbehind",
-    "FAILURE": "a negative lookahead that can never match",
-    "GROUPREF_EXISTS": "a conditional group",
-}
+_LAST_BYTE, _LAST_CODE = 0xFF, 0x10FFFF
+_SHORT = 8  # text of this length is matched quickly, however a pattern backtracks
+_EMPTY = parts.literal("")
+_NEVER = parts.asserted(Assertion(re.compile("(?!)")))
 
 
-@cache
-def _every_character() -> str:
-    return array("I", range(LAST_CODE + 1)).tobytes().decode("utf-32", "surrogatepass")
+class Dialect(Protocol):
+    """Another engine's reading of a pattern that `re` can parse. It must be hashable."""
+
+    def ranges(self, expression: str, flags: int) -> unicode.Ranges:
+        """The characters that one class matches."""
+
+    def accepts(self, text: str) -> object:
+        """Whether the whole pattern matches."""
+
+
+class _Impossible(Exception):
+    """No text matches this part of the pattern."""
 
 
 @lru_cache(maxsize=1024)
-def _matching(expression: str, flags: int, last: int) -> Chars | None:
-    """Ask `re` which characters match, so that its rules for case and classes apply."""
-    runs = re.compile(f"{expression}+", flags).finditer(_every_character(), 0, last + 1)
-    ranges = without_surrogates((run.start(), run.end() - 1) for run in runs)
-    return Chars(Alphabet(ranges, name=f"{expression}/{flags}/{last:x}")) if ranges else None
+def _alphabet(
+    expression: str, flags: int, last: int, dialect: Dialect | None, within: Alphabet | None
+) -> Alphabet | None:
+    ranges = (dialect.ranges if dialect else unicode.matching)(expression, flags)
+    ranges = unicode.common(ranges, list(within.ranges) if within else [(0, last)])
+    name = f"{expression}/{flags}/{last:x}{within.signature if within else ''}"
+    return Alphabet(unicode.without_surrogates(ranges), name=name) if ranges else None
 
 
 def _class_member(kind: Any, value: Any) -> str:
@@ -54,111 +71,220 @@ def _class_member(kind: Any, value: Any) -> str:
     return _CLASSES[value.name.removeprefix("CATEGORY_")]
 
 
-def _constant(text: str) -> Bind[str]:
-    # It draws nothing, so only its span gives the shrinker a repeat to delete.
-    return lambda source: source.span(Span.FIELDS, lambda: text)
+def _anchor(items: Sequence[Any], end: int, flags: int) -> str:
+    """The anchor at one end of the items, unless it matches at every line."""
+    kind, value = items[end] if items else (None, None)
+    name = str(value) if kind is _parser.AT else ""
+    return "" if flags & re.MULTILINE and not name.endswith("_STRING") else name
 
 
 class _Translator:
-    """Turns parsed items into generators of text. Bytes are made as Latin-1 text."""
+    """Turns parsed items into parts. Bytes are made as Latin-1 text."""
 
-    def __init__(self, pattern: re.Pattern[Any]) -> None:
-        self._pattern = pattern
+    def __init__(
+        self, pattern: re.Pattern[Any], dialect: Dialect | None, within: Alphabet | None
+    ) -> None:
+        self.items = _parser.parse(pattern.pattern, pattern.flags)
         self._is_bytes = isinstance(pattern.pattern, bytes)
-        self.groups = object()  # the key, in a source, of what each group has matched
+        self._dialect, self._within = dialect, within
+        self._kinds = set(re.findall(r"[A-Z_]+", repr(self.items)))
+        self._has_references = bool(self._kinds & {"GROUPREF", "GROUPREF_EXISTS"})
+        self._groups: dict[int, Part] = {}
+        self._looked_at: set[int] = set()  # the groups inside lookarounds, which write nothing
 
-    def _refusal(self, what: str) -> ValueError:
-        return ValueError(
-            f"Gen.regex cannot generate {show(self._pattern.pattern)}: it has {what}.\n"
-            "Hint: generate from a simpler pattern, and .filter() with the full one."
-        )
+    @property
+    def needs_matching(self) -> bool:
+        """Whether its parts depend on each other in ways that only a real match can test."""
+        is_atomic = self._kinds & {"ATOMIC_GROUP", "POSSESSIVE_REPEAT"}
+        return bool(is_atomic or (self._has_references and self._kinds & {"ASSERT", "ASSERT_NOT"}))
 
-    def sequence(self, items: Sequence[Any], flags: int) -> Bind[str]:
-        parts = [self._item(kind.name, value, flags) for kind, value in items]
-        if len(parts) == 1:
-            return parts[0]
-        return mapped(lambda source: source.span(Span.FIELDS, together(parts, source)), "".join)
+    def sequence(self, items: Sequence[Any], flags: int) -> Part:
+        made = []
+        is_exact = not flags & re.IGNORECASE and not self._within
+        for is_text, run in groupby(items, lambda item: is_exact and item[0] is _parser.LITERAL):
+            if is_text:
+                made.append(parts.literal("".join(chr(code) for _, code in run)))
+            else:
+                made += [self._item(kind, value, flags) for kind, value in run]
+        return parts.in_order(made)
 
-    def _item(self, kind: str, value: Any, flags: int) -> Bind[str]:
-        match kind:
-            case "LITERAL" if not flags & re.IGNORECASE:
-                return _constant(chr(value))
+    def _possible(self, items: Sequence[Any], flags: int) -> Part | None:
+        try:
+            return self.sequence(items, flags)
+        except _Impossible:
+            return None
+
+    def _item(self, kind: Any, value: Any, flags: int) -> Part:
+        match kind.name:
             case "LITERAL" | "NOT_LITERAL":
-                negation = "" if kind == "LITERAL" else "^"
-                return self._chars(f"[{negation}\\U{value:08x}]", flags)
+                negation = "" if kind.name == "LITERAL" else "^"
+                return self._class(f"[{negation}\\U{value:08x}]", flags)
             case "ANY":
-                return self._chars(".", flags)
+                return self._class(".", flags)
             case "IN":
                 members = "".join(_class_member(*member) for member in value)
-                return self._chars(f"[{members}]", flags)
+                return self._class(f"[{members}]", flags)
             case "BRANCH":
-                options = [self.sequence(option, flags) for option in value[1]]
-                return weighted([1] * len(options), options)
+                if options := [part for each in value[1] if (part := self._possible(each, flags))]:
+                    return parts.either(options)
             case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
-                low, high, body = value
-                lengths = Sizes(low, None if high is _parser.MAXREPEAT else high)
-                item = self.sequence(body, flags)
-                if isinstance(item, Chars):
-                    return strings(item, lengths)
-                return mapped(lists(item, lengths), "".join)
+                low, high, items = value
+                if body := self._possible(items, flags):
+                    return parts.repeated(body, low, inf if high is _parser.MAXREPEAT else high)
+                if not low:
+                    return _EMPTY
             case "SUBPATTERN":
-                number, added, removed, body = value
+                number, added, removed, items = value
                 removed |= re.ASCII if added & re.UNICODE else 0
-                return self._group(number, self.sequence(body, (flags | added) & ~removed))
+                removed |= re.UNICODE if added & re.ASCII else 0
+                body = self.sequence(items, (flags | added) & ~removed)
+                if number is None or not self._has_references:
+                    return body
+                self._groups[number] = body
+                return parts.group(number, body)
             case "ATOMIC_GROUP":
                 return self.sequence(value, flags)
-            case "GROUPREF":
-                return lambda source: source.span(
-                    Span.FIELDS, lambda: source.scratch[self.groups].get(value, "")
-                )
-            case "AT":
-                return _constant("")
-        raise self._refusal(_UNSUPPORTED.get(kind, kind))
+            case "GROUPREF" if value in self._groups:
+                body = self._groups[value]
+                unmatched = body if value in self._looked_at else _NEVER
+                part = parts.conditional(value, parts.reference(value, body), unmatched)
+                return part._replace(least=body.least)
+            case "GROUPREF_EXISTS":
+                number, *arms = value
+                yes, no = (self._possible(arm or [], flags) or _NEVER for arm in arms)
+                is_unknown = number in self._looked_at
+                return parts.either([yes, no]) if is_unknown else parts.conditional(number, yes, no)
+            case "AT" | "ASSERT" | "ASSERT_NOT":
+                return self._assertion(kind, value, flags)
+        raise _Impossible
 
-    def _chars(self, expression: str, flags: int) -> Chars:
+    def _class(self, expression: str, flags: int) -> Part:
         flags |= re.ASCII if self._is_bytes else 0
         flags &= re.IGNORECASE | re.DOTALL | re.ASCII
-        found = _matching(expression, int(flags), 255 if self._is_bytes else LAST_CODE)
-        if found is None:
-            raise self._refusal("a character class that nothing matches")
-        return found
+        last = _LAST_BYTE if self._is_bytes else _LAST_CODE
+        if alphabet := _alphabet(expression, int(flags), last, self._dialect, self._within):
+            return parts.one_of_class(alphabet)
+        raise _Impossible
 
-    def _group(self, number: int | None, body: Bind[str]) -> Bind[str]:
-        def bind(source: Source) -> Draw[str]:
-            draw = body(source)
+    def _assertion(self, kind: Any, value: Any, flags: int) -> Part:
+        state = copy.copy(self.items.state)
+        state.flags = int(flags)
+        assertion = Assertion(_compiler.compile(_parser.SubPattern(state, [(kind, value)])))
+        if kind.name == "ASSERT":
+            direction, items = value
+            known = set(self._groups)
+            wanted = self.sequence(items, flags)
+            self._looked_at |= set(self._groups) - known
+            reaches_end = _anchor(items, -1, flags).startswith("AT_END")
+            assertion = Assertion(assertion.pattern, wanted, direction < 0, reaches_end)
+        # Taken out of the pattern, it would not see the groups that it refers to.
+        return _EMPTY if "GROUPREF" in repr(value) else parts.asserted(assertion)
 
-            def remembered() -> str:
-                text = source.scratch[self.groups][number] = draw()
-                return text
+    def whole(self, flags: int, *, fullmatch: bool) -> tuple[Part, int, Bound]:
+        """The pattern and any margins, with the lengths that its first lookaheads allow."""
+        items = list(self.items)
+        is_at_start = _anchor(items, 0, flags).startswith("AT_BEGINNING")
+        items = items[is_at_start:]
+        end = _anchor(items, -1, flags)
+        is_at_end = end.startswith("AT_END")
+        made = [self.sequence(items[: len(items) - is_at_end], flags)]
+        if not fullmatch:
+            anything = self._possible(_parser.parse(".+"), re.DOTALL) or _EMPTY
+            newline = self._possible(_parser.parse("\n"), 0) or _EMPTY
+            if not is_at_start:
+                made.insert(0, parts.either([_EMPTY, anything]))
+            if end != "AT_END_STRING":
+                made.append(parts.either([_EMPTY, newline if is_at_end else anything]))
+        low, high = 0, inf
+        for kind, value in items:
+            if kind is not _parser.ASSERT or value[0] < 0:
+                break
+            least, most = value[1].getwidth()
+            low = max(low, least)
+            is_to_end = _anchor(value[1], -1, flags).startswith("AT_END")
+            if is_to_end and (fullmatch or is_at_start) and most < MOST_ITEMS:
+                high = min(high, most + 1)  # `$` also matches before a last newline
+        return parts.in_order(made), low, high
 
-            return remembered
 
-        return body if number is None else bind
+def _refusal(call: str, pattern: object, reason: str, hint: str) -> ValueError:
+    return ValueError(f"{call} cannot generate {show(pattern)}: {reason}.\nHint: {hint}.")
 
 
-def matches(pattern: object) -> Bind[Any]:
+def _within(call: str, chars: Bind[str] | None, pattern: object) -> Alphabet | None:
+    if chars is None:
+        return None
+    if not isinstance(chars, Chars) or isinstance(getattr(pattern, "pattern", pattern), bytes):
+        raise TypeError(
+            f"{call} needs chars= to be a plain Gen.char(...), and the pattern to be text.\n"
+            "Hint: Gen.char takes exclude=, and Gen.char(categories=[], include='abc') is a few."
+        )
+    return chars.alphabet
+
+
+def matches(
+    pattern: object,
+    *,
+    fullmatch: bool = True,
+    min_size: int = 0,
+    max_size: int | None = None,
+    chars: Bind[str] | None = None,
+    dialect: Dialect | None = None,
+    call: str = "Gen.regex",
+) -> Bind[Any]:
     if not isinstance(pattern, str | bytes | re.Pattern):
         raise TypeError(
-            f"Gen.regex needs a pattern, but got {show(pattern)}.\n"
+            f"{call} needs a pattern, but got {show(pattern)}.\n"
             "Hint: pass a str, bytes, or the result of re.compile."
         )
+    lengths, within = sizes(call, min_size, max_size), _within(call, chars, pattern)
     try:
         compiled: re.Pattern[Any] = re.compile(pattern)
-        translator = _Translator(compiled)
-        body = translator.sequence(_parser.parse(compiled.pattern, compiled.flags), compiled.flags)
+        translator = _Translator(compiled, dialect, within)
+        whole, low, high = translator.whole(compiled.flags, fullmatch=fullmatch)
     except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(
-            f"Gen.regex cannot read {show(pattern)}: {error}.\nHint: try it with re.compile."
+            f"{call} cannot read {show(pattern)}: {error}.\nHint: try it with re.compile."
         ) from None
+    except _Impossible:
+        reason = "it has a character class that nothing matches, or an assertion that never holds"
+        raise _refusal(call, pattern, reason, "correct the pattern, or widen chars=") from None
+    low, high = max(low, lengths.low), high if lengths.high is None else min(high, lengths.high)
+    if max(whole.steps, low) > MOST_ITEMS:
+        reason = f"it needs more than {MOST_ITEMS:,} repeats or characters, which is the limit"
+        raise _refusal(call, pattern, reason, "generate a short piece, and repeat it with .map()")
+    if max(low, whole.least) > min(high, whole.most):
+        reason = f"its matches have {whole.least} to {whole.most} characters, not {low} to {high}"
+        raise _refusal(call, pattern, reason, "change min_size, max_size or the pattern")
+
+    is_bytes = isinstance(compiled.pattern, bytes)
+    test = compiled.fullmatch if fullmatch else compiled.search
+    match: Callable[[str], object] = (lambda t: test(t.encode("latin-1"))) if is_bytes else test
+    needs_matching = translator.needs_matching
+
+    def is_match(writer: Writer, text: str) -> object:
+        if dialect:
+            return dialect.accepts(text)
+        if all(each.pattern.match(text, position) for position, each in writer.assertions):
+            return not needs_matching or match(text)
+        return len(text) <= _SHORT and match(text)  # in some way other than it was written
 
     def bind(source: Source) -> Draw[Any]:
-        draw = body(source)
+        writer = Writer(source)
+        write = writer.draw_of(whole, low, high)
 
-        def whole() -> Any:
-            source.scratch[translator.groups] = {}
-            return draw().encode("latin-1") if isinstance(compiled.pattern, bytes) else draw()
+        def draw() -> str | bytes | None:
+            writer.begin()
+            write()
+            text = "".join(writer.pieces)
+            if not low <= len(text) <= high:
+                return None
+            if any(each.wanted for _, each in writer.assertions):
+                text = writer.mended(text)
+            if (writer.assertions or needs_matching or dialect) and not is_match(writer, text):
+                return None
+            return text.encode("latin-1") if is_bytes else text
 
-        return source.span(Span.FIELDS, whole)
+        return source.span(Span.FIELDS, draw)
 
-    # Anchors, word boundaries and atomic groups can rule out what their parts allow.
-    return filtered(bind, compiled.fullmatch, f"pattern {show(compiled.pattern)}")
+    return filtered(bind, partial(is_not, None), f"pattern {show(compiled.pattern)}")

@@ -65,7 +65,7 @@ def bound(bind: Bind[T], source: Source) -> Draw[T]:
     except RecursionError:
         failure: Exception = RecursionError(
             "The generator is nested more deeply than Python's stack allows.\n"
-            "Hint: replace a long chain of filter or flat_map calls by one call, or by compose."
+            "Hint: replace a long chain or deep nest of generators by one call, or by compose."
         )
     except Exception as error:
         failure = error
@@ -95,7 +95,7 @@ def values(bind: Bind[T], source: RandomSource, seed: int) -> Iterator[T]:
             skip.is_handled = True
             if (skips := skips + 1) > 10_000:
                 raise GenerationError(
-                    "assume() in a generator skipped 10,000 values in a row.\n"
+                    "assume() in a generator, or Gen.nothing(), skipped 10,000 values in a row.\n"
                     "Hint: build valid values directly."
                 ) from None
         else:
@@ -113,7 +113,7 @@ _SHOWN = 6
 
 
 class Description(Reportable):
-    """A report on a generator, for `print`, `rich.print` or a notebook cell."""
+    """What `describe()` gives: a report for `print`, `rich.print` or a notebook cell."""
 
     def __init__(self, document: Document) -> None:
         self._contents = document

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Mapping
+from types import ModuleType
 from typing import Any
 
 from propcheck.generators._base import Generator
@@ -17,6 +18,8 @@ def _argument(value: object, depth: int) -> str:
         return spell(value, depth + 1)
     if type(value) is tuple and len(value) == 2 and isinstance(value[1], Generator):
         return f"({show(value[0])}, {spell(value[1], depth + 1)})"
+    if type(value) is dict and any(isinstance(each, Generator) for each in value.values()):
+        return "{" + ", ".join(f"{show(k)}: {_argument(v, depth)}" for k, v in value.items()) + "}"
     if inspect.isfunction(value) and value.__name__ == "<lambda>":
         parameters = ", ".join(inspect.signature(value).parameters)
         return f"lambda {parameters}: ..." if parameters else "lambda: ..."
@@ -43,8 +46,13 @@ def spell(generator: Generator[Any], depth: int = 0) -> str:
     calls = ""
     while generator._method != "|":
         receiver, name = generator._receiver, generator._method
+        if name == "__call__":  # a `compose` function with arguments
+            arguments = _arguments(lambda: None, generator._args, generator._options, depth)
+            return f"{_argument(receiver, depth)}({arguments}){calls}"
         arguments = _arguments(getattr(receiver, name), generator._args, generator._options, depth)
         calls = f".{name}({arguments}){calls}"
+        if isinstance(receiver, ModuleType):
+            return calls.removeprefix(".")
         if isinstance(receiver, type):
             return receiver.__name__ + calls
         generator = receiver

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterable
-from functools import cache, lru_cache
-from itertools import groupby
+from functools import lru_cache
 from typing import Any
 
 from propcheck.engine._domains import LAST_CODE, Alphabet
 from propcheck.engine._source import Draw, Source
+from propcheck.generators import _unicode as unicode
 from propcheck.generators._base import Bind, need_order
 from propcheck.generators._collections import Sizes, lists
 from propcheck.generators._combinators import mapped
 from propcheck.reporting._show import show
 
-_SURROGATES = range(0xD800, 0xE000)
+_CATEGORIES = (
+    "Cc Cf Cn Co Cs Ll Lm Lo Lt Lu Mc Me Mn Nd Nl No Pc Pd Pe Pf Pi Po Ps Sc Sk Sm So Zl Zp Zs"
+)
 
 
 class Chars:
@@ -25,54 +28,6 @@ class Chars:
 
     def __call__(self, source: Source) -> Draw[str]:
         return source.char(self.alphabet)
-
-
-def without_surrogates(ranges: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Most code cannot encode them, so they come only when nothing else was asked for."""
-    ranges = list(ranges)
-    halves = [
-        half
-        for low, high in ranges
-        for half in ((low, min(high, _SURROGATES.start - 1)), (max(low, _SURROGATES.stop), high))
-    ]
-    return [(low, high) for low, high in halves if low <= high] or ranges
-
-
-@cache
-def _category_runs() -> list[tuple[str, int, int]]:
-    import unicodedata
-
-    runs, start = [], 0
-    for category, run in groupby(map(unicodedata.category, map(chr, range(LAST_CODE + 1)))):
-        end = start + len(list(run))
-        runs.append((category, start, end - 1))
-        start = end
-    return runs
-
-
-@lru_cache(maxsize=256)
-def _chars(call: str, low: int, high: int, categories: tuple[str, ...] | None) -> Chars:
-    if categories is None:
-        return Chars(Alphabet(without_surrogates([(low, high)])))
-    known = sorted({name for name, _, _ in _category_runs()})
-    if unknown := sorted(set(categories) - {*known, *(name[0] for name in known)}):
-        raise ValueError(
-            f"{call} got the unknown Unicode category {show(unknown[0])}.\n"
-            f"Hint: use one of {', '.join(known)}, or a first letter for all that share it."
-        )
-    ranges = [
-        (max(first, low), min(last, high))
-        for name, first, last in _category_runs()
-        if name.startswith(categories) and first <= high and last >= low
-    ]
-    if not ranges:
-        raise ValueError(
-            f"{call} has no character from {chr(low)!a} to {chr(high)!a} "
-            f"in the categories {show(list(categories))}.\n"
-            "Hint: widen the bounds or the categories."
-        )
-    ranges = ranges if "Cs" in categories else without_surrogates(ranges)
-    return Chars(Alphabet(ranges, name=f"{low:x}:{high:x}:{','.join(categories)}"))
 
 
 def _code_point(call: str, bound: object, missing: int) -> int:
@@ -86,7 +41,7 @@ def _code_point(call: str, bound: object, missing: int) -> int:
     return ord(bound)
 
 
-def _names(call: str, categories: Any) -> tuple[str, ...]:
+def _categories(call: str, categories: Any) -> tuple[str, ...]:
     is_one = isinstance(categories, str) or not isinstance(categories, Iterable)
     names = [categories] if is_one else list(categories)
     if not all(isinstance(name, str) for name in names):
@@ -94,15 +49,93 @@ def _names(call: str, categories: Any) -> tuple[str, ...]:
             f"{call} needs the names of Unicode categories, but got {show(categories)}.\n"
             "Hint: write categories=['Lu', 'Nd'], say."
         )
+    known = _CATEGORIES.split()
+    if unknown := sorted(set(names) - {*known, *(name[0] for name in known)}):
+        raise ValueError(
+            f"{call} got the unknown Unicode category {show(unknown[0])}.\n"
+            f"Hint: use one of {', '.join(known)}, or a first letter for all that share it."
+        )
     return tuple(sorted(names))
 
 
+def _listed(call: str, option: str, characters: Any) -> str:
+    listed = list(characters) if isinstance(characters, Iterable) else [characters]
+    if not all(isinstance(char, str) and len(char) == 1 for char in listed):
+        raise TypeError(
+            f"{call} needs single characters for {option}, but got {show(characters)}.\n"
+            f"Hint: write them as one string, such as {option}='<>&'."
+        )
+    return "".join(sorted(set(listed)))
+
+
+def _ranges_of(characters: str) -> unicode.Ranges:
+    return unicode.merged((ord(char), ord(char)) for char in characters)
+
+
+def _encodable(call: str, codec: Any) -> unicode.Ranges:
+    try:
+        return unicode.encodable(codec)
+    except (LookupError, TypeError, UnicodeError):
+        raise ValueError(
+            f"{call} got codec={show(codec)}, which is not a text encoding that it can use.\n"
+            "Hint: use a name such as 'ascii', 'latin-1' or 'utf-8'."
+        ) from None
+
+
+@lru_cache(maxsize=256)
+def _chars(
+    call: str,
+    low: int,
+    high: int,
+    categories: tuple[str, ...] | None,
+    exclude_categories: tuple[str, ...],
+    exclude: str,
+    include: str,
+    codec: str | None,
+) -> Chars | None:
+    ranges = [(low, high)]
+    if categories is not None:
+        ranges = unicode.common(ranges, unicode.in_categories(categories))
+    if exclude_categories:
+        unwanted = unicode.in_categories(exclude_categories)
+        ranges = unicode.common(ranges, unicode.complement(unwanted))
+    if "Cs" not in (categories or ()):
+        ranges = unicode.without_surrogates(ranges)
+    ranges = unicode.merged([*ranges, *_ranges_of(include)])
+    ranges = unicode.common(ranges, unicode.complement(_ranges_of(exclude)))
+    if codec is not None:
+        ranges = unicode.common(ranges, _encodable(call, codec))
+    # Unicode's tables differ between Pythons, so a token must name what was asked for.
+    name = "" if categories is None else f"{low:x}:{high:x}:{','.join(categories)}"
+    if exclude_categories or exclude or include or codec:
+        options = ascii((low, high, exclude_categories, exclude, include, codec))
+        name += f"/{zlib.crc32(options.encode()):x}"
+    return Chars(Alphabet(ranges, name=name)) if ranges else None
+
+
 def chars(
-    call: str, min_value: object, max_value: object, categories: Iterable[str] | None = None
+    call: str,
+    min_value: object,
+    max_value: object,
+    categories: Iterable[str] | None = None,
+    exclude_categories: Iterable[str] = (),
+    exclude: Iterable[str] = "",
+    include: Iterable[str] = "",
+    codec: str | None = None,
 ) -> Chars:
     low, high = _code_point(call, min_value, 0), _code_point(call, max_value, LAST_CODE)
     need_order(call, min_value, max_value)
-    return _chars(call, low, high, None if categories is None else _names(call, categories))
+    names = None if categories is None else _categories(call, categories)
+    unwanted = () if exclude_categories == () else _categories(call, exclude_categories)
+    exclude = "" if exclude == "" else _listed(call, "exclude", exclude)
+    include = "" if include == "" else _listed(call, "include", include)
+    if found := _chars(call, low, high, names, unwanted, exclude, include, codec):
+        return found
+    among = "" if names is None else f" in the categories {show(list(names))}"
+    raise ValueError(
+        f"{call} has no character from {chr(low)!a} to {chr(high)!a}{among} that is not excluded.\n"
+        "Hint: widen the bounds or the categories, or exclude less."
+    )
 
 
 def _joined(characters: list[str]) -> str:

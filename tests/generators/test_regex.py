@@ -55,9 +55,6 @@ def test_a_finite_language_is_enumerated():
 @pytest.mark.parametrize(
     ("pattern", "reason"),
     [
-        ("(?=a)a", "a lookahead or lookbehind"),
-        ("(?<!a)b", "a negative lookahead or lookbehind"),
-        ("(a)?(?(1)b|c)", "a conditional group"),
         (r"[^\s\S]", "a character class that nothing matches"),
         ("(a", "cannot read .* unterminated subpattern"),
         ("a{99999999999999999999}", "cannot read"),

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from propcheck import Gen
-from propcheck.generators import _datetime
+from propcheck.generators import _zones
 from tests.helpers import always, claim, every_value, smallest, sometimes
 
 PARIS = ZoneInfo("Europe/Paris")
@@ -110,6 +110,6 @@ def test_timezone():
 
 
 def test_no_zone_data(monkeypatch):
-    monkeypatch.setattr(_datetime, "_ring", list)
+    monkeypatch.setattr(_zones, "_ring", lambda: ([], []))
     with pytest.raises(ValueError, match="install the tzdata package"):
         Gen.timezone()

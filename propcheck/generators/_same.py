@@ -1,0 +1,204 @@
+"""Equality for generated values: `==`, extended to NaN, NumPy arrays and pandas objects."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter, OrderedDict, deque
+from collections.abc import Iterable, Set
+from contextlib import suppress
+from functools import lru_cache
+from numbers import Number
+from typing import Any
+
+PLAIN = frozenset({int, str, bool, float, bytes, type(None)})
+_SEQUENCES = (list, tuple, deque)
+_BUILT_IN = {kind.__eq__ for kind in (*_SEQUENCES, dict, OrderedDict, Counter, set, frozenset)}
+_NEVER_NAN = PLAIN - {float}
+
+
+@lru_cache(maxsize=1024)
+def table_kind(kind: type) -> str:
+    """Which of NumPy's and pandas's containers this is, if any. Their `==` gives no boolean."""
+    for module, names in (
+        ("numpy", ["ndarray", "void"]),
+        ("pandas", ["DataFrame", "Series", "Index"]),
+        ("pandas.api.extensions", ["ExtensionArray"]),
+    ):
+        for name in names:
+            if issubclass(kind, getattr(sys.modules.get(module), name, ())):
+                return name
+    return ""
+
+
+@lru_cache(maxsize=1024)
+def _compared_fields(kind: Any) -> tuple[str, ...]:
+    """The attributes that `==` compares, in a record whose `__eq__` nobody wrote by hand."""
+    owner = next(base for base in kind.__mro__ if "__eq__" in vars(base))
+    if owner.__module__.startswith("pydantic.") and hasattr(kind, "model_fields"):
+        return "__dict__", "__pydantic_extra__", "__pydantic_private__"
+    if owner.__name__ == "SimpleNamespace":
+        return ("__dict__",)
+    written_in = getattr(getattr(owner.__eq__, "__code__", None), "co_filename", "")
+    if written_in.startswith("<attrs"):
+        fields = owner.__attrs_attrs__
+        return () if any(f.eq_key for f in fields) else tuple(f.name for f in fields if f.eq)
+    if written_in == "<string>" and hasattr(owner, "__dataclass_fields__"):
+        return tuple(f.name for f in sys.modules["dataclasses"].fields(owner) if f.compare)
+    return ()
+
+
+def _is_built_in(value: object) -> bool:
+    """Whether it is a container that is compared as the standard library's are."""
+    return type(value).__eq__ in _BUILT_IN
+
+
+def _missing(value: Any) -> str:
+    """The name of a value that is not equal to itself, and "" for any other."""
+    name = type(value).__name__
+    if name in ("NAType", "NaTType"):
+        return name
+    if name in ("datetime64", "timedelta64"):
+        return "NaTType" if value != value else ""
+    if name == "Decimal":
+        return "nan" if value.is_nan() else ""  # comparing a signalling one raises
+    return "nan" if isinstance(value, float | Number) and value != value else ""
+
+
+def _all_same(these: Any, those: Any) -> bool:
+    return len(these) == len(those) and all(map(same, these, those))
+
+
+def _same_cells(a: Any, b: Any) -> bool:
+    numpy = sys.modules["numpy"]
+    if numpy.shape(a) != numpy.shape(b) or a.dtype.names != b.dtype.names:
+        return False
+    if a.dtype.names:
+        return all(same(a[name], b[name]) for name in a.dtype.names)
+    if hasattr(a, "mask") or hasattr(b, "mask") or "O" in (a.dtype.kind, b.dtype.kind):
+        return same(a.tolist(), b.tolist())
+    if "c" in (a.dtype.kind, b.dtype.kind):
+        return same(a.real, b.real) and same(a.imag, b.imag)
+    return bool(numpy.all((a == b) | ((a != a) & (b != b))))
+
+
+def _same_tables(kind: str, a: Any, b: Any) -> bool:
+    """The same shape, labels and cells. As with `1 == 1.0`, the dtypes may differ."""
+    if kind in ("ndarray", "void"):
+        return _same_cells(a, b)
+    if kind in ("DataFrame", "Series") and not _all_same(a.axes, b.axes):
+        return False
+    if kind == "DataFrame":
+        return _all_same([cells for _, cells in a.items()], [cells for _, cells in b.items()])
+    if all(isinstance(each.dtype, sys.modules["numpy"].dtype) for each in (a, b)):
+        return _same_cells(a.to_numpy(), b.to_numpy())
+    return same(list(a), list(b))
+
+
+def _same_parts(a: Any, b: Any) -> bool:
+    """Whether two containers or records differ only in what `==` cannot compare."""
+    if (names := _compared_fields(type(a))) and type(a) is type(b):
+        return all(same(getattr(a, name), getattr(b, name)) for name in names)
+    if not (_is_built_in(a) and _is_built_in(b)):
+        return False
+    if isinstance(a, OrderedDict) and isinstance(b, OrderedDict):
+        return _all_same(a.items(), b.items())
+    if isinstance(a, dict) and isinstance(b, dict):
+        others = {Key(key): item for key, item in b.items()}
+        return len(a) == len(b) == len(others) and all(
+            same(item, others.get(Key(key), others)) for key, item in a.items()
+        )
+    if isinstance(a, Set) and isinstance(b, Set):
+        return len(a) == len(b) and set(map(Key, a)) == set(map(Key, b))
+    is_alike = any(isinstance(a, kind) and isinstance(b, kind) for kind in _SEQUENCES)
+    return is_alike and _all_same(a, b)
+
+
+def _holds_table(value: Any) -> bool:
+    """`[a] == [b]` is true of arrays with one equal cell, whatever their shapes."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    elif names := _compared_fields(type(value)):
+        value = [getattr(value, name, None) for name in names]
+    if isinstance(value, _SEQUENCES):
+        return not PLAIN.issuperset(map(type, value)) and any(map(_holds_table, value))
+    return bool(table_kind(type(value)))
+
+
+def same(a: Any, b: Any) -> bool:
+    """`a == b`, except that NaN is the same as NaN, and arrays and frames are compared whole."""
+    if a is b:
+        return True
+    if type(a) in PLAIN and type(b) in PLAIN:
+        return bool(a == b or (a != a and b != b))
+    kind, other_kind = table_kind(type(a)), table_kind(type(b))
+    if kind or other_kind:
+        return kind == other_kind and _same_tables(kind, a, b)
+    if (missing := (_missing(a), _missing(b))) != ("", ""):
+        if isinstance(a, complex) and isinstance(b, complex):
+            return same(a.real, b.real) and same(a.imag, b.imag)
+        return missing[0] == missing[1]
+    if "numpy" in sys.modules and _either_holds_table(a, b):
+        return _same_parts(a, b)
+    answer = a == b
+    # A NumPy scalar compares itself with each item of a list.
+    return (not table_kind(type(answer)) and bool(answer)) or _same_parts(a, b)
+
+
+def _either_holds_table(a: Any, b: Any) -> bool:
+    try:
+        return _holds_table(a) or _holds_table(b)
+    except RecursionError:
+        return False  # it contains itself, which `==` can deal with
+
+
+def _digests(values: Iterable[Any]) -> int:
+    return hash(tuple(map(key_of, values)))  # which is a plain tuple's own hash
+
+
+def _digest(value: Any) -> int:
+    """A hash of any value, on which values that are the same agree."""
+    if type(value) in PLAIN:
+        return hash(value) if value == value else 0
+    if _is_built_in(value) and not isinstance(value, dict):
+        return _digests(value) if isinstance(value, _SEQUENCES) else sum(map(_digest, value))
+    if _is_built_in(value):
+        # A `Counter` is equal to one that also has counts of zero.
+        return sum(_digests(pair) for pair in value.items() if not same(pair[1], 0))
+    if isinstance(value, bytearray):
+        return hash(bytes(value))
+    if kind := table_kind(type(value)):
+        cells = value.to_numpy(dtype=object) if kind not in ("ndarray", "void") else value
+        # As Python values, times of different units are of different types.
+        return hash(value.shape) if cells.dtype.kind in "mM" else _digest(cells.tolist())
+    if names := _compared_fields(type(value)):
+        return _digests(getattr(value, name, None) for name in names)
+    with suppress(TypeError):
+        return 0 if _missing(value) else hash(value)
+    return 0
+
+
+class Key:
+    """Stands for any value in a set or dict, where it is compared by `same`."""
+
+    __slots__ = ("_hash", "_value")
+
+    def __init__(self, value: object) -> None:
+        self._value = value
+        try:
+            self._hash = _digest(value)
+        except RecursionError:
+            self._hash = 0
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return same(self._value, other._value if isinstance(other, Key) else other)
+
+
+def key_of(value: Any) -> object:
+    """What `Key` is for, but most plain values can stand for themselves."""
+    kind = type(value)
+    if kind in PLAIN:
+        return value if value == value else Key(value)
+    return value if kind is tuple and _NEVER_NAN.issuperset(map(type, value)) else Key(value)
