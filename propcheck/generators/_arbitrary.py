@@ -117,15 +117,13 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
 
     def map(self, f: Callable[[T_co], U]) -> Arbitrary[U]:
         """`f` of each value. Shrinks as the values given to `f` do."""
-        kind: Any = type(self)
-        made: Arbitrary[U]
+        kind: type[Arbitrary[Any]] = type(self)
         if self._method == "map" or not callable(f):
             need_function("map", f)
-            made = kind(combinators.mapped_again(self, f), self, "map", f)
-        else:
-            made = kind(combinators.mapped(self._bind, f), self, "map", f)
-            if once := self._once:
-                made._once = lambda source: f(once(source))
+            return kind(combinators.mapped_again(self, f), self, "map", f)
+        made = kind(combinators.mapped(self._bind, f), self, "map", f)
+        if once := self._once:
+            made._once = lambda source: f(once(source))
         return made
 
     def flat_map(self, f: Callable[[T_co], Arbitrary[U]]) -> Arbitrary[U]:
@@ -211,13 +209,12 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
 
         Lists, dicts, sets, other built-in containers, arrays and frames are copied for each draw.
         """
-        made: Arbitrary[Any]
-        if len(values) == 1 and type(values[0]) in PLAIN:
-            made = cls(lambda source: source.item(values), cls, "of", *values)
-            # It takes a choice, so as to be no simpler than other generators.
-            made._once = lambda source: values[source.one_integer(0, 0)]
-        else:
-            made = cls(constants.one_value(f"{cls.__name__}.of", values), cls, "of", *values)
+        kind: type[Arbitrary[Any]] = cls
+        if len(values) != 1 or type(values[0]) not in PLAIN:
+            return kind(constants.one_value(f"{cls.__name__}.of", values), cls, "of", *values)
+        made = kind(lambda source: source.item(values), cls, "of", *values)
+        # It takes a choice, so as to be no simpler than other generators.
+        made._once = lambda source: values[source.one_integer(0, 0)]
         return made
 
     if TYPE_CHECKING:
@@ -273,10 +270,9 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
     @classmethod
     def optional(cls, generator: Arbitrary[T]) -> Arbitrary[T | None]:
         """`None` one time in five, or else a value. Shrinks towards `None`."""
-        bind: Bind[Any] = combinators.optional(
-            need_generator(f"{cls.__name__}.optional", generator)
-        )
-        return cls(bind, cls, "optional", generator)
+        kind: type[Arbitrary[Any]] = cls
+        bind = combinators.optional(need_generator(f"{cls.__name__}.optional", generator))
+        return kind(bind, cls, "optional", generator)
 
     @overload
     @classmethod
@@ -462,10 +458,10 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
 
     @overload
     @staticmethod
-    def compose(f: Callable[[DrawFunction], T]) -> Arbitrary[T]: ...  # type: ignore[overload-overlap]
+    def compose(f: Callable[[DrawFunction], T]) -> Arbitrary[T]: ...
     @overload
     @staticmethod
-    def compose(f: Callable[Concatenate[DrawFunction, P], T]) -> Callable[P, Arbitrary[T]]: ...
+    def compose(f: Callable[Concatenate[DrawFunction, P], T]) -> Callable[P, Arbitrary[T]]: ...  # type: ignore[overload-cannot-match]
     @staticmethod
     def compose(f: Callable[..., Any]) -> Any:
         """`f(draw)`, where `draw(generator)` gives a value. It works as a decorator too.

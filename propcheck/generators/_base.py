@@ -106,7 +106,7 @@ _INSTEAD = {
 
 def missing(owner: object, name: str) -> AttributeError:
     error = no_attribute(owner, name)
-    subclasses = owner.__subclasses__() if isinstance(owner, type) else []
+    subclasses: list[type] = owner.__subclasses__() if isinstance(owner, type) else []
     homes = [f"it is {cls.__name__}.{name}" for cls in subclasses if name in vars(cls)]
     if hint := _INSTEAD.get(name, "".join(homes[:1])):
         error.args = (f"{str(error).splitlines()[0]}\nHint: {hint}.",)
@@ -121,6 +121,10 @@ class GeneratorClass(type):
         for name, member in list(vars(cls).items()):
             if isinstance(member, staticmethod | classmethod) and not name.startswith("_"):
                 setattr(cls, name, _Constructor(name, member))
+
+    @property
+    def _class(cls) -> Any:
+        return cls
 
     if not TYPE_CHECKING:  # or type checkers would take any name for an attribute
 

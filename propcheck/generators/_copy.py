@@ -11,13 +11,12 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import Enum
-from functools import lru_cache
 from io import BytesIO, IOBase, StringIO
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any, Generic, Self, TypeVar
 from weakref import ref
 
-from propcheck.generators._same import PLAIN, table_kind
+from propcheck.generators._same import PLAIN, by_type, table_kind
 from propcheck.generators._same import same as same
 from propcheck.reporting._show import show
 
@@ -52,10 +51,10 @@ _CONTAINERS = {list, dict, set, bytearray, deque, defaultdict, OrderedDict, Coun
 _FIXED = (type, FunctionType, BuiltinFunctionType, CodeType, ModuleType, Enum, property, ref)
 _FIXED_MODULES = {"datetime", "decimal", "fractions", "ipaddress", "pathlib", "re", "uuid"}
 _FIXED_MODULES |= {"numpy", "typing", "zoneinfo"}
-_Tee = type(itertools.tee(())[0])
+_Tee: type = type(itertools.tee(())[0])
 
 
-@lru_cache(maxsize=1024)
+@by_type
 def _is_fixed(kind: type) -> bool:
     """Whether values of this type cannot change, or stand for nothing but themselves."""
     if issubclass(kind, _FIXED) or kind in (object, complex, range):
@@ -287,7 +286,7 @@ def _is_intact(value: Any, twin: Any, copies: dict[int, Any], seen: dict[int, An
     if kind in PLAIN or _is_fixed(kind) or table_kind(kind):
         return same(value, twin)
     if kind is set or kind is frozenset:
-        return {copies.get(id(member), member) for member in value} == twin
+        return bool({copies.get(id(member), member) for member in value} == twin)
     if kind is dict:
         value, twin = list(value.items()), list(twin.items())
     elif kind not in (list, tuple):

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache, partial
 from itertools import groupby
 from math import inf
@@ -28,6 +28,7 @@ from propcheck.generators._regex_parts import Assertion, Part, Writer
 from propcheck.generators._text import Chars
 from propcheck.reporting._show import show
 
+_every_character = unicode.every_character
 _CLASSES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 _CLASSES |= {f"NOT_{name}": escape.upper() for name, escape in _CLASSES.items()}
 _LAST_BYTE, _LAST_CODE = 0xFF, 0x10FFFF
@@ -36,8 +37,8 @@ _EMPTY = parts.literal("")
 _NEVER = parts.asserted(Assertion(re.compile("(?!)")))
 
 
-class Dialect(Protocol):
-    """Another engine's reading of a pattern that `re` can parse. It must be hashable."""
+class Dialect(Hashable, Protocol):
+    """Another engine's reading of a pattern that `re` can parse."""
 
     def ranges(self, expression: str, flags: int) -> unicode.Ranges:
         """The characters that one class matches."""

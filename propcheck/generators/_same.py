@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections import Counter, OrderedDict, deque
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Set
 from contextlib import suppress
 from functools import lru_cache
 from numbers import Number
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 PLAIN = frozenset({int, str, bool, float, bytes, type(None)})
 _SEQUENCES = (list, tuple, deque)
@@ -16,7 +18,12 @@ _BUILT_IN = {kind.__eq__ for kind in (*_SEQUENCES, dict, OrderedDict, Counter, s
 _NEVER_NAN = PLAIN - {float}
 
 
-@lru_cache(maxsize=1024)
+def by_type(question: Callable[[type], T]) -> Callable[[type], T]:
+    """Remember the answers, but not for ever, since a test may make classes as it goes."""
+    return lru_cache(maxsize=1024)(question)
+
+
+@by_type
 def table_kind(kind: type) -> str:
     """Which of NumPy's and pandas's containers this is, if any. Their `==` gives no boolean."""
     for module, names in (
@@ -30,7 +37,7 @@ def table_kind(kind: type) -> str:
     return ""
 
 
-@lru_cache(maxsize=1024)
+@by_type
 def _compared_fields(kind: Any) -> tuple[str, ...]:
     """The attributes that `==` compares, in a record whose `__eq__` nobody wrote by hand."""
     owner = next(base for base in kind.__mro__ if "__eq__" in vars(base))
