@@ -20,6 +20,7 @@ Shape: TypeAlias = tuple[int, ...]
 
 MOST_DIMS = 32 if np.__version__.startswith("1.") else 64
 _MOST_CELLS = 100_000_000
+_CONCRETE: tuple[type, ...] = (int, float, complex, str, bytes, *set(np.sctypeDict.values()))
 
 
 def made(bind: Bind[T], function: Callable[..., Any], /, *args: Any, **options: Any) -> Gen[T]:
@@ -42,9 +43,6 @@ def need_dtype(call: str, value: Any) -> np.dtype[Any]:
         else:
             return dtype
     raise TypeError(f"{call} needs a dtype, but got {show(value)}.\nHint: {hint}")
-
-
-_CONCRETE = (int, float, complex, str, bytes, *set(np.sctypeDict.values()))
 
 
 def need_shape(call: str, value: Any) -> Shape:

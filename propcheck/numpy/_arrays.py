@@ -89,7 +89,7 @@ def arrays(
         _shape_or_bind(shapes() if shape is None else shape),
         elements,
         fill if fill is None or isinstance(fill, Generator) else Gen.of(fill),
-        location_of("unique array") if unique else None,
+        location_of("unique array")._replace(is_collection=True) if unique else None,
         order,
     )
     if isinstance(dtype, Generator):
@@ -101,7 +101,8 @@ def arrays(
 
 def _shape_or_bind(shape: Any) -> Shape | Bind[Shape]:
     if isinstance(shape, tuple | list) and any(isinstance(side, Generator) for side in shape):
-        shape = Gen.tuple(*(s if isinstance(s, Generator) else Gen.of(s) for s in shape))
+        sides: list[Any] = [s if isinstance(s, Generator) else Gen.of(s) for s in shape]
+        shape = Gen.tuple(*sides)
     if isinstance(shape, Generator):
         return mapped(shape._bind, lambda drawn: need_shape("arrays", drawn))
     return need_shape("arrays", shape)
@@ -171,13 +172,12 @@ class _Recipe:
         count, unique = math.prod(shape), self._unique
         if fill is not None:
             return cells.filled_cells(source, elements, fill, shape, unique)
-        if unique and (count <= cells.SMALL or cells.spare_values(elements, count) is None):
+        is_settled = count <= cells.SMALL and isinstance(self._shape, tuple)
+        if unique and (is_settled or cells.spare_values(elements, count) is None):
             return cells.distinct_cells(source, elements, shape, unique)
-        if count > cells.SMALL:
-            return cells.patterned_cells(source, elements, shape, unique)
-        if isinstance(self._shape, tuple):
+        if is_settled:
             return cells.every_cell(source, elements, shape)
-        return cells.leading_cells(source, elements, shape)
+        return cells.spread_cells(source, elements, shape, unique)
 
     def _layout(self, source: Source, shape: Shape) -> Draw[Callable[[Array], Array] | None]:
         """What to do to an array in C order, if anything."""

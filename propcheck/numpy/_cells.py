@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import lru_cache
-from operator import itemgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -19,9 +18,9 @@ from propcheck.engine._enumeration import EnumeratingSource
 from propcheck.engine._replay import ReplaySource
 from propcheck.engine._source import Draw, Location, Rejected, Skip, Source, Span
 from propcheck.generators._combinators import together
-from propcheck.generators._copy import copy
 from propcheck.numpy._arguments import Shape
-from propcheck.numpy._elements import NAT, Elements, distinct_key
+from propcheck.numpy._elements import Elements, distinct_key
+from propcheck.numpy._fit import NAT
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -33,8 +32,8 @@ Pattern: TypeAlias = Callable[[Array, int, int], Array]
 SMALL = 32  # the most cells that each get a choice
 _SEEDS = 1 << 32
 _LONGEST_BLANK = 200  # in choices, since the simplest ones can go on for ever
-# Tiled, scattered, shuffled and blended. Only a range of numbers can be blended.
-_PATTERN_ODDS, _RANGE_PATTERN_ODDS = (1.0, 3.0, 4.0), (1.0, 3.0, 2.0, 4.0)
+# The odds of values that are listed, tiled, scattered, shuffled and blended, which takes a range.
+_ODDS, _LISTED, _ANY = (0.0, 1.0, 3.0, 3.0, 4.0), (1.0, 0.0, 0.0, 0.0, 0.0), (1.0,) * 5
 
 
 def every_cell(source: Source, elements: Elements, shape: Shape) -> Draw[Array]:
@@ -44,29 +43,65 @@ def every_cell(source: Source, elements: Elements, shape: Shape) -> Draw[Array]:
     return lambda: elements.array(values()).reshape(shape)
 
 
-def leading_cells(source: Source, elements: Elements, shape: Shape) -> Draw[Array]:
-    """For a small shape that was drawn, and so can shrink.
+def spread_cells(
+    source: Source, elements: Elements, shape: Shape, unique: Location | None
+) -> Draw[Array]:
+    """A list of values, and how they are spread over an array that is large or may shrink.
 
-    Shrinking may delete values, which moves the rest towards the first corner, where a smaller
-    shape keeps them. The cells that are left over are blank.
+    A search lists every cell of a small array, and spreads a few values over a large one in a
+    pattern. Shrinking has more freedom, so that it can cross from one to the other. It may list too
+    few values, or stop a pattern short of either end, and the other cells are then blank.
     """
     count, value = math.prod(shape), elements.plain(source)
-    length, places = source.full_length(count), _corner_first(shape)
-
-    def listed() -> list[Any]:
-        if (drawn := length()) < count and isinstance(source, EnumeratingSource):
-            raise Rejected  # a full list makes the same array, and a proof needs it only once
-        return [value() for _ in range(drawn)]
-
-    leading = source.span(Span.LIST, listed)
+    # Objects may be changed in place, so a search never puts one into several cells.
+    is_small = count <= SMALL or elements.dtype.hasobject
+    is_search = not isinstance(source, ReplaySource)
+    is_proof = isinstance(source, EnumeratingSource)
+    most = count if is_small else SMALL if elements.bounds else _most_values(count)
+    fewest = 0 if not is_search else count if is_small else 1
+    if unique:
+        values = source.distinct(value, fewest, most, distinct_key, unique, ordered=True)
+    else:
+        values = source.sequence(value, fewest, most)
+    blank = value if is_small and is_search else _blank(source, elements, value)
+    reach = source.integer(count if is_search else 0, count)
+    seed = source.span(Span.FROZEN, source.even(_SEEDS))  # no seed is simpler than another
+    patterns = [
+        source.span(Span.FIELDS, lambda: (_tiled, reach(), reach(), blank(), 0)),
+        *(
+            source.span(Span.FIELDS, _seeded(each, reach, blank, seed))
+            for each in (_scattered, _shuffled, _blended)[: 3 if elements.bounds else 2]
+        ),
+    ]
+    odds = _LISTED if is_small and (is_search or is_proof) else _ODDS if is_search else _ANY
+    spread = source.either(odds[: 1 + len(patterns)], [lambda: None, *patterns])
+    places = _corner_first(shape) if is_small and len(shape) > 1 else None
 
     def draw() -> Array:
-        values = leading()
-        if len(values) < count:
-            values += [_blank(source, elements, value)()] * (count - len(values))
-        return elements.array(values).take(places) if shape else elements.array(values).reshape(())
+        drawn = values()
+        if is_proof and is_small and len(drawn) < count:
+            raise Rejected  # a full list makes the same array, and a proof needs it only once
+        if pattern := spread():
+            make, first, last, filler, seed = pattern
+            packed = elements.array([*drawn, filler])
+            cells = make(packed[: len(drawn) or 1], count, seed)
+            cells[first:] = cells[: count - last] = packed[-1:]
+        elif len(drawn) < count:
+            # The last value stays in the last cell, since code often singles that one out.
+            head, tail = drawn[:-1], drawn[-1:]
+            packed = elements.array([*head, blank(), *tail])
+            cells = packed.repeat([1] * len(head) + [count - len(drawn)] + [1] * len(tail))
+        else:
+            cells = elements.array(drawn)
+        if unique and (pattern or len(drawn) < count):
+            _replace_repeats(cells, spare_values(elements, count))
+        return cells.reshape(shape) if pattern or places is None else cells.take(places)
 
     return source.span(Span.FIELDS, draw)
+
+
+def _seeded(pattern: Pattern, reach: Draw[int], blank: Draw[Any], seed: Draw[int]) -> Draw[Any]:
+    return lambda: (pattern, reach(), reach(), blank(), seed())
 
 
 def _blank(source: Source, elements: Elements, value: Draw[Any]) -> Draw[Any]:
@@ -74,74 +109,37 @@ def _blank(source: Source, elements: Elements, value: Draw[Any]) -> Draw[Any]:
 
     Where the simplest choices make no element, as with some filters, it is drawn after all.
     """
-    aside, patience = ReplaySource(source.size), iter(range(_LONGEST_BLANK))
+    aside = ReplaySource(source.size)
+    element = elements.plain(aside)
 
     def simplest(domain: Domain) -> Choice:
-        if next(patience, None) is None:
+        if len(aside.choices) > _LONGEST_BLANK:
             raise Rejected
         return domain.simplest
 
-    aside.load([], nested=False, fill=simplest)
+    def blank() -> Any:
+        aside.load([], nested=False, fill=simplest)
+        return element()
+
     try:
-        blank = elements.plain(aside)()
+        blank()
     except (Rejected, Skip, Exception):
         return value
-    if aside.shared:
-        return value  # it has to agree with the rest of the case
-    return lambda: copy(blank)
+    return value if aside.shared else blank  # a shared value must agree with the rest of the case
 
 
 @lru_cache(maxsize=512)
 def _corner_first(shape: Shape) -> Array:
-    """For each cell, its turn in an order that takes the 1 by 1 corner, then 2 by 2, and so on."""
-    if not math.prod(shape) or not shape:
-        return np.zeros(shape, np.intp)
-    depths = [max(cell) for cell in np.ndindex(shape)]
+    """For each cell, its turn in an order that takes the 1 by 1 corner, then 2 by 2, and so on.
+
+    A smaller shape then keeps the first values where they were.
+    """
+    depths = [max(cell) for cell in np.ndindex(shape)] if math.prod(shape) else []
     return np.argsort(np.argsort(depths, kind="stable")).reshape(shape)
 
 
 def _most_values(count: int) -> int:
     return min(count, SMALL + 4 * math.isqrt(count))
-
-
-def patterned_cells(
-    source: Source, elements: Elements, shape: Shape, unique: Location | None = None
-) -> Draw[Array]:
-    """A few values, spread over a large array in one of the patterns.
-
-    Shrinking can blank the cells on either side of a run, which isolates a bad one by bisection.
-    """
-    count, value = math.prod(shape), elements.plain(source)
-    most = SMALL if elements.bounds else _most_values(count)
-    if unique:
-        values = source.distinct(value, 1, most, distinct_key, unique, ordered=True)
-    else:
-        values = source.sequence(value, 1, most)
-    seed = source.span(Span.FROZEN, source.even(_SEEDS))  # no seed is simpler than another
-    odds = _RANGE_PATTERN_ODDS if elements.bounds else _PATTERN_ODDS
-    seeded = [_with_seed(each, seed) for each in (_scattered, _shuffled, _blended)]
-    pattern = source.either(odds, [lambda: (_tiled, 0), *seeded][: len(odds)])
-    # A search always fills every cell, and only shrinking lowers how far the pattern reaches.
-    reach = source.integer(0 if isinstance(source, ReplaySource) else count, count)
-    blank = _blank(source, elements, value)
-    spread = source.span(Span.FIELDS, lambda: (blank(), pattern(), reach(), reach()))
-
-    def draw() -> Array:
-        drawn = values()
-        filler, (make, seed), first, last = spread()
-        packed = elements.array([*drawn, filler])
-        cells = make(packed[:-1], count, seed)
-        if first < count or last < count:
-            cells[first:] = cells[: count - last] = packed[-1:]
-        if unique:
-            _replace_repeats(cells, spare_values(elements, count))
-        return cells.reshape(shape)
-
-    return source.span(Span.FIELDS, draw)
-
-
-def _with_seed(pattern: Pattern, seed: Draw[int]) -> Draw[tuple[Pattern, int]]:
-    return lambda: (pattern, seed())
 
 
 def _bits(count: int, seed: int) -> Array:
@@ -178,7 +176,7 @@ def _blended(values: Array, count: int, seed: int) -> Array:
     """Each cell lies between one of the values and the next, and so within the user's bounds."""
     dtype, bits = values.dtype, _bits(count, seed)
     is_time = dtype.kind in "mM"
-    numbers = values.astype(np.int64).tolist() if is_time else values.tolist()
+    numbers = values.astype({"f": np.float64, "u": np.uint64}.get(dtype.kind, np.int64)).tolist()
     # Nothing lies between a number and an infinity, NaN or NaT, so those stay as they are.
     apart = [x == NAT if is_time else not math.isfinite(x) for x in numbers]
     pairs = [
@@ -246,8 +244,7 @@ def distinct_cells(
 ) -> Draw[Array]:
     count, value = math.prod(shape), elements.plain(source)
     values = source.distinct(value, count, count, distinct_key, location, ordered=True)
-    whole = source.span(Span.FIELDS, values)  # so that a patterned array can shrink to this one
-    return lambda: elements.array(whole()).reshape(shape)
+    return lambda: elements.array(values()).reshape(shape)
 
 
 def filled_cells(
@@ -258,9 +255,8 @@ def filled_cells(
     parts = together([lambda source: source.pick(max(count, 1)), elements.plain], source)
     cell, most = source.span(Span.FIELDS, parts), _most_values(count)
     if unique:
-        key = itemgetter(1)
         few = source.distinct(
-            cell, 0, most, lambda each: distinct_key(key(each)), unique, ordered=False
+            cell, 0, most, lambda each: distinct_key(each[1]), unique, ordered=False
         )
     else:
         few = source.sequence(cell, 0, most)

@@ -48,7 +48,7 @@ def dtypes(
     for unit in periods or [None]:
         need_one_of("dtypes", "units", unit, *_UNITS, *_FINER_UNITS)
     bits = None if sizes is None else _several(sizes)
-    known = sorted({size for kind in kinds for size in _BITS.get(kind, ())})
+    known: list[int | None] = [*sorted({size for kind in kinds for size in _BITS.get(kind, ())})]
     for size in () if bits is None else bits or [None]:
         need_one_of("dtypes", "sizes", size, *known or [None])
 

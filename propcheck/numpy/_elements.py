@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime as dt
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
 import numpy as np
 
-from propcheck.engine._domains import FORMATS, Floats, narrow
+from propcheck.engine._domains import FORMATS, Floats
 from propcheck.engine._source import Draw, Source, Span
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._base import Bind, location_of, need_generator, need_order
@@ -20,16 +19,15 @@ from propcheck.generators._combinators import mapped, together
 from propcheck.generators._gen import Gen
 from propcheck.generators._numbers import floats
 from propcheck.numpy._arguments import made, need_dtype
-from propcheck.reporting._show import show
+from propcheck.numpy._fit import LAST_COUNT, NAT, fitter, misfit
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
 S = TypeVar("S", bound=np.generic)
 
-NAT = -(2**63)  # dates and durations are drawn as counts of their unit, and this count is NaT
-_LAST_COUNT = 2**63 - 1
 _PRESENT_OR_MISSING = (7.0, 1.0)
+_FEW_VALUES = 100  # so many given values are checked when the generator is made
 _LONGEST_TEXT = 16  # for a dtype that sets no length
 
 
@@ -232,7 +230,8 @@ def _times(dtype: np.dtype[Any], low: Any, high: Any, allow_nat: bool | None) ->
             f"Hint: give it one, as in '{dtype.name}[s]'."
         )
     fit = fitter("scalars", dtype)
-    ends = (-_LAST_COUNT if low is None else fit(low), _LAST_COUNT if high is None else fit(high))
+    last = LAST_COUNT // np.datetime_data(dtype)[1]  # NumPy cannot print more of a unit like "2D"
+    ends = (-last if low is None else fit(low), last if high is None else fit(high))
     if NAT in ends:
         raise ValueError(
             "scalars cannot have NaT for a bound: no time is before or after it.\n"
@@ -260,7 +259,7 @@ class _Probe:
         return domain
 
     def item(self, items: Sequence[Any]) -> list[Any]:
-        if len(items) > 2:
+        if len(items) > _FEW_VALUES:
             raise _NotPlain
         return list(items)
 
@@ -269,7 +268,7 @@ class _Probe:
 
 
 def plain_range(bind: Bind[Any]) -> Floats | tuple[Any, Any] | list[Any] | None:
-    """The floats, the ends of the integers, or the one or two values that are all `bind` gives."""
+    """The floats, the ends of the integers, or the few values that are all `bind` gives."""
     with suppress(_NotPlain):
         answer: object = bind(cast(Source, _Probe()))
         if isinstance(answer, Floats | tuple | list):
@@ -283,9 +282,13 @@ def given(call: str, dtype: np.dtype[Any], generator: object, role: str = "eleme
     if isinstance(bind, Elements) and bind.dtype == dtype:
         return bind
     fit, plain = fitter(call, dtype), plain_range(bind)
-    for value in plain if isinstance(plain, list) else ():
-        fit(value)  # so that the error comes from the call that made the mistake
+    few = [fit(value) for value in plain] if isinstance(plain, list) else None
     if isinstance(plain, tuple) and dtype.kind in "iu":
+        if math.inf in map(abs, plain):
+            raise ValueError(
+                f"{call} got integers with no bound, which do not all fit the dtype {dtype}.\n"
+                f"Hint: use scalars(np.{dtype.name}, low, high), whose bounds are optional."
+            )
         return Elements(dtype, bind, (fit(plain[0]), fit(plain[1])), plain[1] - plain[0] + 1)
     if isinstance(plain, Floats) and dtype.kind == "f":
         return _narrowed(call, dtype, plain)
@@ -293,7 +296,7 @@ def given(call: str, dtype: np.dtype[Any], generator: object, role: str = "eleme
         padding = "\0" if dtype.kind == "U" else b"\0"
         what = "rule that a NumPy string does not end with NUL,"
         return Elements(dtype, _only(mapped(bind, fit), lambda text: text[-1:] != padding, what))
-    return Elements(dtype, mapped(bind, fit))
+    return Elements(dtype, mapped(bind, fit), count=math.inf if few is None else len(few))
 
 
 def _narrowed(call: str, dtype: np.dtype[Any], domain: Floats) -> Elements:
@@ -306,121 +309,8 @@ def _narrowed(call: str, dtype: np.dtype[Any], domain: Floats) -> Elements:
     )
     for end in (low, high):
         if largest < abs(end) < math.inf:
-            raise _misfit(call, dtype, end)
+            raise misfit(call, dtype, end)
     inner = cast(Floats, plain_range(floats(call, low, high, None, None, width)))
     held = Floats(inner.low, inner.high, domain.nan, width)
     bounds = (held.low, held.high) if width == _width(dtype) else None
     return Elements(dtype, lambda source: source.real(held), bounds)
-
-
-def fitter(call: str, dtype: np.dtype[Any]) -> Callable[[Any], Any]:
-    """Gives the plain form of a value, or an error where NumPy would wrap, round or cut it."""
-    convert = _converter(dtype)
-
-    def fit(value: Any) -> Any:
-        try:
-            return convert(value)
-        except (TypeError, ValueError, OverflowError):
-            raise _misfit(call, dtype, value) from None
-
-    return fit
-
-
-def _converter(dtype: np.dtype[Any]) -> Callable[[Any], Any]:
-    match dtype.kind:
-        case "b":
-            return partial(_whole, 0, 1)
-        case "i" | "u":
-            return partial(_whole, np.iinfo(dtype).min, np.iinfo(dtype).max)
-        case "f":
-            return partial(_real, 8 * dtype.itemsize)
-        case "c":
-            part = partial(_real, 4 * dtype.itemsize)
-            return lambda value: _complex(part, value)
-        case "m" | "M":
-            return partial(_count, dtype.newbyteorder("="))
-        case "U" | "T":
-            return partial(_text, str, dtype.itemsize // 4 if dtype.kind == "U" else 0)
-        case "V" if dtype.names is not None:
-            return partial(_record, [_converter(dtype[name]) for name in dtype.names])
-        case "V" if dtype.subdtype:
-            inner = _converter(np.dtype((dtype.base, dtype.shape[1:])))
-            return lambda value: list(_record([inner] * dtype.shape[0], value))
-        case "S" | "V":
-            return partial(_text, bytes, dtype.itemsize)
-    return lambda value: value
-
-
-def _whole(low: int, high: int, value: Any) -> int:
-    if not (low <= (whole := int(value)) <= high and whole == value):
-        raise ValueError
-    return whole
-
-
-def _real(width: int, value: Any) -> Any:
-    if isinstance(value, np.generic):
-        if width > 64 and isinstance(value, np.longdouble):
-            return value
-        value = value.item()
-    held = narrow(float(value), min(width, 64))
-    if isinstance(value, str | bytes) or (held != value and held == held):
-        raise ValueError
-    return held
-
-
-def _complex(part: Callable[[Any], Any], value: Any) -> complex:
-    if isinstance(value, complex | np.complexfloating):
-        return complex(part(value.real), part(value.imag))
-    return complex(part(value))
-
-
-def _count(dtype: np.dtype[Any], value: Any) -> int:
-    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
-        return _whole(NAT, _LAST_COUNT, value)
-    if getattr(value, "tzinfo", None):
-        raise ValueError
-    if isinstance(value, dt.timedelta) and not hasattr(value, "asm8"):
-        # NumPy counts a timedelta's microseconds in 64 bits, and says nothing when they overflow.
-        seconds, rest = divmod(value // dt.timedelta(microseconds=1), 1_000_000)
-        micros = seconds * 1_000_000 + rest
-        value = np.timedelta64(micros, "us") if rest else np.timedelta64(seconds, "s")
-    exact = np.array(dtype.type(getattr(value, "asm8", value)))  # `asm8` keeps pandas' nanoseconds
-    if np.isnat(exact):
-        return NAT
-    held = exact.astype(dtype)
-    if held.astype(exact.dtype) != exact:
-        raise ValueError
-    return int(held.astype(np.int64))
-
-
-def _text(kind: type[Any], longest: int, value: Any) -> Any:
-    if isinstance(value, np.void):
-        value = value.tobytes()
-    if not isinstance(value, kind) or 0 < longest < len(value):
-        raise ValueError
-    return value
-
-
-def _record(parts: list[Callable[[Any], Any]], value: Any) -> tuple[Any, ...]:
-    return tuple(part(field) for part, field in zip(parts, value, strict=True))
-
-
-def _misfit(call: str, dtype: np.dtype[Any], value: object) -> ValueError:
-    match dtype.kind:
-        case "i" | "u":
-            limits = np.iinfo(dtype)
-            hint = f"it holds whole numbers from {limits.min} to {limits.max}. Keep within those"
-        case "f" | "c":
-            hint = f"to round values, add .map(np.{dtype.type.__name__}). Or narrow their range"
-        case "S" | "U":
-            kind, length = ("bytes", 1) if dtype.kind == "S" else ("strings", 4)
-            most = f" of length {dtype.itemsize // length} at most" if dtype.itemsize else ""
-            hint = f"it holds {kind}{most}. Make only those"
-        case "m" | "M":
-            hint = "it holds whole counts of its unit, with no time zone. Make only those"
-        case _:
-            hint = "make only values that it holds"
-    return ValueError(
-        f"{call} got {show(value)}, which does not fit the dtype {dtype}.\n"
-        f"Hint: {hint}, or use another dtype."
-    )

@@ -51,7 +51,18 @@ def from_hint(hint: Any) -> Arbitrary[Any] | None:
     if isinstance(origin, type) and issubclass(origin, np.generic):
         found = _dtypes(origin)
         return found.flat_map(scalars) if isinstance(found, Arbitrary) else scalars(origin)
-    return None
+    return _array_like(getattr(origin, "__name__", ""), args)
+
+
+def _array_like(name: str, args: tuple[Any, ...]) -> Arbitrary[Any] | None:
+    """The private protocols in the union that `ArrayLike` stands for."""
+    if name == "_SupportsArray":
+        return from_hint(np.ndarray[Any, args[0]])  # type: ignore[valid-type]
+    if name == "_NestedSequence":
+        return arrays(dtypes("bif", sizes=64, byteorder="="), shapes(min_dims=1)).map(
+            np.ndarray.tolist
+        )
+    return Arbitrary.bytes() if name == "_Buffer" else None
 
 
 def _dtypes(scalar: Any = Any) -> Any:

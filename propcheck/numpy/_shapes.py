@@ -182,7 +182,8 @@ def gufunc_shapes(
     """The shapes of the inputs, and that of the result, for a signature such as "(m,n),(n)->(m)".
 
     A generalised ufunc stands for its signature. `base` and the bounds on dimensions are for the
-    leading dimensions, which broadcast. Shrinks as `shapes` does.
+    leading dimensions, which broadcast. An input that lacks an optional dimension has no leading
+    ones. Shrinks as `shapes` does.
     """
     inputs, output = _parse(getattr(signature, "signature", signature))
     limits = _limits("gufunc_shapes", min_dims, max_dims, min_side, max_side)

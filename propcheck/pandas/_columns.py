@@ -18,15 +18,16 @@ from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._base import Bind, Generator
 from propcheck.generators._combinators import mapped
 from propcheck.generators._gen import Gen
-from propcheck.numpy._elements import NAT, Elements, covering, fitter, or_missing, plain_range
+from propcheck.numpy._elements import Elements, covering, or_missing, plain_range
 from propcheck.numpy._elements import given as given_elements
+from propcheck.numpy._fit import NAT, fitter
 from propcheck.reporting._show import show
 
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _DAY = 86_400
 # In seconds. Times stay within Python's years and a Timedelta's range, outside which pandas cannot
-# even print them all, and two days clear of the ends, which a time zone could cross.
-_YEARS = (-62_135_596_800 + 2 * _DAY, 253_402_300_799 - 2 * _DAY)
+# even print them all. Zoned ones stay two days clear of the ends, which the offset could cross.
+_YEARS = (-62_135_596_800, 253_402_300_799)
 _NANOSECOND_RANGE = (2**63 - 1) // 10**9
 _RECENT = 2**31  # many times lie from 1970 to 2038, where the clock changes are
 _CATEGORIES = ("a", "b", "c")  # for a categorical dtype that lists none
@@ -123,19 +124,23 @@ def _need_dtype(call: str, value: Any) -> Any:
         dtype = None if value is None else pd.api.types.pandas_dtype(value)
     except (TypeError, ValueError, SyntaxError):
         dtype = None
-    if dtype is None or (isinstance(value, type) and value is not object and dtype == "O"):
+    # pandas would take any class for `object`, and an array for its dtype.
+    is_class = isinstance(value, type) and value is not object and dtype == "O"
+    if dtype is None or is_class or (hasattr(value, "__array__") and not isinstance(value, type)):
         raise TypeError(
             f"{call} needs a dtype or a generator, but got {show(value)}.\n"
             "Hint: pass a dtype such as 'int64', 'Int64' or 'string', or a generator such as "
             "Gen.choose(values) or from_type(T)."
         )
     if isinstance(dtype, np.dtype) and (
-        dtype.kind == "V" or (dtype.kind in "mM" and np.datetime_data(dtype)[0] not in _PER_SECOND)
+        dtype.kind == "V"
+        or not dtype.isnative
+        or (dtype.kind in "mM" and np.datetime_data(dtype)[0] not in _PER_SECOND)
     ):
         raise ValueError(
             f"{call} got the dtype {dtype}, which pandas cannot store.\n"
-            "Hint: a column is not structured, and its times are in s, ms, us or ns, "
-            "as in 'datetime64[ns]'."
+            "Hint: a column is in native byte order and not structured, and its times are in "
+            "s, ms, us or ns, as in 'datetime64[ns]'."
         )
     return dtype
 
@@ -196,11 +201,11 @@ def _extension_array(dtype: Any, values: Sequence[Any]) -> Any:
 
 
 def _masked(dtype: Any, numbers: Elements, values: Sequence[Any]) -> Any:
+    if isinstance(dtype, pd.ArrowDtype):
+        return _extension_array(dtype, values)
     # Given a list with gaps, older versions of pandas pass integers through floats.
     data = numbers.array([0 if value is None else value for value in values])
     mask = np.array([value is None for value in values], bool)
-    if isinstance(dtype, pd.ArrowDtype):
-        return pd.array(np.where(mask, None, data.astype(object)).tolist(), dtype=dtype)
     return dtype.construct_array_type()(data, mask)
 
 
@@ -253,7 +258,8 @@ def _times(call: str, dtype: Any) -> Cells:
     naive = np.dtype(f"M8[{dtype.unit}]") if zone else dtype
     scale = _PER_SECOND[np.datetime_data(naive)[0]]
     low, high = _YEARS
-    if naive.kind == "m" or scale == _PER_SECOND["ns"]:
+    # With a time zone, pandas 2 can crash on a time that nanoseconds do not reach.
+    if naive.kind == "m" or zone or scale == _PER_SECOND["ns"]:
         high = _NANOSECOND_RANGE - (2 * _DAY if zone else 0)
         low = -high
     counts, fit_naive = covering(naive, low * scale, high * scale), fitter(call, naive)

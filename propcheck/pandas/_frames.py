@@ -34,8 +34,8 @@ def frames(
     """A frame of `min_size` to `max_size` rows. Shrinks by whole rows, and then their values.
 
     `columns` maps each name to a dtype, a generator or a `column`. `index` is one of those for the
-    labels, or a generator of indexes, and by default the rows are numbered. `rows` is for cells
-    that depend on each other: it gives a tuple for all the columns, or a dict for some of them.
+    labels, or an index or a generator of them. By default the rows are numbered. `rows` is for
+    cells that depend on each other: it gives a tuple for all the columns, or a dict for some.
     """
     if not isinstance(columns, Mapping):
         raise TypeError(
@@ -44,7 +44,7 @@ def frames(
         )
     cells = [cells_of(f"frames (column {show(name)})", each) for name, each in columns.items()]
     names = list(columns)
-    header = pd.Index(names)
+    header = pd.Index(names, object if len(set(map(type, names))) > 1 else None)
     row = None if rows is None else _whole_rows(need_generator("frames", rows), names, cells)
     table = _Table("frames", cells, index, sizes("frames", min_size, max_size), row)
 
@@ -185,6 +185,7 @@ class _Table:
         self._call, self._cells, self._lengths, self._row = call, cells, lengths, row
         self._location = location_of(f"unique column or index with min_size={lengths.low}")
         self._location = self._location._replace(is_collection=True)
+        index = Gen.of(index).map(pd.Index.copy) if isinstance(index, pd.Index) else index
         self._index: Any = index._bind if isinstance(index, Generator) else index
         if index is None:
             self._index = _Labels([], False, lengths, None, None)

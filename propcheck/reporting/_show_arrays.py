@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -152,6 +151,9 @@ def _contiguous(array: Any, after: str) -> Code:
         if not cells.any():
             return Code(f"np.zeros({shape}, {dtype}){after}")
         starts = np.flatnonzero([True, *(cells[1:] != cells[:-1]).any(axis=1)])
+        if len(starts) == 1 and array.dtype.kind in "biufcSU":
+            cell = _cell(flat[0], array.dtype)
+            return _listed(f"np.full({shape}, ", [cell], 1, f", {dtype}){after}")
         if len(starts) <= min(array.size // 4, 4 * _MANY):
             counts = np.diff(starts, append=array.size).tolist()
             closing = f"], {dtype}).repeat({counts}){reshape}{after}"
@@ -221,6 +223,6 @@ def _pandas_cell(pd: Any, value: Any, dtype: Any) -> object:
         return str(value.tz_convert("UTC") if offset and offset.seconds % 60 else value)
     if isinstance(value, pd.Timedelta):
         return str(value) if abs(value.days) < _READABLE_DAYS else value.asm8
-    if isinstance(value, float) and math.isnan(value):
-        return Code("np.nan")
+    if type(value) is float:
+        return Code(_float(np.float64(value)))
     return _cell(value, value.dtype) if isinstance(value, np.generic) else value
