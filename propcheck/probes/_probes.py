@@ -2,75 +2,23 @@
 
 from __future__ import annotations
 
-import functools
 import gc
-import os
 import sys
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
+from types import CodeType, FrameType, FunctionType
 from typing import Any, Self, TypeAlias
 
+from propcheck.probes._functions import named_functions
 from propcheck.probes._rewrite import Rewrite, filled, nested, recompiled
 
 Namespace: TypeAlias = dict[str, Any]
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_STANDARD = os.path.dirname(os.__file__) + os.sep
-_FRAMEWORKS = {"_pytest", "pytest", "pluggy", "unittest", "coverage", "pdb", "bdb", "debugpy"}
 _COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
 # A closure that is gone before it can be found would cost a search of the heap whenever it ran.
 _MOST_SEARCHES = 3
-
-
-def is_standard(frame: FrameType) -> bool:
-    """Whether the frame runs code of the standard library."""
-    name = str(frame.f_globals.get("__name__")).partition(".")[0]
-    path = frame.f_code.co_filename
-    return name in sys.stdlib_module_names and path.startswith((_STANDARD, "<frozen "))
-
-
-def is_tooling(frame: FrameType) -> bool:
-    """Whether the frame runs propcheck's code, or a test framework's or a debugger's."""
-    name = str(frame.f_globals.get("__name__")).partition(".")[0]
-    return name in _FRAMEWORKS or frame.f_code.co_filename.startswith(_PACKAGE)
-
-
-def function_of(thing: object) -> FunctionType | None:
-    """The function that calling `thing` comes down to, beneath any decorators."""
-    match thing:
-        case MethodType(__func__=inner) | functools.partial(func=inner):
-            return function_of(inner)
-        case FunctionType():
-            return function_of(vars(thing).get("__wrapped__")) or thing
-    method = type(thing).__call__
-    return method if isinstance(method, FunctionType) else None
-
-
-def named_functions(code: CodeType, namespace: Namespace) -> list[FunctionType]:
-    """The functions that go by the name of `code`, or of the outermost function around it."""
-    first, *rest = code.co_qualname.partition(".<locals>")[0].split(".")
-    found = [namespace.get(first)]
-    for name in rest:
-        found = [vars(each).get(name) for each in found if isinstance(each, type)]
-    for each in found:  # This grows as it goes. `getattr` could run the user's code.
-        if issubclass(type(each), staticmethod | classmethod):
-            found.append(each.__func__)  # type: ignore[union-attr]
-        elif type(each) is property:
-            found += [each.fget, each.fset, each.fdel]
-        elif not issubclass(type(each), type | ModuleType):
-            inner = _attributes(each).get("__wrapped__")
-            found += [inner] if all(inner is not other for other in found) else []
-    return [each for each in found if type(each) is FunctionType]
-
-
-def _attributes(thing: object) -> Mapping[str, object]:
-    try:
-        return object.__getattribute__(thing, "__dict__")  # type: ignore[no-any-return]
-    except AttributeError:
-        return {}
 
 
 class Probes:

@@ -7,7 +7,6 @@ import ast
 import copy
 import functools
 import linecache
-import pickle
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -90,6 +89,8 @@ class _File:
         self._codes = set(self._compiled(self._module.body))
 
     def copy(self, code: CodeType, rewrite: Rewrite) -> CodeType | None:
+        import pickle
+
         statements = _around(self._module.body, code.co_firstlineno)
         # A notebook compiles each statement alone, and a module's imports change the bytecode.
         if code not in self._codes and code not in self._compiled(statements):

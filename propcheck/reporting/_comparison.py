@@ -17,7 +17,8 @@ from itertools import pairwise
 from types import FrameType
 from typing import Any, NamedTuple, Self, TypeVar
 
-from propcheck.probes._probes import Probes, function_of, named_functions
+from propcheck.probes._functions import function_of, named_functions
+from propcheck.probes._probes import Probes
 from propcheck.probes._rewrite import Definition, nested, stand_in
 from propcheck.reporting._document import Phrase, Text, Tone, as_lines
 from propcheck.reporting._show import pretty, show

@@ -11,7 +11,9 @@ import threading
 
 import pytest
 
-from propcheck.probes._probes import Probes, is_standard, is_tooling, profiling
+import propcheck
+from propcheck.probes._functions import owner
+from propcheck.probes._probes import Probes, profiling
 from propcheck.probes._rewrite import stand_in
 
 
@@ -39,11 +41,13 @@ def load(tmp_path):
     return load
 
 
-def followed(run, follows=lambda frame: not is_tooling(frame)):
+def followed(run, whose="user"):
     """The functions that speak on a second run, once the first has shown which there are."""
     said = []
     with Probes(announce, {"say": said.append}) as probes:
-        with profiling(probes.profiler(lambda f: f.f_code is not run.__code__ and follows(f))):
+        with profiling(
+            probes.profiler(lambda f: f.f_code is not run.__code__ and owner(f.f_globals) == whose)
+        ):
             before = run()
         assert probes.catch_up()
         assert not probes.catch_up()
@@ -139,7 +143,7 @@ def test_code_with_no_source_is_left_alone():
 
 
 def test_a_frozen_module_of_the_standard_library():
-    assert followed(lambda: posixpath.basename("a/b"), is_standard) == ["basename", "_get_sep"]
+    assert followed(lambda: posixpath.basename("a/b"), "standard") == ["basename", "_get_sep"]
 
 
 def test_asserts_that_pytest_rewrote_still_explain_themselves():
@@ -161,7 +165,7 @@ def test_threads_that_start_meanwhile_are_followed(load):
         (thread := threading.Thread(target=module.work)).start()
         thread.join()
 
-    assert followed(run, lambda frame: not is_standard(frame)) == ["work"]
+    assert followed(run) == ["work"]
 
 
 def test_another_profiler_goes_on_afterwards(load):
@@ -172,3 +176,11 @@ def test_another_profiler_goes_on_afterwards(load):
         module.later()
     assert module.later.__code__ in [entry.code for entry in profile.getstats()]
     assert sys.getprofile() is None
+
+
+def test_whose_code_it_is():
+    modules = [propcheck, pytest, posixpath, sys, sys.modules[__name__]]
+    assert [owner(vars(module)) for module in modules] == [
+        *("propcheck", "tools", "standard", "standard", "user")
+    ]
+    assert owner({"__name__": "json", "__file__": "/project/json.py"}) == owner({}) == "user"
