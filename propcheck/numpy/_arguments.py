@@ -11,8 +11,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from propcheck._validate import need_count
+from propcheck.generators._arbitrary import Gen
 from propcheck.generators._base import Bind, Generator
-from propcheck.generators._gen import Gen
 from propcheck.reporting._show import show
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ _CONCRETE: tuple[type, ...] = (int, float, complex, str, bytes, *set(np.sctypeDi
 
 def made(bind: Bind[T], function: Callable[..., Any], /, *args: Any, **options: Any) -> Gen[T]:
     """The generator that `function(*args, **options)` returns."""
-    return Gen._class(bind, sys.modules[function.__module__], function.__name__, *args, **options)
+    return Gen(bind, sys.modules[function.__module__], function.__name__, *args, **options)
 
 
 def need_dtype(call: str, value: Any) -> np.dtype[Any]:

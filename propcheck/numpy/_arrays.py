@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, overload
 import numpy as np
 
 from propcheck.engine._source import Draw, Location, Source, Span
-from propcheck.generators._arbitrary import Arbitrary
+from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.generators._base import Bind, Generator, location_of, need_generator
 from propcheck.generators._combinators import mapped
-from propcheck.generators._gen import Gen
 from propcheck.numpy import _cells as cells
 from propcheck.numpy._arguments import Shape, made, need_dtype, need_one_of, need_shape
 from propcheck.numpy._cells import Array

@@ -18,8 +18,9 @@ from propcheck.engine._enumeration import EnumeratingSource
 from propcheck.engine._replay import ReplaySource
 from propcheck.engine._source import Draw, Location, Rejected, Skip, Source, Span
 from propcheck.generators._combinators import together
+from propcheck.generators._same import key_of
 from propcheck.numpy._arguments import Shape
-from propcheck.numpy._elements import Elements, distinct_key
+from propcheck.numpy._elements import Elements
 from propcheck.numpy._fit import NAT
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def spread_cells(
     most = count if is_small else SMALL if elements.bounds else _most_values(count)
     fewest = 0 if not is_search else count if is_small else 1
     if unique:
-        values = source.distinct(value, fewest, most, distinct_key, unique, ordered=True)
+        values = source.distinct(value, fewest, most, key_of, unique, ordered=True)
     else:
         values = source.sequence(value, fewest, most)
     blank = value if is_small and is_search else _blank(source, elements, value)
@@ -243,7 +244,7 @@ def distinct_cells(
     source: Source, elements: Elements, shape: Shape, location: Location
 ) -> Draw[Array]:
     count, value = math.prod(shape), elements.plain(source)
-    values = source.distinct(value, count, count, distinct_key, location, ordered=True)
+    values = source.distinct(value, count, count, key_of, location, ordered=True)
     return lambda: elements.array(values()).reshape(shape)
 
 
@@ -255,9 +256,7 @@ def filled_cells(
     parts = together([lambda source: source.pick(max(count, 1)), elements.plain], source)
     cell, most = source.span(Span.FIELDS, parts), _most_values(count)
     if unique:
-        few = source.distinct(
-            cell, 0, most, lambda each: distinct_key(each[1]), unique, ordered=False
-        )
+        few = source.distinct(cell, 0, most, lambda each: key_of(each[1]), unique, ordered=False)
     else:
         few = source.sequence(cell, 0, most)
 

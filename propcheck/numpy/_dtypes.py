@@ -7,9 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from propcheck.generators._arbitrary import Arbitrary
+from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.generators._base import need_generator
-from propcheck.generators._gen import Gen
 from propcheck.numpy._arguments import made, need_dtype, need_one_of, need_range
 from propcheck.reporting._show import show
 

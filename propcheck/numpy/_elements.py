@@ -13,10 +13,9 @@ import numpy as np
 
 from propcheck.engine._domains import FORMATS, Floats
 from propcheck.engine._source import Draw, Source, Span
-from propcheck.generators._arbitrary import Arbitrary
+from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.generators._base import Bind, location_of, need_generator, need_order
 from propcheck.generators._combinators import mapped, together
-from propcheck.generators._gen import Gen
 from propcheck.generators._numbers import floats
 from propcheck.numpy._arguments import made, need_dtype
 from propcheck.numpy._fit import LAST_COUNT, NAT, fitter, misfit
@@ -31,7 +30,7 @@ _FEW_VALUES = 100  # so many given values are checked when the generator is made
 _LONGEST_TEXT = 16  # for a dtype that sets no length
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Elements:
     """Plain Python values that fit `dtype` exactly. As a `Bind`, it gives them as NumPy scalars."""
 
@@ -51,13 +50,6 @@ class Elements:
         if self.dtype.kind in "mM":
             return np.array(values, f"{self.dtype.byteorder}i8").view(self.dtype)
         return np.array(values, self.dtype)
-
-
-def distinct_key(value: Any) -> Any:
-    """Equal for values that would be the same cell. All NaNs are one."""
-    if type(value) is tuple or type(value) is list:
-        return tuple(map(distinct_key, value))
-    return math.nan if isinstance(value, float | complex) and value != value else value
 
 
 def or_missing(present: Bind[Any], missing: object) -> Bind[Any]:

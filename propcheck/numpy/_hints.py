@@ -8,8 +8,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 import numpy as np
 from numpy.typing import NDArray
 
-from propcheck.generators._arbitrary import Arbitrary
-from propcheck.generators._gen import Gen
+from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.numpy._arrays import arrays
 from propcheck.numpy._dtypes import dtypes
 from propcheck.numpy._elements import scalars

@@ -6,9 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from propcheck.generators._arbitrary import Arbitrary, DrawFunction
+from propcheck.generators._arbitrary import Arbitrary, DrawFunction, Gen
 from propcheck.generators._base import Generator
-from propcheck.generators._gen import Gen
 from propcheck.numpy._arguments import MOST_DIMS, Shape, made, need_one_of, need_range, need_shape
 from propcheck.numpy._arrays import arrays
 from propcheck.numpy._shapes import shapes

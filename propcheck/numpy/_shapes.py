@@ -10,7 +10,7 @@ import numpy as np
 
 from propcheck._validate import need_count
 from propcheck.engine._source import Draw, Source, Span
-from propcheck.generators._gen import Gen
+from propcheck.generators._arbitrary import Gen
 from propcheck.numpy._arguments import MOST_DIMS, Shape, made, need_range, need_shape
 from propcheck.reporting._show import show
 

@@ -14,10 +14,9 @@ import pandas as pd  # type: ignore[import-untyped]
 
 from propcheck.engine._domains import Floats
 from propcheck.engine._source import Draw, Source
-from propcheck.generators._arbitrary import Arbitrary
+from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.generators._base import Bind, Generator
 from propcheck.generators._combinators import mapped
-from propcheck.generators._gen import Gen
 from propcheck.numpy._elements import Elements, covering, or_missing, plain_range
 from propcheck.numpy._elements import given as given_elements
 from propcheck.numpy._fit import NAT, fitter

@@ -9,18 +9,19 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd  # type: ignore[import-untyped]
 
-from propcheck.engine._source import Draw, Location, Seen, Source, Span
-from propcheck.generators._arbitrary import Arbitrary
+from propcheck.engine._source import Draw, Location, Source, Span
+from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.generators._base import Bind, Generator, location_of, need_generator
 from propcheck.generators._collections import Sizes, sizes
 from propcheck.generators._combinators import together
-from propcheck.generators._gen import Gen
+from propcheck.generators._same import key_of
 from propcheck.numpy._arguments import made
-from propcheck.numpy._elements import distinct_key
 from propcheck.pandas._columns import Cells, cells_of
 from propcheck.reporting._show import show
 
 Row: TypeAlias = tuple[Any, ...]
+
+_NUMBERED = object()  # in place of the values of labels, for a `RangeIndex`
 
 
 def frames(
@@ -46,7 +47,7 @@ def frames(
     names = list(columns)
     header = pd.Index(names, object if len(set(map(type, names))) > 1 else None)
     row = None if rows is None else _whole_rows(need_generator("frames", rows), names, cells)
-    table = _Table("frames", cells, index, sizes("frames", min_size, max_size), row)
+    table = _table("frames", cells, index, sizes("frames", min_size, max_size), row)
 
     def build(arrays: list[Any], labels: pd.Index) -> pd.DataFrame:
         data = {at: _pinned(array, labels) for at, array in enumerate(arrays)}
@@ -70,7 +71,7 @@ def series(
     """A series of a dtype, a generator or a `column`. The rest is as for `frames`."""
     cells = cells_of("series", values)
     cells = replace(cells, unique=cells.unique or unique)
-    table = _Table("series", [cells], index, sizes("series", min_size, max_size))
+    table = _table("series", [cells], index, sizes("series", min_size, max_size))
 
     def build(arrays: list[Any], labels: pd.Index) -> pd.Series:
         return pd.Series(arrays[0], labels, _object_or_none(arrays[0]))
@@ -100,7 +101,9 @@ def range_indexes(
     *, min_size: int = 0, max_size: int | None = None, name: Hashable | Arbitrary[Hashable] = None
 ) -> Gen[pd.RangeIndex]:
     """A `RangeIndex` that numbers some rows from 0. Shrinks to fewer rows."""
-    bind = _labels("range_indexes", None, sizes("range_indexes", min_size, max_size), False, name)
+    bind = _labels(
+        "range_indexes", _NUMBERED, sizes("range_indexes", min_size, max_size), False, name
+    )
     return made(bind, range_indexes, min_size=min_size, max_size=max_size, name=name)
 
 
@@ -136,18 +139,19 @@ def _named(bind: Bind[Any], name: object) -> Bind[Any]:
     return named
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Labels:
     """The `Bind` of `indexes`. A frame takes it apart, to draw each label with its row."""
 
     levels: list[Cells]  # none for a `RangeIndex`
     is_nested: bool
     sizes: Sizes
-    unique: Location | None
+    unique: bool
     name: object
+    location: Location
 
     def __call__(self, source: Source) -> Draw[pd.Index]:
-        table = _Table("indexes", [], self, Sizes(0, None))
+        table = _Table([], self, self.sizes, self.location)
         return table.making(lambda arrays, labels: labels)(source)
 
     def build(self, labels: Sequence[Row]) -> pd.Index:
@@ -158,50 +162,51 @@ class _Labels:
         return pd.MultiIndex.from_arrays(levels) if self.is_nested else levels[0]
 
 
-def _labels(call: str, values: object, lengths: Sizes, unique: bool, name: object) -> _Labels:
+def _labels(
+    call: str, values: object, lengths: Sizes, unique: bool = False, name: object = None
+) -> _Labels:
     is_nested = isinstance(values, list) and bool(values)
-    several: Any = values if is_nested else [] if call == "range_indexes" else [values]
+    several: Any = values if is_nested else [] if values is _NUMBERED else [values]
     levels = [cells_of(call, each) for each in several]
     if any(getattr(level.pack([]), "dtype", None) == np.float16 for level in levels):
         raise ValueError(
             f"{call} got the dtype float16, which pandas has no index of.\nHint: use float32."
         )
-    return _Labels(
-        levels, is_nested, lengths, location_of("unique index") if unique else None, name
-    )
+    return _Labels(levels, is_nested, lengths, unique, name, _collection("unique index", lengths))
 
 
+def _collection(what: str, lengths: Sizes) -> Location:
+    return location_of(f"{what} with min_size={lengths.low}")._replace(is_collection=True)
+
+
+def _table(
+    call: str, cells: list[Cells], index: Any, lengths: Sizes, row: Bind[Row] | None = None
+) -> _Table:
+    if isinstance(index, pd.Index):
+        index = Gen.of(index)
+    location = _collection("unique column or index", lengths)
+    if isinstance(index, Generator) and isinstance(labels := index._bind, _Labels):
+        return _Table(cells, labels, _both(call, lengths, labels.sizes), location, row)
+    labels = _labels(f"{call} (index)", _NUMBERED if index is None else index, lengths)
+    whole = index._bind if isinstance(index, Generator) else None
+    return _Table(cells, labels, lengths, location, row, whole)
+
+
+@dataclass(frozen=True)
 class _Table:
     """Draws rows, each a label and a tuple of cells."""
 
-    def __init__(
-        self,
-        call: str,
-        cells: list[Cells],
-        index: Any,
-        lengths: Sizes,
-        row: Bind[Row] | None = None,
-    ) -> None:
-        self._call, self._cells, self._lengths, self._row = call, cells, lengths, row
-        self._location = location_of(f"unique column or index with min_size={lengths.low}")
-        self._location = self._location._replace(is_collection=True)
-        index = Gen.of(index).map(pd.Index.copy) if isinstance(index, pd.Index) else index
-        self._index: Any = index._bind if isinstance(index, Generator) else index
-        if index is None:
-            self._index = _Labels([], False, lengths, None, None)
-        elif not isinstance(index, Generator | _Labels):
-            self._index = _labels(f"{call} (index)", index, lengths, False, None)
-        elif not isinstance(self._index, _Labels):
-            self._each_label = _labels(f"{call} (index)", index, lengths, False, None)
-        if isinstance(self._index, _Labels):
-            self._lengths = _both(call, lengths, self._index.sizes)
+    _cells: list[Cells]
+    _index: _Labels
+    _lengths: Sizes
+    _location: Location
+    _row: Bind[Row] | None = None
+    _whole_index: Bind[Any] | None = None  # a user's generator, which may give whole indexes
 
     def making(self, build: Callable[[list[Any], pd.Index], Any]) -> Bind[Any]:
         def bind(source: Source) -> Draw[Any]:
-            if isinstance(self._index, _Labels):
-                table = self._labelled(source, self._index)
-            else:
-                table = self._indexed(source)
+            whole = self._whole_index
+            table = self._indexed(source, whole) if whole else self._labelled(source)
 
             def draw() -> Any:
                 rows, labels = table()
@@ -212,7 +217,8 @@ class _Table:
 
         return bind
 
-    def _labelled(self, source: Source, index: _Labels) -> Draw[tuple[list[Row], pd.Index]]:
+    def _labelled(self, source: Source) -> Draw[tuple[list[Row], pd.Index]]:
+        index = self._index
         rows = self._rows(source, index, *self._lengths.at(source))
         name = index.name._bind(source) if isinstance(index.name, Generator) else lambda: index.name
 
@@ -225,7 +231,7 @@ class _Table:
 
         return source.span(Span.FIELDS, draw)
 
-    def _indexed(self, source: Source) -> Draw[tuple[list[Row], pd.Index]]:
+    def _indexed(self, source: Source, whole: Bind[Any]) -> Draw[tuple[list[Row], pd.Index]]:
         """Only a drawn value tells whether a generator gives whole indexes or single labels."""
         low, high = self._lengths
 
@@ -235,12 +241,12 @@ class _Table:
             return low <= len(value) and (high is None or len(value) <= high)
 
         where = self._location._replace(what="limit on the rows of an index", is_collection=False)
-        first = source.filtered(self._index(source), fits, where)
-        numbered = _Labels([], False, self._lengths, None, None)
+        first = source.filtered(whole(source), fits, where)
+        numbered = replace(self._index, levels=[])
 
         def draw() -> tuple[list[Row], pd.Index]:
             if not isinstance(index := first(), pd.Index):
-                return self._labelled(source, self._each_label)()
+                return self._labelled(source)()
             return [row for _, row in self._rows(source, numbered, len(index), len(index))()], index
 
         return source.span(Span.FIELDS, draw)
@@ -270,28 +276,22 @@ def _cell(part: int, at: int) -> Callable[[Any], Any]:
 
 
 def _clash(keys: list[Callable[[Any], Any]]) -> Callable[[Any], int]:
-    """One key for several: a new number for a row that is new by all of them, and else 0."""
-    kept: list[list[Any]] = []
-    seen = [Seen() for _ in keys]
+    """One key for several: a row that is new by all of them gets the next number, from 1.
+
+    Any other row gets the first row's number, and so counts as a repeat.
+    """
+    seen: list[set[object]] = [set() for _ in keys]
 
     def key(row: Any) -> int:
-        values = [_missing_as_none(distinct_key(each(row))) for each in keys]
-        for at, value in enumerate(values):
-            if not seen[at].admit(value):
-                # The row is dropped, so the columns before this one must forget its values.
-                for earlier in range(at):
-                    seen[earlier] = Seen()
-                    for old in kept:
-                        seen[earlier].admit(old[earlier])
-                return 0
-        kept.append(values)
-        return len(kept) - 1
+        values = [each(row) for each in keys]
+        values = [None if pd.isna(value) is True else key_of(value) for value in values]
+        if any(value in earlier for value, earlier in zip(values, seen, strict=True)):
+            return 1
+        for value, earlier in zip(values, seen, strict=True):
+            earlier.add(value)
+        return len(seen[0])
 
     return key
-
-
-def _missing_as_none(value: Any) -> Any:
-    return None if pd.isna(value) is True else value
 
 
 def _both(call: str, ours: Sizes, theirs: Sizes) -> Sizes:

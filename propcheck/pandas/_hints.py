@@ -6,8 +6,7 @@ from typing import Any, get_origin
 
 import pandas as pd  # type: ignore[import-untyped]
 
-from propcheck.generators._arbitrary import Arbitrary
-from propcheck.generators._gen import Gen
+from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.pandas._columns import column
 from propcheck.pandas._frames import frames, indexes, range_indexes, series
 

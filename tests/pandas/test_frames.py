@@ -194,6 +194,12 @@ def test_mistakes(make, message):
     assert "\nHint: " in str(raised.value)
 
 
+def test_repr():
+    assert repr(series(column("Int8", unique=True), max_size=3)) == (
+        "series(column('Int8', unique=True), max_size=3)"
+    )
+
+
 @pytest.mark.parametrize(
     "hint",
     [
