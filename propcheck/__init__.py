@@ -39,17 +39,21 @@ _HOMES = {
     "VacuousCheckWarning": "checking._result",
     "Violation": "spec._trace",
     "WorkerCrashed": "checking._outcome",
-    "assume": "checking._context",
+    "assume": "checking._case",
+    "draw": "checking._case",
+    "target": "checking._case",
+    "Saved": "machine._blueprint",
     "checked": "testing._checked",
     "from_type": "hints._resolve",
-    "label": "checking._context",
-    "note": "checking._context",
-    "when": "checking._context",
+    "label": "checking._case",
+    "note": "checking._case",
+    "when": "checking._case",
 }
 
 if TYPE_CHECKING:
     from propcheck.checking._checkable import Checkable
-    from propcheck.checking._context import assume, label, note, when
+    from propcheck.checking._case import assume, draw, label, note, target, when
+    from propcheck.machine._blueprint import Saved
     from propcheck.checking._outcome import CaseTimeout, WorkerCrashed
     from propcheck.checking._property import Claim, ForAll, Property
     from propcheck.checking._result import (
@@ -117,6 +121,9 @@ __all__ = [
     "WorkerCrashed",
     "assume",
     "checked",
+    "draw",
+    "target",
+    "Saved",
     "from_type",
     "label",
     "note",

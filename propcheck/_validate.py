@@ -52,13 +52,15 @@ def without_none(**options: object) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def need_functions(call: str, parameters: str, **functions: object) -> None:
-    """Each function must accept `parameters`, which are separated by commas."""
+def need_functions(call: str, parameters: str | None, **functions: object) -> None:
+    """Each function must accept `parameters`, which are separated by commas, if they are known."""
     arguments = parameters.split(",") if parameters else []
     for role, function in functions.items():
-        wanted = f"{call} needs {role} to be a function of ({parameters})"
+        wanted = f"{call} needs {role} to be a function" + f" of ({parameters})" * (parameters is not None)
         if not callable(function):
             raise TypeError(f"{wanted}, but got {show(function)}.")
+        if parameters is None:
+            continue
         try:
             signature = inspect.signature(function)
         except ValueError:

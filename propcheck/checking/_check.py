@@ -1,15 +1,18 @@
-"""One check of one subject: known cases first, then the search, then the verdict."""
+"""One check of one subject, from its known failures to its result."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from math import inf
 from time import monotonic
 from typing import Any
 
-from propcheck.checking._cover import doubts, shortfall
-from propcheck.checking._failure import Investigation
-from propcheck.checking._outcome import SkipsTheTest, is_interruption
-from propcheck.checking._replayer import Replayer
+from propcheck.checking._case import Args
+from propcheck.checking._cover import shortfall, undecided
+from propcheck.checking._minimise import Minimiser
+from propcheck.checking._outcome import Findings, Outcome, SkipsTheTest, is_interruption
 from propcheck.checking._result import (
     CheckResult,
     Details,
@@ -19,15 +22,15 @@ from propcheck.checking._result import (
     Satisfied,
 )
 from propcheck.checking._runner import Runner
-from propcheck.checking._search import RandomSearch
+from propcheck.checking._search import Budget, RandomSearch, Search, Tally
 from propcheck.checking._settings import Config
 from propcheck.checking._store import Entry
-from propcheck.checking._subject import Args, Subject
-from propcheck.checking._tally import Found, Tally
-from propcheck.engine._source import GenerationError, Rejected, Skip
+from propcheck.checking._subject import Subject
+from propcheck.engine._recording import Recording
+from propcheck.engine._source import Rejected, Skip
 from propcheck.engine._token import Token
 from propcheck.generators._sample import impossible
-from propcheck.reporting._comparison import Watch
+from propcheck.reporting._document import Phrase, Text
 from propcheck.reporting._progress import Progress
 from propcheck.reporting._show import show, show_named
 from propcheck.reporting._traceback import place
@@ -36,226 +39,323 @@ MISFIT = (
     "The replay token does not fit this property: its generators have changed since the token was "
     "made, or it belongs to another.\nHint: remove replay= to search afresh."
 )
+_PAUSES = (64, 256, 2048)  # after these many cases a check sees whether there is a score to climb
+_MORE_OTHERS = 3  # failures beyond `max_failures` that shrinking may come upon
+_MOST_SKIPS = 10  # for each valid case that is asked for, where skips use no try
+_MOST_FOR_COVER = 1_000_000  # extra cases, to decide whether a label has its share
 
 
 class Check:
-    """`part` is the number of the subject in a joined check, which its tokens carry."""
+    """`part` is the number of the subject in a joined check, which its tokens carry.
 
-    def __init__(self, subject: Subject, config: Config, part: int, *, can_await: bool) -> None:
+    `search` makes another search than the one that the settings ask for, such as a proof's.
+    """
+
+    def __init__(
+        self,
+        subject: Subject,
+        config: Config,
+        part: int = 0,
+        *,
+        can_await: bool,
+        search: Callable[[Check], Search] | None = None,
+    ) -> None:
         self.subject, self.config, self.part = subject, config, part
-        self.runner = Runner(subject, config.around, can_await=can_await)
-        self.started = monotonic()
-        self.entry = Entry(config.store, subject.name, part) if config.store else None
-        self.examples_passed = 0
-        self.remarks: list[str] = []
+        self.local = Runner(subject, config.around, config.size, can_await=can_await)
+        self.workers = None
+        self._started, self._make_search = monotonic(), search
+        self._entry = Entry(config.store, subject.name, part) if config.store else None
+        self._findings: Findings = {}
+        self._tally = Tally()
+        self._examples_passed = 0
+        self._remarks: list[Phrase] = []
         method = "check_async" if can_await else "check"
-        self._replay_call = subject.replay_call.replace("{check}", method)
-        self._inquiry: Investigation | None = None
+        self._replay_call = subject.options.replay_call.replace("{check}", method)
+        self._runners = [self.local]
+        self._minimiser: Minimiser | None = None
         self._test_skip: BaseException | None = None  # from a known case
-        self._remote = None
         if config.workers > 1 or config.timeout or config.executor is not None:
-            from propcheck.checking.workers._remote import Remote
+            from propcheck.checking.workers._search import WorkerSearch
 
-            self._remote = Remote(self.runner, config, self.remarks.append)
+            self.workers = WorkerSearch(self.local, config, self._remarks.append)
 
     async def run(self) -> CheckResult:
-        with self.runner.listening():
-            try:
-                result = await self._known_failure()
-                return self.subject.conclude(await self.explore() if result is None else result)
-            except BaseException as error:
-                if is_interruption(error):
-                    error.add_note(self._interruption_note())
-                raise
-            finally:
-                if self._remote:
-                    self._remote.close()
+        """The whole story of a check."""
+        config = self.config
+        try:
+            if not await self._replay_token():
+                return self._result(Erroneous, Details(problem=MISFIT))
+            for number in range(len(self.subject.options.examples)):
+                if not self._has_enough():
+                    await self._try_example(number + 1)
+            if not self._has_enough():
+                await self._replay_stored()
+            if not self._has_enough():
+                await self._search()
+            if not self._findings:
+                return self.subject.conclude(self._verdict())
 
-    def _interruption_note(self) -> str:
-        subject = self.subject
+            deadline, results = monotonic() + config.shrink_time, list[CheckResult]()
+            # Shrinking one failure may come upon another, which then gets its turn.
+            while len(results) < min(len(self._findings), config.max_failures + _MORE_OTHERS):
+                found = [*self._findings.values()][len(results)]
+                runner = self.runner(found.size, found.example)
+                self._minimiser = minimiser = Minimiser(runner, found, self._findings, deadline)
+                await minimiser.retrace()
+                unshrunk = self._store(minimiser)  # in case shrinking is interrupted
+                if config.shrink:
+                    with Progress(f"Shrinking {self.subject.name}", enabled=config.progress) as bar:
+                        await minimiser.shrink(bar)
+                await minimiser.confirm()
+                self._store(minimiser, instead_of=unshrunk)
+                if config.shrink and config.explain:
+                    await minimiser.explain()
+                results.append(self.subject.conclude(self._failed(minimiser)))
+            return self._closed(replace(results[0], others=tuple(results[1:])))
+        except BaseException as error:
+            if is_interruption(error):
+                error.add_note(self._interruption_note())
+            raise
+        finally:
+            if self.workers:
+                self.workers.close()
 
-        def shown(sample: Args) -> str:
-            if subject.parameters and sample:
-                return show_named(subject.parameters, sample)
-            return show(sample, limit=1000)
+    def runner(self, size: int, example: int = 0) -> Runner:
+        """For known cases. Where cases may crash or hang, it tries them in a worker first."""
+        runner = self.local
+        if (size, example) != (runner.size, 0):
+            runner = Runner(
+                self.subject, runner.around, size, example, can_await=runner.case.can_await
+            )
+        self._runners[1:] = [self.workers.guard(runner) if self.workers else runner]
+        return self._runners[1]
 
-        lines = [f"propcheck was checking {show(subject.name)} with seed {self.config.seed}."]
-        if self.runner.interrupted:
-            lines.append(f"Running input: {shown(subject.sample(self.runner.interrupted))}")
-        if inquiry := self._inquiry:
-            lines.append(f"Smallest failure so far: {shown(inquiry.sample() or ())}")
-            if token := inquiry.token(self.part):
-                lines.append("Replay it with " + self._replay_call.format(token=f'"{token}"'))
-        return "\n".join(lines)
+    def _has_enough(self) -> bool:
+        return len(self._findings) >= self.config.max_failures
 
-    async def _known_failure(self) -> CheckResult | None:
+    def _found(self, outcome: Outcome, origin: str) -> None:
+        if outcome.failure:
+            self._findings.setdefault(outcome.failure.reason, outcome._replace(origin=origin))
+
+    # Known cases.
+
+    async def _replay_token(self) -> bool:
+        """False if the token that was given is not one of this subject's."""
         if token := self.config.replay.get(self.part):
             try:
-                if (result := await self._replay(token, "replay")) is not None:
-                    return result
-                self.remarks.append("The replayed case no longer fails.")
+                await self._replay(token, "on the replayed case", is_strict=True)
             except Rejected:
-                return self.result(Erroneous, Tally(), Details(problem=MISFIT))
-        stored = self.entry.load() if self.entry else None
-        for number in range(len(self.subject.examples)):
-            if (result := await self._example(number)) is not None:
-                return result
-        if self.entry and stored:
+                return False
+            if not self._findings:
+                self._remarks.append("The replayed case no longer fails.")
+        return True
+
+    async def _replay_stored(self) -> None:
+        for text, token in self._entry.load() if self._entry else ():
             try:
-                if (result := await self._replay(stored, "store")) is not None:
-                    return result
-                if not self._test_skip:
-                    self.entry.forget()
+                origin = "on a case that failed in an earlier run"
+                if await self._replay(token, origin, is_strict=False) and self._entry:
+                    self._entry.forget(text)
             except Rejected:
-                self.remarks.append(
-                    "A stored failure no longer fits the generators, and was not tried."
-                )
-        return None
+                remark = "A stored failure no longer fits the generators, and was not tried."
+                self._remarks += [remark] * (remark not in self._remarks)
 
-    async def _replay(self, token: Token, origin: str) -> CheckResult | None:
-        """Raises `Rejected` unless the token describes a case of this subject."""
-        if token.example:
-            if token.example > len(self.subject.examples):
-                raise Rejected
-            return await self._example(token.example - 1)
+    async def _replay(self, token: Token, origin: str, *, is_strict: bool) -> bool:
+        """Whether a token's case passes. Raises `Rejected` if its choices do not fit.
 
-        try:
-            run = await self.replayer(token.size).replay(token)
-        except Skip as skip:
-            self._skipped(skip)
-            return None
-        if run is None:
+        Unless `is_strict`, the bounds of the choices may have changed.
+        """
+        if token.example > len(self.subject.options.examples):
             raise Rejected
-        if run.failure is None:
-            return None
-        return await self.failed(
-            Tally(1), Found(run.recording.choices, run.failure, run.args), token.size, origin
-        )
+        runner = self.runner(token.size, token.example)
 
-    async def _example(self, number: int) -> CheckResult | None:
-        example, replayer = self.subject.examples[number], self.replayer(self.config.size)
+        def fits(recording: Recording) -> bool:
+            return token.describes(recording, is_strict=is_strict)
+
         try:
-            failure = await replayer.example(number)
+            outcome = await runner.run(token.choices, wanted=fits)
         except Skip as skip:
             self._skipped(skip)
-            return None
-        if failure is None:
-            self.examples_passed += 1
-            return None
-        again = None
-        with Watch(self.subject.watched(), failure.error) as watch, suppress(Skip):
-            again = await replayer.example(number)
-        is_flaky = again is None or bool(again.reported)
-        details = Details(origin="example", compared=watch.lines, replays=(int(not is_flaky), 1))
-        return self.result(
-            Falsified if failure.is_falsified else Erroneous,
-            Tally(1),
-            details,
-            sample=example,
-            original_sample=example,
-            error=failure.error,
-            notes=failure.notes,
-            is_flaky=is_flaky,
-            replay=Token(self.config.size, self.part, number + 1, 0, []).encode(),
-        )
+            return False
+        except Rejected:
+            # Once its bug is fixed, a case may go on drawing past the end of its choices.
+            if runner.case.late is None or not fits(runner.recording()):
+                raise
+            return True
+        if outcome is None:
+            raise Rejected
+        self._found(outcome, "on a given example" if token.example else origin)
+        return outcome.failure is None
+
+    async def _try_example(self, number: int) -> None:
+        try:
+            outcome = await self.runner(self.config.size, number).run([])
+        except Skip as skip:
+            self._skipped(skip)
+        else:
+            assert outcome
+            self._examples_passed += outcome.failure is None
+            self._found(outcome, "on a given example")
 
     def _skipped(self, skip: Skip) -> None:
         if isinstance(skip, SkipsTheTest):
             self._test_skip = self._test_skip or skip.args[0]
 
-    def replayer(self, size: int) -> Replayer:
-        return self._remote.replayer(size) if self._remote else Replayer(self.runner, size)
+    def _store(self, minimiser: Minimiser, instead_of: str | None = None) -> str | None:
+        """Returns the token if it is new to the store. A given example runs anyway."""
+        token = minimiser.token(self.part)
+        is_wanted = self._entry and token and not minimiser.best.example
+        return token if self._entry and token and is_wanted and self._entry.save(token, instead_of) else None
 
-    async def explore(self) -> CheckResult:
-        config = self.config
+    # The search.
+
+    async def _search(self) -> None:
+        config, tally = self.config, self._tally
+        deadline = inf if config.time is None else monotonic() + config.time
+        search: Search = self.workers or RandomSearch(self.local, config.seed, config.tries, config.time)
+        if self._make_search:
+            search = self._make_search(self)
+        is_guided = self._make_search is not None
         with Progress(
             self.subject.name, total=config.tries, seconds=config.time, enabled=config.progress
         ) as progress:
-            if self._remote:
-                tally = await self._remote.search(progress.update)
-            else:
-                search = RandomSearch(self.runner, config.size, config.seed)
-                await search.pace(0, config.tries, config.time, progress.update)
-                tally = search.tally
-        return await self.verdict(tally)
+            while (stop := self._next_stop()) != tally.count and monotonic() < deadline:
+                if not is_guided and (config.guided or tally.scores) and not self._is_sweeping():
+                    from propcheck.checking.guided._search import GuidedSearch
 
-    async def verdict(self, tally: Tally, *, is_exact: bool = False) -> CheckResult:
-        if tally.found:
-            return await self.failed(tally, tally.found, self.config.size)
+                    search, is_guided = GuidedSearch(self.local, config, self.part, tally, self.workers), True
+                    continue
+                if not is_guided:
+                    stop = min([at for at in (*_PAUSES, stop) if at and at > tally.count], default=None)
+                budget = Budget(tally.count, stop, deadline, progress.update)
+                tally.extend(await search.run(budget, self._findings))
+                if found := tally.found:
+                    self._found(found, f"on try {tally.count:,}")
+                    tally.found = None
+                    if self._has_enough() or (found.failure and found.failure.is_fatal and found.failure.in_generator):
+                        return
+                elif tally.count != stop:
+                    return  # the search itself has come to an end
+
+    def _is_sweeping(self) -> bool:
+        """Whether every input is yet to be tried, which no guidance could better."""
+        inputs = self._tally.inputs
+        return inputs is None or self._tally.count < inputs.sweep.stop
+
+    def _next_stop(self) -> int | None:
+        """The number of cases to get to, as far as can be told from those so far."""
+        tally, tries, options = self._tally, self.config.tries, self.subject.options
+        if tries is None:
+            return None
+        if options.counts_valid_cases:
+            sweep = tally.inputs.sweep if tally.inputs and not tally.is_late else None
+            stop = min(tries + tally.skipped, (1 + _MOST_SKIPS) * max(tries, 100))
+            return max(tally.count, len(sweep) if sweep else stop if tally.count else min(1, stop))
+        if tally.count < tries:
+            return tries
+        is_open = not self._findings and tally.count < tries + _MOST_FOR_COVER
+        return 2 * tally.count if is_open and undecided(tally, options.covers) else tally.count
+
+    # Results.
+
+    def _verdict(self) -> CheckResult:
+        """The result of a check that found no failure."""
+        tally = self._tally
         if location := tally.impossible_location(is_final=True):
-            return self.result(
-                Erroneous, tally, Details(in_generator=True), error=impossible(location)
-            )
+            tally.problem = impossible(location)
+        if isinstance(tally.problem, BaseException):
+            return self._result(Erroneous, Details(in_generator=True), error=tally.problem)
         if test_skip := self._test_skip or tally.test_skip:
             raise test_skip
-        if problem := shortfall(
-            tally, self.config.max_skipped, self.subject.covers, is_exact=is_exact
-        ):
-            return self.result(Erroneous, tally, Details(problem=problem))
+        covers = self.subject.options.covers
+        if problem := tally.problem or shortfall(tally, self.config.max_skipped, covers):
+            return self._result(Erroneous, Details(problem=problem))
+        self._remarks += self._remarks_on_a_pass()
+        if tally.count == tally.skipped:
+            is_tested = not tally.count and self._examples_passed
+            return self._result(Satisfied if is_tested else Exhausted, Details())
+        details = Details(bound=tally.proof or "")
+        return self._result(Satisfied, details, is_proved=tally.proof is not None)
+
+    def _remarks_on_a_pass(self) -> Iterator[Phrase]:
+        tally = self._tally
         for location, count in tally.gave_up.most_common(1):
             culprit = f"The {location.what} made at {place(location.file, location.line)}"
-            self.remarks.append(f"{culprit} gave up on {count:,} of the skipped cases.")
-        self.remarks += doubts(tally, self.subject.covers)
-        is_tested = tally.count > tally.skipped or self.examples_passed
-        return self.result(Satisfied if is_tested else Exhausted, tally, Details())
+            yield f"{culprit} gave up on {count:,} of the skipped cases."
+        for label in undecided(tally, self.subject.options.covers):
+            yield f"The label {show(label)} fell short of its share, but that may be chance."
+        if tally.inputs and tally.inputs.sweep and not (self._is_sweeping() or tally.is_late):
+            bound = f" up to size {self.config.size}" * tally.inputs.is_sized
+            yield Text(f"Every input{bound} was tried, {len(tally.inputs.sweep):,} in all.", "muted")
+        for label, (score, choices) in tally.scores.items():
+            inputs = ""
+            with suppress(Exception, Rejected, Skip):
+                args = self.local.redraw(choices).args
+                inputs = f", for {self._shown(args)}" if args else ""
+            yield f"Best score{f' for {show(label)}' * bool(label)}: {show(score)}{inputs}"
 
-    async def failed(self, tally: Tally, found: Found, size: int, origin: str = "") -> CheckResult:
-        config = self.config
-        inquiry = self._inquiry = Investigation(self.replayer(size), found, config.shrink_time)
-        await inquiry.retrace()
-        self._keep(inquiry)
-        # A generator that cannot make any value says the same however it is asked.
-        is_futile = found.failure.in_generator and isinstance(
-            found.failure.error, GenerationError | RecursionError
-        )
-        if config.shrink and inquiry.is_replayable and not is_futile:
-            with Progress(f"Shrinking {self.subject.name}", enabled=config.progress) as progress:
-                await inquiry.shrink(progress)
-        await inquiry.confirm()
-        self._keep(inquiry)
-        failure, sample = inquiry.failure, inquiry.sample()
+    def _failed(self, minimiser: Minimiser) -> CheckResult:
+        failure, sample, count = minimiser.failure, minimiser.sample(), len(self.subject.binds)
         details = Details(
             shown=None if sample is None else self.subject.show(sample),
-            origin=origin,
+            origin=minimiser.best.origin,
             in_generator=failure.in_generator,
-            is_unfinished=inquiry.is_unfinished,
-            replays=(inquiry.failed_replays, inquiry.replays),
-            others=list(inquiry.others.values()),
-            compared=inquiry.compared,
+            is_unfinished=minimiser.is_unfinished,
+            replays=(minimiser.failed_replays, minimiser.replays),
+            compared=minimiser.compared,
+            irrelevant_draws=[at - count for at in minimiser.irrelevant if at >= count],
         )
-        return self.result(
+        return self._result(
             Falsified if failure.is_falsified else Erroneous,
-            tally,
             details,
             sample=sample,
-            original_sample=inquiry.original,
+            original_sample=minimiser.original,
+            draws=tuple((drawn.label, drawn.value) for drawn in failure.draws),
+            irrelevant=tuple(at for at in minimiser.irrelevant if at < count),
             error=failure.error,
             notes=failure.notes,
-            shrinks=inquiry.shrinks,
-            is_flaky=inquiry.is_flaky,
-            replay=inquiry.token(self.part),
+            shrinks=minimiser.shrinks,
+            is_flaky=minimiser.is_flaky,
+            replay=minimiser.token(self.part),
         )
 
-    def _keep(self, inquiry: Investigation) -> None:
-        if self.entry and (token := inquiry.token(self.part)):
-            self.entry.save(token)
-
-    def result(
-        self, state: type[CheckResult], tally: Tally, details: Details, **members: Any
-    ) -> CheckResult:
-        problems = [self.entry.problem] if self.entry and self.entry.problem else []
-        return state(
+    def _result(self, state: type[CheckResult], details: Details, **members: Any) -> CheckResult:
+        tally = self._tally
+        result = state(
             property_name=self.subject.name,
-            count=tally.count,
+            count=tally.count or int(bool(self._findings)),
             skipped=tally.skipped,
             labels=tally.labels,
+            scores={label: best[0] for label, best in tally.scores.items()},
             seed=self.config.seed,
-            elapsed=monotonic() - self.started,
             _details=details._replace(
-                parameters=self.subject.parameters,
+                parameters=self.subject.options.parameters,
                 replay_call=self._replay_call,
-                examples=self.examples_passed,
-                remarks=self.remarks + problems,
+                examples=self._examples_passed,
+                counts=tally.counts,
+                is_late=tally.is_late,
             ),
             **members,
         )
+        return result if self._findings else self._closed(result)
+
+    def _closed(self, result: CheckResult) -> CheckResult:
+        """With what is said once for a whole check, however many failures it has."""
+        problems = [self._entry.problem] if self._entry and self._entry.problem else []
+        remarks = [*self._remarks, *self._tally.remarks, *problems, *result._details.remarks]
+        details = result._details._replace(remarks=remarks)
+        return replace(result, elapsed=monotonic() - self._started, _details=details)
+
+    def _shown(self, sample: Args) -> str:
+        parameters = self.subject.options.parameters
+        return show_named(parameters, sample) if parameters and sample else show(sample, limit=1000)
+
+    def _interruption_note(self) -> str:
+        lines = [f"propcheck was checking {show(self.subject.name)} with seed {self.config.seed}."]
+        for sample in [runner.interrupted for runner in self._runners if runner.interrupted][:1]:
+            lines.append(f"Running input: {self._shown(sample)}")
+        if minimiser := self._minimiser:
+            lines.append(f"Smallest failure so far: {self._shown(minimiser.sample() or ())}")
+            if token := minimiser.token(self.part):
+                lines.append("Replay it with " + self._replay_call.format(token=f'"{token}"'))
+        return "\n".join(lines)

@@ -6,7 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
 from time import monotonic
-from typing import Any, NoReturn, Unpack
+from random import Random
+from typing import Any, NoReturn, Unpack, overload
 
 from propcheck.checking._check import MISFIT, Check
 from propcheck.checking._result import (
@@ -31,23 +32,34 @@ class Checkable(ABC):
     @abstractmethod
     def _subject(self) -> Subject: ...
 
+    @overload
     def check(
         self, size: int | None = None, tries: int | None = None, **settings: Unpack[Settings]
-    ) -> CheckResult:
+    ) -> CheckResult: ...
+    @overload
+    def check(
+        self, random: Random, /, size: int | None = None, tries: int | None = None, **settings: Unpack[Settings]
+    ) -> CheckResult: ...
+    def check(self, *args: Any, **settings: Any) -> CheckResult:
         """Look for an input that breaks the property, and shrink it.
 
         It prints nothing, and does not raise for a failure: read the result, or call its
         `assert_satisfied`. `size` is 100 and `tries` is 1,000 unless they are set somewhere.
+        As in Vavr, a `Random` may come first, to supply the seed.
         """
-        arguments = given("check", {"size": size, "tries": tries, **settings})
-        return run_now(self._run(arguments, can_await=False))
+        return run_now(self._run(_arguments("check", args, settings), can_await=False))
 
+    @overload
     async def check_async(
         self, size: int | None = None, tries: int | None = None, **settings: Unpack[Settings]
-    ) -> CheckResult:
+    ) -> CheckResult: ...
+    @overload
+    async def check_async(
+        self, random: Random, /, size: int | None = None, tries: int | None = None, **settings: Unpack[Settings]
+    ) -> CheckResult: ...
+    async def check_async(self, *args: Any, **settings: Any) -> CheckResult:
         """`check` for `async` predicates, which run one at a time on the caller's event loop."""
-        arguments = given("check_async", {"size": size, "tries": tries, **settings})
-        return await self._run(arguments, can_await=True)
+        return await self._run(_arguments("check_async", args, settings), can_await=True)
 
     def and_(self, other: Checkable) -> Checkable:
         """Both must hold. `other` is checked unless this one fails."""
@@ -71,17 +83,31 @@ class Checkable(ABC):
 
     async def _result(self, arguments: dict[str, Any], *, can_await: bool) -> CheckResult:
         subjects = [part._subject() for part in _parts(self)]
+        if len(subjects) == 1:
+            return await check_subject(subjects[0], arguments, can_await=can_await)
         config = resolve(subjects[0].name, arguments, can_await=can_await)
-        if (last := max(config.replay, default=0)) >= len(subjects):
-            # The token of a composed check also works on its deciding part alone.
-            if len(subjects) > 1:
-                return Erroneous(
-                    property_name=subjects[0].name,
-                    seed=config.seed,
-                    _details=Details(problem=MISFIT),
-                )
-            config = config._replace(replay={0: config.replay[last]})
+        if max(config.replay, default=0) >= len(subjects):
+            details = Details(problem=MISFIT)
+            return Erroneous(property_name=subjects[0].name, seed=config.seed, _details=details)
         return await _evaluate(self, subjects, config, can_await)
+
+
+def _arguments(call: str, args: tuple[Any, ...], settings: dict[str, Any]) -> dict[str, Any]:
+    names = ["seed", "size", "tries"] if args and isinstance(args[0], Random) else ["size", "tries"]
+    if len(args) > len(names) or settings.keys() & names[: len(args)]:
+        raise TypeError(
+            f"{call} got too many arguments, or one of them twice: {show(args)}.\n"
+            "Hint: only size and tries go by position. Give the other settings by name."
+        )
+    return given(call, dict(zip(names, args, strict=False), **settings))
+
+
+async def check_subject(subject: Subject, arguments: dict[str, Any], *, can_await: bool) -> CheckResult:
+    """The result of one subject, which the test has not been told of. `arguments` are checked."""
+    config = resolve(subject.name, arguments, can_await=can_await)
+    if config.replay:  # the token of a joined check also works on its deciding part alone
+        config = config._replace(replay={0: config.replay[max(config.replay)]})
+    return await Check(subject, config, can_await=can_await).run()
 
 
 class _Joined(Checkable):
@@ -150,9 +176,9 @@ async def _evaluate(
             else:
                 number += _width(joined._right)
         else:
-            if not isinstance(root, _Joined):
-                return result
-            details = result._details._replace(operator=root._operator)
+            assert isinstance(root, _Joined)
+            is_vacuous = result.is_satisfied and any(it._details.is_vacuous for it in parts)
+            details = result._details._replace(operator=root._operator, is_vacuous=is_vacuous)
             replay = result.replay and ".".join(part.replay for part in parts if part.replay)
             elapsed = monotonic() - started
             return replace(

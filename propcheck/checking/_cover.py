@@ -5,27 +5,43 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
-from propcheck.checking._tally import Tally
+from propcheck.checking._search import Tally
 from propcheck.reporting._show import show
 
-_CHANCE = 1e-8  # at most this often does a label with its promised share fail
+_CHANCE = 1e-9  # at most this often does one look at a label with its promised share fail it
+_NEAR_ENOUGH = 0.9  # of the promised share, or one that is only just met would never be decided
 
 
-def _is_clearly_lower(seen: int, cases: int, share: float) -> bool:
-    """By the Chernoff bound on the binomial distribution."""
-    if seen >= share * cases:
-        return False
-    if share == 1:
-        return True
-    surprise = (cases - seen) * math.log((1 - seen / cases) / (1 - share))
-    surprise += seen * math.log(seen / cases / share) if seen else 0
+def _is_surprising(seen: int, cases: int, share: float) -> bool:
+    """Whether `share` would hardly give this count, by the Chernoff bound."""
+    surprise = seen * math.log(seen / cases / share) if seen else 0
+    if seen < cases:
+        surprise += (cases - seen) * math.log((1 - seen / cases) / (1 - share))
     return surprise > -math.log(_CHANCE)
 
 
-def shortfall(
-    tally: Tally, max_skipped: float | None, covers: Mapping[str, float], *, is_exact: bool
-) -> str:
-    """What is wrong with the counts, if anything. Exact counts need no allowance for chance."""
+def _is_clearly_lower(seen: int, cases: int, share: float) -> bool:
+    return seen < share * cases and (share == 1 or _is_surprising(seen, cases, share))
+
+
+def undecided(tally: Tally, covers: Mapping[str, float]) -> list[str]:
+    """The labels whose share is too low so far, though that may still be chance."""
+    cases = tally.count - tally.skipped
+    if any(_is_clearly_lower(tally.labels[label], cases, it) for label, it in covers.items()):
+        return []
+    return [
+        label
+        for label, share in covers.items()
+        if (seen := tally.labels[label]) < share * cases
+        and not (
+            seen > _NEAR_ENOUGH * share * cases and _is_surprising(seen, cases, _NEAR_ENOUGH * share)
+        )
+    ]
+
+
+def shortfall(tally: Tally, max_skipped: float | None, covers: Mapping[str, float]) -> str:
+    """What is wrong with the counts, if anything. Those of a proof owe nothing to chance."""
+    is_exact = tally.proof is not None
     if max_skipped is not None and tally.count and tally.skipped / tally.count > max_skipped:
         return (
             f"It skipped {tally.skipped:,} of {tally.count:,} inputs, "
@@ -42,13 +58,10 @@ def shortfall(
                 "Hint: check the label's spelling, "
                 "or make such inputs more likely with frequency or .extra()."
             )
+    for label in undecided(tally, covers):
+        if not tally.labels[label]:
+            return (
+                f"The label {show(label)} was never seen in {cases:,} cases, which are too few to "
+                "tell whether that is chance.\nHint: check its spelling, or give it more time."
+            )
     return ""
-
-
-def doubts(tally: Tally, covers: Mapping[str, float]) -> list[str]:
-    """Remarks on labels that were never seen, in a run too short to hold that against them."""
-    return [
-        f"The label {show(label)} was never seen, but that may be chance. Give it more tries."
-        for label, share in covers.items()
-        if share and tally.count > tally.skipped and not tally.labels[label]
-    ]

@@ -6,15 +6,18 @@ Every pytest run loads this module, so it loads no other.
 from __future__ import annotations
 
 import os
+import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from propcheck.checking._answer import Result
+# A header or a key, as in [tool.propcheck] and tool.propcheck.tries = 5, and not a requirement.
+_TABLE = re.compile(
+    rb"""(?im)^\W*?(\[\s*(tools?\W+)?["']?prop\W?_?check["']?\s*[].]|(tool\W+)?propcheck\s*(\.|=\s*\{))"""
+)
 
 
 class CurrentTest:
@@ -33,12 +36,10 @@ class CurrentTest:
     def begin(self) -> None:
         """Start the test, or start it again as if it had never run."""
         self._checks = Counter[str]()
+        self.unread: dict[int, Any] = {}  # by `id`: results that are no pass, until they are read
 
-    def finished(self, result: Result) -> None:
-        """Called with the result of each check that the test runs."""
-
-    def finished_inside(self, result: Result) -> None:
-        """Called with the result of each check that another check's predicate runs."""
+    def finished(self, result: Any) -> None:
+        """Called with the `Result` of each check that the test runs."""
 
     def enrol(self, name: str) -> int:
         """Count a check, and say how many of the same name came before it in this test."""
@@ -56,33 +57,46 @@ class CurrentTest:
 
 
 def nearest_pyproject(root: Path) -> tuple[Path, bytes]:
-    """The path and content of the pyproject.toml at or above `root`, which is empty if none is."""
+    """The path and content of the first pyproject.toml from `root` up with a table for us.
+
+    The content is empty if there is none. A table whose name is nearly ours counts, to be refused.
+    """
     for folder in (root, *root.parents):
         if os.path.isfile(path := folder / "pyproject.toml"):
-            return path, path.read_bytes()
+            content = path.read_bytes()
+            if _TABLE.search(content.replace(b"\0", b"")):  # zeros would hide it in UTF-16
+                return path, content
     return root, b""
 
 
 # Not a context variable, because a test's threads and event loops belong to it too.
-_hosts: list[CurrentTest] = []
+_tests: list[CurrentTest] = []
 
 
 @contextmanager
-def hosting(host: CurrentTest) -> Iterator[None]:
-    _hosts.append(host)
+def hosting(test: CurrentTest) -> Iterator[None]:
+    _tests.append(test)
     try:
         yield
     finally:
-        _hosts.remove(host)
+        _tests.remove(test)
 
 
 def current_test() -> CurrentTest | None:
     """A check inside another's predicate is a part of that case, and not the test's own."""
-    from propcheck.checking._context import running
+    from propcheck.checking._case import current_case
 
-    return _hosts[-1] if _hosts and running.get() is None else None
+    return _tests[-1] if _tests and current_case() is None else None
 
 
-def publish(result: Result) -> None:
-    if _hosts:
-        (_hosts[-1].finished if current_test() else _hosts[-1].finished_inside)(result)
+def publish(result: object) -> None:
+    """Hand a result to the test, which fails if it is no pass and nobody reads it."""
+    if test := current_test():
+        test.finished(result)
+    if _tests and not result:
+        _tests[-1].unread[id(result)] = result
+
+
+def mark_read(result: object) -> None:
+    for test in _tests:
+        test.unread.pop(id(result), None)

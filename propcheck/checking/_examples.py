@@ -6,7 +6,7 @@ import copy
 from collections.abc import Iterator
 from contextlib import suppress
 
-from propcheck.checking._subject import Args
+from propcheck.checking._case import Args
 from propcheck.generators._constants import ordered
 from propcheck.generators._copy import Stream, fresh
 
@@ -20,11 +20,3 @@ def kept(call: str, example: Args) -> Args:
         return value
 
     return fresh(tuple(map(lasting, example)))
-
-
-def spare(example: Args) -> Args:
-    """A copy for the predicate to change as it likes, as far as copies are equal."""
-    with suppress(Exception):
-        if (twin := copy.deepcopy(example)) == example:
-            return twin
-    return fresh(example)

@@ -1,13 +1,17 @@
-"""What an exception means: a falsified property, an error, a skipped test or an interruption."""
+"""How a case ended, and what an exception means: a failure, an error, a skip or an interruption."""
 
 from __future__ import annotations
 
 import sys
 import traceback
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
+from propcheck.checking._case import Args, Drawn
+from propcheck.engine._recording import Recording
 from propcheck.engine._source import GaveUp, Skip
 from propcheck.reporting._traceback import user_frames
+
+Reason: TypeAlias = tuple[object, ...]
 
 
 class WorkerCrashed(Exception):
@@ -24,16 +28,18 @@ class Failure(NamedTuple):
     error: BaseException | None  # None if the predicate returned False
     notes: tuple[str, ...] = ()
     in_generator: bool = False
-    cause: object = None  # from `Subject.cause`
+    cause: object = None  # from `Case.cause`
     is_fatal: bool = False  # whether it ended the process that ran it
-    reported: tuple[object, ...] | None = None  # the reason, if only another process has seen it
+    reported: Reason | None = None  # the reason, if only another process has seen it
+    draws: tuple[Drawn, ...] = ()
+    sample: Args | None = None  # from `Case.get_sample`
 
     @property
     def is_falsified(self) -> bool:
         return not self.in_generator and (self.error is None or is_assertion(self.error))
 
     @property
-    def reason(self) -> tuple[object, ...]:
+    def reason(self) -> Reason:
         """Equal for two failures that are the same bug, as far as can be told."""
         if self.reported:
             return self.reported
@@ -55,7 +61,28 @@ class Failure(NamedTuple):
             error = (AssertionError if is_assertion(error) else RuntimeError)(
                 f"In a worker: {text}"
             )
-        return self._replace(error=error, reported=self.reason)
+        return self._replace(error=error, reported=self.reason, draws=(), sample=None)
+
+
+class Outcome(NamedTuple):
+    """One run of one case."""
+
+    recording: Recording  # after a random search, its choices alone
+    failure: Failure | None = None  # None if it passed
+    args: Args | None = None  # as the predicate left them; None if a generator raised
+    is_late: bool = False  # whether it drew anything after its arguments
+    memories: tuple[dict[Any, Any], ...] = ()  # what its generated functions were asked
+    size: int = 0
+    example: int = 0  # the number of a given example, or 0 for a generated case
+    origin: str = ""  # how the check came upon it, as in "on try 12"
+
+    def portable(self) -> Outcome:
+        """Without the values and exceptions, which may not survive pickling."""
+        failure = self.failure and self.failure.portable()
+        return self._replace(failure=failure, args=None, memories=())
+
+
+Findings: TypeAlias = dict[Reason, Outcome]  # the simplest failure so far for each reason
 
 
 def _is_a(error: BaseException, module: str, name: str) -> bool:

@@ -1,23 +1,18 @@
-"""`prove`: a check whose search tries every input."""
+"""The search behind `prove`, which tries every input."""
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import replace
 
+from propcheck.checking._case import Args
 from propcheck.checking._check import Check
-from propcheck.checking._replayer import Replayer
-from propcheck.checking._result import CheckResult, Details, Erroneous
-from propcheck.checking._search import Search
-from propcheck.checking._settings import Config
-from propcheck.checking._subject import Subject
-from propcheck.checking._tally import Found, Tally
-from propcheck.engine._domains import Choice
+from propcheck.checking._outcome import Outcome, Reason
+from propcheck.checking._search import Budget, Cases, Tally, run_cases
 from propcheck.engine._enumeration import EnumeratingSource
-from propcheck.engine._source import GenerationError, Rejected, Skip
+from propcheck.engine._source import Draw, GenerationError, Rejected, Skip
 from propcheck.generators._callables import is_overasked
-from propcheck.generators._sample import bound, impossible
-from propcheck.reporting._progress import Progress
+from propcheck.generators._sample import impossible
 
 # Where no proof is possible, this many inputs are still searched for a counterexample.
 _ENDLESS_LIMIT = 10_000
@@ -39,64 +34,55 @@ _TOO_MANY = (
 )
 
 
-class Proof(Check):
-    def __init__(self, subject: Subject, config: Config, size: int | None, limit: int) -> None:
-        # Inputs come from one queue, so there is nothing to share out among workers.
-        super().__init__(subject, config._replace(workers=1), 0, can_await=False)
-        self._size, self._limit = size, limit
-        self._lacks_functions = False
+class ExhaustiveSearch:
+    """Inputs come from one queue, so there is nothing to share out among workers."""
 
-    async def explore(self) -> CheckResult:
-        source = EnumeratingSource(self._size)
-        search = Search(self.runner, source)
-        tally, is_whole = search.tally, await self._enumerate(search, source)
-        if tally.found:
-            failure = tally.found.failure
-            if failure.in_generator and isinstance(failure.error, RecursionError):
-                return self.result(Erroneous, tally, Details(problem=_BOTTOMLESS))
-            if failure.in_generator and isinstance(failure.error, GenerationError):
-                # A replay would have a size, and so not say what is missing.
-                return self.result(
-                    Erroneous, tally, Details(in_generator=True), error=failure.error
-                )
-        elif source.endless or not is_whole:
-            problem = _ENDLESS if source.endless else _TOO_MANY.format(limit=self._limit)
-            return self.result(Erroneous, tally, Details(problem=problem))
-        elif self._lacks_functions:
-            return self.result(Erroneous, tally, Details(problem=_TOO_FEW_ANSWERS))
-        elif not tally.count and source.culprit:
-            error = impossible(source.culprit)
-            return self.result(Erroneous, tally, Details(in_generator=True), error=error)
-        result = await self.verdict(tally, is_exact=True)
-        if not result or tally.count == tally.skipped:
-            return result
-        details = result._details._replace(proved_size=self._size if source.size_was_used else None)
-        return replace(result, is_proved=True, _details=details)
+    def __init__(self, check: Check, *, size: int | None, limit: int) -> None:
+        self._runner, self._size, self._limit = check.local, size, limit
+        self._guard = check.runner(check.config.size) if check.config.timeout else None
+        self._source = source = EnumeratingSource(size)
+        self._every = enumerate(source.every(self._runner.arguments(source)))
+        self._lacks_functions = self._has_run = False
 
-    async def _enumerate(self, search: Search, source: EnumeratingSource) -> bool:
-        """Run inputs until one fails. True if there are none left."""
-        tally, guard = search.tally, self.config.timeout and self.replayer(self.config.size)
-        with Progress(self.subject.name, enabled=self.config.progress) as progress:
-            for visited, case in enumerate(source.every(bound(self.runner.subject.bind, source))):
+    async def run(self, budget: Budget, findings: Collection[Reason]) -> Tally:
+        source, tally = self._source, Tally()
+        with self._runner.running:
+            for visited, draw in self._every:
                 if visited >= self._limit or (source.endless and visited >= _ENDLESS_LIMIT):
-                    return False
-                progress.update(tally.count)
-                if case is None:
-                    continue
-                if guard and (found := await _fatal(guard, source.choices)):
-                    tally.extend(found)
-                else:
-                    await search.run(range(1), lambda _: None, case)
+                    tally.problem = _TOO_MANY.format(limit=self._limit)
+                    break
+                budget.update(budget.start + tally.count, "")
+                if draw is not None:
+                    await self._run_one(draw, tally, findings)
                 if tally.found:
-                    return False
+                    return self._with_failure(tally, tally.found)
                 self._lacks_functions |= any(map(is_overasked, source.memories))
-        return True
+        if source.endless:
+            tally.problem = _ENDLESS
+        elif self._lacks_functions:
+            tally.problem = tally.problem or _TOO_FEW_ANSWERS
+        elif not self._has_run and source.culprit:
+            tally.problem = tally.problem or impossible(source.culprit)
+        tally.proof = f"up to size {self._size}" if source.size_was_used else ""
+        return tally
 
+    async def _run_one(self, draw: Draw[Args], tally: Tally, findings: Collection[Reason]) -> None:
+        source = self._source
+        self._has_run = True
+        if self._guard:  # a case that would crash or hang must not run here
+            with suppress(Rejected, Skip):
+                outcome = await self._guard.run(source.plan, lambda domain: domain.simplest)
+                if outcome and outcome.failure and outcome.failure.is_fatal:
+                    tally.extend(Tally(1, outcome))
+                    return
+        cases = Cases(int, draw, lambda: source.choices[:], lambda number: source, is_shared=True)
+        await run_cases(self._runner, cases, range(1), tally, findings)
 
-async def _fatal(guard: Replayer, choices: list[Choice]) -> Tally | None:
-    """The tally of a case that would crash or hang if it were run here."""
-    with suppress(Rejected, Skip):
-        run = await guard.run(choices)
-        if run and run.failure and run.failure.is_fatal:
-            return Tally(1, Found(choices, run.failure, run.args))
-    return None
+    def _with_failure(self, tally: Tally, found: Outcome) -> Tally:
+        error = found.failure and found.failure.error
+        is_drawing = found.is_late or (found.failure and found.failure.in_generator)
+        if isinstance(error, RecursionError) and not found.is_late and is_drawing:
+            tally.found, tally.problem = None, _BOTTOMLESS
+        elif isinstance(error, GenerationError) and is_drawing:
+            tally.found, tally.problem = None, error  # a replay would have a size, and hide why
+        return tally

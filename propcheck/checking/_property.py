@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -18,11 +19,13 @@ from typing import (
     overload,
 )
 
-from propcheck._validate import need_count, need_name, not_callable
+from propcheck._validate import need_count, need_name, no_attribute, not_callable
 from propcheck.checking._checkable import Checkable
+from propcheck.checking._check import Check
 from propcheck.checking._examples import kept
-from propcheck.checking._predicate import PropertySubject, Stage, Statement, parameter_names
-from propcheck.checking._proof import Proof
+from propcheck.checking._subject import Options, Stage
+from propcheck.checking._predicate import PropertySubject, Statement, parameter_names
+from propcheck.checking._proof import ExhaustiveSearch
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import run_now
 from propcheck.checking._settings import resolve
@@ -86,17 +89,15 @@ class _Link:
                 raise AttributeError(
                     f"A property has no {name} at this point.\nHint: {self._advice}"
                 )
-            return object.__getattribute__(self, name)
+            raise no_attribute(self, name)
 
 
 def _bind_of(value: object) -> Bind[Any]:
     if not isinstance(value, Arbitrary):
-        from propcheck.hints._forms import is_type_form
-        from propcheck.hints._resolve import from_type
+        from propcheck.hints._resolve import as_generator
 
-        if is_type_form(value):
-            value = from_type(value)
-    return need_generator("for_all", value, "generators or types")
+        return as_generator("for_all", value)._bind
+    return value._bind
 
 
 class Property(_Link):
@@ -108,7 +109,7 @@ class Property(_Link):
     @staticmethod
     def def_(name: str) -> Property:
         """Name a property."""
-        return Property(Statement(need_name("Property.def_", name), binds=()))
+        return Property(Statement(need_name("Property.def_", name)))
 
     @staticmethod
     def of(
@@ -122,7 +123,7 @@ class Property(_Link):
         Parameters with a default keep it. The function may return `None`, unless it is annotated
         `-> bool`.
         """
-        from propcheck.hints._parameters import generator_for_parameter, returns_bool
+        from propcheck.hints._resolve import generator_for_parameter, returns_bool
 
         need_function("Property.of", function)
         wanted = [
@@ -148,9 +149,12 @@ class Property(_Link):
         stage = Stage(
             function if positional == len(names) else with_keywords, not returns_bool(function)
         )
+        options = Options(parameters=names, code=[function], watched=function)
         name = getattr(function, "__name__", "property") if name is None else name
-        return AnyClaim(Statement(need_name("Property.of", name), binds, names, [stage]))
+        return AnyClaim(Statement(need_name("Property.of", name), binds, [stage], options=options))
 
+    @overload
+    def for_all(self) -> ForAll[()]: ...
     @overload
     def for_all(self, a: Values[A], /) -> ForAll[A]: ...
     @overload
@@ -203,11 +207,6 @@ class Property(_Link):
                 "for_all was called on the class Property, so the property has no name.\n"
                 'Hint: start with Property.def_("what should hold").for_all(...).'
             )
-        if not generators:
-            raise TypeError(
-                "for_all needs at least one generator, but got none.\n"
-                "Hint: pass one for each argument of the predicate, such as Gen.integer()."
-            )
         return ForAll(self._statement._replace(binds=[*map(_bind_of, generators)]))
 
     forAll = for_all
@@ -231,7 +230,7 @@ class ForAll(_Link, Generic[*Ts]):
 
     def _claim(self, call: str, stage: Stage) -> Claim[*Ts]:
         names = parameter_names(call, stage.function, len(self._statement.binds))
-        return Claim(self._statement._replace(parameters=names, stages=[stage]))
+        return Claim(self._statement._replace(stages=[stage], options=Options(parameters=names)))
 
 
 class Claim(Checkable, _Link, Generic[*Ts]):
@@ -251,6 +250,9 @@ class Claim(Checkable, _Link, Generic[*Ts]):
     def _with(self, **changes: Any) -> Self:
         return type(self)(self._statement._replace(**changes))
 
+    def _with_options(self, **changes: Any) -> Self:
+        return self._with(options=self._statement.options._replace(**changes))
+
     def implies(self, postcondition: Callable[[*Ts], Truth]) -> Self:
         """Make the predicate so far a precondition. Inputs that it rejects count as skipped."""
         parameter_names("implies", postcondition, len(self._statement.binds))
@@ -260,12 +262,12 @@ class Claim(Checkable, _Link, Generic[*Ts]):
 
     def example(self, *args: *Ts) -> Self:
         """Always try these arguments first, on top of `tries`. They are not shrunk."""
-        if len(args) != len(names := self._statement.parameters):
+        if len(args) != len(names := self._statement.options.parameters):
             raise TypeError(
                 f"example needs a value for each of {', '.join(names)}, but got {show(args)}.\n"
                 "Hint: pass one example in each call, with its values as separate arguments."
             )
-        return self._with(examples=[*self._statement.examples, kept("example", args)])
+        return self._with_options(examples=[*self._statement.options.examples, kept("example", args)])
 
     def classify(self, f: Callable[[*Ts], object]) -> Self:
         """Count each case under the label that `f` returns for it, or under none for `None`."""
@@ -285,7 +287,7 @@ class Claim(Checkable, _Link, Generic[*Ts]):
                 f"cover got at_least={show(at_least)}.\n"
                 "Hint: give a share from 0 to 1, such as 0.1 for 10%."
             )
-        return self._with(covers={**self._statement.covers, label: at_least})
+        return self._with_options(covers={**self._statement.options.covers, label: at_least})
 
     def prove(self, size: int | None = None, *, limit: int = 1_000_000) -> CheckResult:
         """Try every input, simplest first. If all pass, the result `is_proved`.
@@ -296,8 +298,9 @@ class Claim(Checkable, _Link, Generic[*Ts]):
         size = None if size is None else need_count("prove", "size", size)
         subject = self._subject()
         config = resolve(subject.name, {"size": size or 0, "store": False})
-        proof = Proof(subject, config, size, need_count("prove", "limit", limit))
-        return run_now(proof.run())._published()
+        config = config._replace(workers=1, tries=None, time=None)
+        search = partial(ExhaustiveSearch, size=size, limit=need_count("prove", "limit", limit))
+        return run_now(Check(subject, config, can_await=False, search=search).run())._published()
 
 
 # Where the arguments' types are unknown. No lambda fits `Callable[[*tuple[Any, ...]], ...]`.

@@ -1,147 +1,322 @@
-"""The run loop: draw a case, run it, and count it."""
+"""The search for a failure: draw a case, run it, and count it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterator
+from itertools import islice
 from math import inf
 from time import monotonic
+from typing import NamedTuple, Protocol
 
-from propcheck.checking._outcome import is_interruption, skip_in, skips_the_test
+from propcheck.checking._case import Args, too_early
+from propcheck.checking._outcome import (
+    Outcome,
+    Reason,
+    SkipsTheTest,
+    is_interruption,
+    portable_skip,
+)
 from propcheck.checking._runner import Runner
-from propcheck.checking._subject import Args
-from propcheck.checking._tally import Found, Tally
+from propcheck.engine._domains import Choice
+from propcheck.engine._enumeration import SweepingSource, count_inputs
 from propcheck.engine._random import BLOCK, RandomSource
-from propcheck.engine._source import Draw, GaveUp, Skip, Source
-from propcheck.generators._sample import bound
+from propcheck.engine._recording import Recording
+from propcheck.engine._replay import ReplaySource
+from propcheck.engine._source import Draw, GaveUp, Location, Rejected, Skip, Source
+from propcheck.generators._sample import is_hopeless
+from propcheck.reporting._document import Phrase
 
 _LONGEST_STRIDE = 128  # cases between looks at the clock
+_BEFORE_SWEEP = 128  # random cases that come first, because their bias finds most bugs sooner
+_ENDLESS_SWEEP = 1000  # the most inputs that are tried whole, where only `time` limits a check
 
 
-class Search:
-    """Runs numbered cases, wherever they come from."""
+class Budget(NamedTuple):
+    """The cases that a search may run, by number."""
 
-    def __init__(self, runner: Runner, source: Source) -> None:
-        self.runner, self.source = runner, source
-        self.tally = Tally()
+    start: int
+    stop: int | None
+    deadline: float = inf  # by `monotonic`
+    update: Callable[[int, str], None] = lambda count, detail: None  # for the progress bar
 
-    async def run(self, numbers: range, begin: Callable[[int], object], draw: Draw[Args]) -> None:
-        runner, tally, remarks = self.runner, self.tally, self.runner.remarks
-        test, passes, is_plain = runner.subject.test, runner.subject.passes, runner.around is None
-        remarks.clear()
+
+class Inputs(NamedTuple):
+    """With the seed, all that decides the case of each number, so any process can run any range."""
+
+    sweep: range = range(0)  # if there are few inputs, the cases that try each one
+    is_sized: bool = False  # whether a larger size would give more
+
+
+class Tally:
+    """What some cases came to: their counts, and the failure that ended them."""
+
+    def __init__(self, count: int = 0, found: Outcome | None = None) -> None:
+        self.count = count
+        self.skipped = 0
+        self.labels = Counter[str]()
+        self.counts = Counter[Hashable]()  # the subject's own
+        self.scores: dict[str, tuple[float, list[Choice]]] = {}  # the best for each label
+        self.gave_up = Counter[Location]()  # the skips that were a filter's doing
+        self.wasted = 0.0  # the seconds that those took
+        self.accepted: set[Location] = set()
+        self.test_skip: BaseException | None = None  # the first `pytest.skip` or the like
+        self.test_skip_case = 0
+        self.is_late = False  # whether some case drew after its arguments
+        self.inputs: Inputs | None = None  # as a random search planned them
+        self.found = found
+        # For the report.
+        self.remarks: list[Phrase] = []
+        self.problem: str | BaseException = ""  # why the search could not be carried out
+        self.proof: str | None = None  # if it tried every input: the bound on them, or ""
+
+    def portable(self) -> Tally:
+        """Drop the values and exceptions, which may not survive pickling."""
+        self.found = self.found and self.found.portable()
+        self.test_skip = self.test_skip and portable_skip(self.test_skip)
+        return self
+
+    def extend(self, later: Tally) -> None:
+        """Add the cases that come next."""
+        self.count += later.count
+        self.skipped += later.skipped
+        self.labels.update(later.labels)
+        self.counts.update(later.counts)
+        for label, best in later.scores.items():
+            if label not in self.scores or best[0] > self.scores[label][0]:
+                self.scores[label] = best
+        self.gave_up.update(later.gave_up)
+        self.wasted += later.wasted
+        self.accepted |= later.accepted
+        self.is_late |= later.is_late
+        if later.inputs:  # workers that were short of time may have planned differently
+            self.inputs = later.inputs if self.inputs in (None, later.inputs) else Inputs()
+        self.remarks = later.remarks or self.remarks
+        self.found, self.problem, self.proof = later.found, later.problem, later.proof
+        if not self.test_skip:
+            self.test_skip, self.test_skip_case = later.test_skip, later.test_skip_case
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether more cases could not change the verdict."""
+        return bool(self.found or (self.gave_up and self.impossible_location(is_final=False)))
+
+    def impossible_location(self, *, is_final: bool) -> Location | None:
+        """A filter or unique collection that seems unable to give any value."""
+        nothing_ran = self.gave_up.total() == self.count
+        for location, failures in self.gave_up.most_common():
+            is_suspect = nothing_ran or location not in self.accepted
+            is_enough = is_final and (nothing_ran or failures >= 10)
+            if is_suspect and (is_enough or is_hopeless(failures, self.wasted)):
+                return location
+        return None
+
+
+class Search(Protocol):
+    async def run(self, budget: Budget, findings: Collection[Reason]) -> Tally:
+        """Run cases until one fails for a reason that is not in `findings`, or the budget ends.
+
+        The tally covers this call alone. A check may call again, with the cases that come next.
+        """
+
+
+class Cases(NamedTuple):
+    """Where a loop's cases come from."""
+
+    begin: Callable[[int], object]  # called with the number of each
+    draw: Draw[Args]
+    choices: Callable[[], list[Choice]]  # those of the current arguments
+    late: Callable[[int], Source]  # for what the case of this number draws after them
+    is_shared: bool = False  # whether that is the arguments' source, whose choices then hold both
+
+
+async def run_cases(
+    runner: Runner, cases: Cases, numbers: range, tally: Tally, findings: Collection[Reason]
+) -> None:
+    """The run loop of every search. It adds to `tally`, and stops at a new kind of failure."""
+    case, call, passes, begin, draw = runner.case, runner.call, runner.passes, *cases[:2]
+    args: Args | None
+
+    def choices() -> list[Choice]:
+        return cases.choices() + (case.late.choices if case.late and not cases.is_shared else [])
+
+    def arguments_again() -> Args:
+        source = ReplaySource(runner.size)
+        source.load(cases.choices(), nested=False)
+        return runner.arguments(source)()
+
+    case.clear()
+    case.late_source = lambda: too_early() if args is None else cases.late(number)
+    case.arguments_again, case.is_replay = arguments_again, False
+    with runner.running:
         for number in numbers:
-            args = None
+            args = error = None
             try:
                 begin(number)
                 args = draw()
-                if not is_plain:
-                    holds = await runner.passes(args)
-                else:
-                    holds = (returned := test(*args)) is passes or await runner.judge(returned)
-                if holds and not remarks:
+                if (returned := call(*args)) is passes and not case.is_used:
                     continue
-                tally.labels.update(remarks.labels())
-                error = None
+                is_true = await runner.judge(returned)
             except BaseException as raised:
-                error, holds = raised, self._is_skip(raised, number)
-            if not holds:
-                tally.count += number - numbers.start + 1
-                tally.found = Found(self.source.choices[:], runner.failure(error, args), args)
-                return
-            remarks.clear()
-        tally.count += len(numbers)
-
-    def _is_skip(self, error: BaseException, number: int) -> bool:
-        tally = self.tally
-        if type(error) is not Skip:
-            if (skip := skip_in(error)) is None:
-                tally.labels.update(self.runner.remarks.labels())
-                return False
-            if isinstance(skip, GaveUp):
-                tally.gave_up[skip.location] += 1
-                tally.wasted += skip.seconds
-            elif skips_the_test(skip) and not tally.test_skip:
-                tally.test_skip, tally.test_skip_case = skip, number
-        tally.skipped += 1
-        return True
-
-
-class RandomSearch(Search):
-    """A case depends only on the seed and its number, so any process can run any range of them."""
-
-    source: RandomSource
-
-    def __init__(self, runner: Runner, size: int, seed: int) -> None:
-        super().__init__(runner, RandomSource(size))
-        self.tally.accepted = self.source.accepted
-        self._seed = seed
-        # Such a subject cannot be drawn without being run, so its cases cannot be skipped over.
-        self._block = 1 if runner.subject.draws_while_running else BLOCK
-        self._next = -1  # the case that the source is ready for
-        self._begin: Callable[[int], None] = self.source.begin
-        self._draw = bound(runner.subject.bind, self.source)
-
-    def before_each_case(self, action: Callable[[int], object]) -> None:
-        begin = self._begin
-
-        def announced(case: int) -> None:
-            action(case)
-            begin(case)
-
-        self._begin = announced
-
-    def after_each_draw(self, action: Callable[[], object]) -> None:
-        draw = self._draw
-
-        def reported() -> Args:
-            args = draw()
-            action()
-            return args
-
-        self._draw = reported
-
-    def arguments(self, case: int) -> Args:
-        """Draw a case without running it."""
-        self.seek(case)
-        self._next += 1
-        self._begin(case)
-        return self._draw()
-
-    async def pace(
-        self,
-        start: int,
-        stop: int | None,
-        seconds: float | None,
-        update: Callable[[int], None] = lambda count: None,
-    ) -> None:
-        """Run cases in strides of about a millisecond, so that the clock costs next to nothing."""
-        stride, now = 1, monotonic()
-        deadline = inf if seconds is None else now + seconds
-        while start != stop and now < deadline and not self.tally.is_decided:
-            end = start + stride if stop is None else min(start + stride, stop)
-            await self.advance(start, end)
-            start, before, now = end, now, monotonic()
-            is_quick = now - before < 0.001
-            stride = min(2 * stride, _LONGEST_STRIDE) if is_quick else max(1, stride // 4)
-            update(self.tally.count)
-
-    async def advance(self, start: int, stop: int) -> None:
-        """Add the cases from `start` up to `stop` to the tally, until one fails."""
-        while start < stop and not self.tally.found:
-            self.seek(start)
-            self._next = min(stop, start - start % self._block + self._block)
-            await self.run(range(start, self._next), self._begin, self._draw)
-            start = self._next
-
-    def seek(self, number: int) -> None:
-        first = number - number % self._block
-        if not first < self._next <= number:
-            self.source.reseed(self._seed, first // self._block)
-            self._next = first
-        for earlier in range(self._next, number):
-            self._begin(earlier)
+                error, is_true = raised, False
             try:
-                self._draw()
-            except BaseException as error:
-                if is_interruption(error):  # anything else is for whoever runs that case to report
-                    raise
-        self._next = number
+                failure = None if is_true else runner.failure(error, args)
+            except (Skip, GaveUp, Rejected) as skip:
+                _count_skip(tally, skip, number)
+            else:
+                if case.is_used:
+                    _count_use(tally, runner, choices)
+                if failure and failure.reason not in findings:
+                    recording, is_late = Recording(choices(), [], []), case.late is not None
+                    tally.found = Outcome(recording, failure, args, is_late, size=runner.size)
+                    tally.count += number - numbers.start + 1
+                    return
+            if case.is_used:
+                case.clear()
+    tally.count += len(numbers)
+
+
+def _count_use(tally: Tally, runner: Runner, choices: Callable[[], list[Choice]]) -> None:
+    case = runner.case
+    tally.is_late |= case.late is not None
+    if case.labels:
+        tally.labels.update(dict.fromkeys(case.labels, 1))
+    if case.counts:
+        tally.counts.update(case.counts)
+    for label, score in case.scores.items():
+        if label not in tally.scores or score > tally.scores[label][0]:
+            tally.scores[label] = score, choices()
+
+
+def _count_skip(tally: Tally, skip: BaseException, number: int) -> None:
+    tally.skipped += 1
+    if isinstance(skip, GaveUp):
+        tally.gave_up[skip.location] += 1
+        tally.wasted += skip.seconds
+    elif isinstance(skip, SkipsTheTest) and not tally.test_skip:
+        tally.test_skip, tally.test_skip_case = skip.args[0], number
+
+
+class RandomSearch:
+    """Random cases, among which every input is tried once if there are few enough."""
+
+    def __init__(self, runner: Runner, seed: int, tries: int | None, time: float | None, inputs: Inputs | None = None) -> None:
+        self.runner, self._seed, self._tries, self._time = runner, seed, tries, time
+        self.is_planned, self.inputs = inputs is not None, inputs or Inputs()
+        self._stride = 1
+        self._source = source = RandomSource(runner.size)
+        self._late: RandomSource | None = None
+        self._random = Cases(
+            source.begin, runner.arguments(source), lambda: source.choices[:], self._late_source
+        )
+        self._next = -1  # the random case that the source is ready for
+        self._sweep: tuple[int, Cases] | None = None  # likewise, with the cases of the sweep
+        # A worker says what it is doing, in case it never returns.
+        self.watch: Callable[[Cases, int], Cases] = lambda cases, offset: cases
+
+    def _late_source(self, number: int) -> Source:
+        if self._late is None:
+            self._late = RandomSource(self.runner.size)
+            self._late.accepted = self._source.accepted
+        # The complement of the seed keeps this stream apart from that of the arguments.
+        self._late.reseed(~self._seed, number)
+        self._late.begin(number)
+        return self._late
+
+    async def run(self, budget: Budget, findings: Collection[Reason]) -> Tally:
+        """Run cases in strides of about a millisecond, so that the clock costs next to nothing."""
+        tally = Tally()
+        tally.accepted = self._source.accepted
+        start, stop, deadline, update = budget
+        self.plan()
+        stride, now, tally.inputs = self._stride, monotonic(), self.inputs
+        with self.runner.running:
+            while start != stop and now < deadline and not tally.is_decided:
+                cases, offset, most = self.seek(start)
+                count = min(stride, most, stride if stop is None else stop - start)
+                numbers, before = range(start - offset, start - offset + count), tally.count
+                had_skip = tally.test_skip
+                await run_cases(self.runner, self.watch(cases, offset), numbers, tally, findings)
+                tally.test_skip_case += offset if tally.test_skip and not had_skip else 0
+                self._advance(start, done := tally.count - before)
+                start, then, now = start + done, now, monotonic()
+                is_quick = now - then < 0.001
+                stride = min(2 * stride, _LONGEST_STRIDE) if is_quick else max(1, stride // 4)
+                update(start, "")
+        self._stride = stride
+        return tally
+
+    def plan(self, before_each_draw: Callable[[], object] = tuple) -> None:
+        """Count the inputs, unless that has been done."""
+        if self.is_planned:
+            return
+        self.is_planned, runner = True, self.runner
+        most = _ENDLESS_SWEEP if self._tries is None else self._tries
+        # Counting is to leave most of a limited time for the cases.
+        deadline = inf if self._time is None else monotonic() + self._time / 4
+
+        def bind(source: Source) -> Draw[object]:
+            draw = runner.arguments(source)
+            return lambda: (before_each_draw(), draw())
+
+        count, is_sized = count_inputs(bind, runner.size, most, deadline)
+        ends_early = runner.subject.options.counts_valid_cases
+        if count and (runner.subject.binds or ends_early):
+            start = 0 if ends_early else min(_BEFORE_SWEEP, most - count)
+            self.inputs = Inputs(range(start, start + count), is_sized)
+
+    def seek(self, number: int) -> tuple[Cases, int, int]:
+        """Get ready for a case. Gives its source, the offset of its numbers, and how many follow."""
+        sweep = self.inputs.sweep
+        if number in sweep:
+            if not self._sweep or self._sweep[0] > number:
+                self._sweep = sweep.start, self._sweep_cases()
+            ready, cases = self._sweep
+            _skip_over(cases, range(ready, number))
+            self._sweep = number, cases
+            return cases, 0, sweep.stop - number
+        offset = len(sweep) if number >= sweep.stop else 0
+        first = (own := number - offset) - own % BLOCK
+        if not first < self._next <= own:
+            self._source.reseed(self._seed, first // BLOCK)
+            self._next = first
+        _skip_over(self._random, range(self._next, own))
+        self._next = own
+        most = first + BLOCK - own
+        return self._random, offset, most if number >= sweep.stop else min(most, sweep.start - own)
+
+    def _advance(self, start: int, count: int) -> None:
+        if self._sweep and start in self.inputs.sweep:
+            self._sweep = start + count, self._sweep[1]
+        else:
+            self._next += count
+
+    def _sweep_cases(self) -> Cases:
+        source = SweepingSource(self.runner.size)
+        draws: Iterator[Draw[Args]] = filter(None, source.every(self.runner.arguments(source)))
+
+        def draw() -> Args:
+            for repeat in islice(draws, 1):
+                return repeat()
+            raise Skip  # a generator that is not a function of its choices has fewer this time
+
+        # Late draws are seeded apart from those of the random cases, whose numbers overlap these.
+        return Cases(int, draw, lambda: source.choices[:], lambda n: self._late_source(n + 2**40))
+
+    def arguments(self, number: int) -> Args:
+        """Draw a case without running it."""
+        self.plan()
+        cases, offset, _ = self.seek(number)
+        self._advance(number, 1)
+        cases.begin(number - offset)
+        return cases.draw()
+
+
+def _skip_over(cases: Cases, numbers: range) -> None:
+    for number in numbers:
+        cases.begin(number)
+        try:
+            cases.draw()
+        except BaseException as error:
+            if is_interruption(error):  # anything else is for whoever runs that case to report
+                raise

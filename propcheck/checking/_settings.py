@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import os
+import re
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -12,7 +14,7 @@ from random import Random
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 from propcheck._validate import without_none
-from propcheck.checking._context import running
+from propcheck.checking._case import current_case
 from propcheck.checking._current_test import current_test, nearest_pyproject
 from propcheck.checking._store import DEFAULT_FOLDER, Store
 from propcheck.engine._token import Token, decode_all
@@ -39,40 +41,48 @@ class Settings(TypedDict, total=False):
     executor: Executor | None
     timeout: float | None
     progress: bool | None
+    max_failures: int | None
+    explain: bool | None
+    guided: bool | None
 
 
-class Rule(NamedTuple):
+class Setting(NamedTuple):
+    """The values that one setting takes."""
+
     expected: str
     types: Any
     allows: Callable[[Any], object] = lambda value: True
 
 
 _NUMBER = (int, float)
-_COUNT = Rule("a whole number, 0 or more", (int,), lambda value: value >= 0)
-_FLAG = Rule("true or false", (bool,))
+_COUNT = Setting("a whole number, 0 or more", (int,), lambda value: value >= 0)
+_FLAG = Setting("true or false", (bool,))
 RULES = {
     "size": _COUNT,
     "tries": _COUNT,
-    "seed": Rule("a whole number", (int, Random)),
-    "time": Rule("a number of seconds, 0 or more", _NUMBER, lambda value: 0 <= value < math.inf),
+    "seed": Setting("a whole number", (int, Random)),
+    "time": Setting("a number of seconds, 0 or more", _NUMBER, lambda value: 0 <= value < math.inf),
     "shrink": _FLAG,
-    "shrink_time": Rule("a number of seconds, 0 or more", _NUMBER, lambda value: value >= 0),
-    "max_skipped": Rule("a share from 0 to 1", _NUMBER, lambda value: 0 <= value <= 1),
-    "store": Rule(
+    "shrink_time": Setting("a number of seconds, 0 or more", _NUMBER, lambda value: value >= 0),
+    "max_skipped": Setting("a share from 0 to 1", _NUMBER, lambda value: 0 <= value <= 1),
+    "store": Setting(
         "a folder, true or false",
         (str, os.PathLike, bool),
         lambda value: value != "" and "\0" not in str(value),
     ),
-    "workers": Rule(
+    "workers": Setting(
         "a number of processes, 1 or more, or 'auto'",
         (int, str),
         lambda value: value == "auto" if isinstance(value, str) else value >= 1,
     ),
-    "timeout": Rule("a number of seconds above 0", _NUMBER, lambda value: 0 < value < math.inf),
+    "timeout": Setting("a number of seconds above 0", _NUMBER, lambda value: 0 < value < math.inf),
     "progress": _FLAG,
-    "replay": Rule("the token from a report, as a string", (str,), decode_all),
-    "around": Rule("a function that returns a context manager", (Callable,)),
-    "executor": Rule(
+    "max_failures": Setting("a whole number, 1 or more", (int,), lambda value: value >= 1),
+    "explain": _FLAG,
+    "guided": _FLAG,
+    "replay": Setting("the token from a report, as a string", (str,), decode_all),
+    "around": Setting("a function that returns a context manager", (Callable,)),
+    "executor": Setting(
         "a concurrent.futures.Executor, such as Dask's client.get_executor()",
         (object,),
         lambda value: hasattr(value, "submit") and not hasattr(value, "get_executor"),
@@ -122,6 +132,7 @@ def given(call: str, arguments: Mapping[str, object]) -> dict[str, Any]:
 
 # The others hold Python objects, or make sense for one check only.
 _CONFIGURABLE = [name for name in RULES if name not in ("replay", "around", "executor")]
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
@@ -142,6 +153,9 @@ class Config(NamedTuple):
     executor: Any = None
     timeout: float | None = None
     progress: bool | None = None
+    max_failures: int = 1
+    explain: bool = True
+    guided: bool = False
 
 
 def _checked(where: str, name: str, value: object) -> Any:
@@ -196,21 +210,35 @@ def _from_pyproject(path: Path, content: bytes) -> dict[str, Any]:
     import tomllib
 
     try:
-        table = tomllib.loads(content.decode("utf-8-sig")).get("tool", {}).get("propcheck", {})
-        settings = dict(table.items())
+        tools = (whole := tomllib.loads(content.decode("utf-8-sig"))).get("tool", {})
+        settings = dict(tools.get("propcheck", {}).items())
+        tables = {f"tool.{name}" for name in tools} - {"tool.propcheck"} | {*whole}
+        tables |= {f"tools.{name}" for name in whole.get("tools", {})}
     except (ValueError, AttributeError, RecursionError) as error:
         raise ValueError(
             f"Cannot read [tool.propcheck] from {path}: {error}.\n"
             "Hint: it must be a table, in a TOML file that is saved as UTF-8."
         ) from None
+    for table in tables:
+        if re.fullmatch(r"(?i)(tools?\.)?prop[-_ ]?check", table):
+            raise ValueError(
+                f"{path} has a table [{table}], which is not read.\nHint: name it [tool.propcheck]."
+            )
     where = f"[tool.propcheck] in {path}"
     for name, value in settings.items():
         if name not in RULES:
             raise ValueError(unknown(where, name, _CONFIGURABLE))
         _checked(where, name, value)
-    if isinstance(settings.get("store"), str):
-        settings["store"] = path.parent / settings["store"]
+    if "store" in settings:
+        settings["store"] = _folder(settings["store"], path.parent)
     return settings
+
+
+def _folder(store: Any, base: Path) -> Path | bool:
+    """Where a `store` setting points. Nobody means a folder named `false` or `~`."""
+    if isinstance(store, str) and store.strip().lower() in _YES + _NO:
+        return store.strip().lower() in _YES
+    return store if isinstance(store, bool) else base / os.path.expanduser(store)
 
 
 def suite_settings(root: Path) -> dict[str, Any]:
@@ -219,32 +247,35 @@ def suite_settings(root: Path) -> dict[str, Any]:
 
 def resolve(name: str, arguments: Mapping[str, Any], *, can_await: bool = False) -> Config:
     """Combine a check's checked arguments with every other source of settings."""
-    host = current_test()
-    root = host.root if host else Path.cwd()
-    settings = suite_settings(root) | dict(host.options if host else {})
-    own = {**(host.marked if host else {}), **arguments}
+    test = current_test()
+    root = test.root if test else Path.cwd()
+    settings = suite_settings(root) | dict(test.options if test else {})
+    own = {**(test.marked if test else {}), **arguments}
     if "executor" in own:
         _refuse_with_executor(own)
     # Settings for a whole suite must not move a case off its executor or its event loop, or fork
     # for each case of an outer check.
-    if "executor" in own or can_await or running.get() is not None:
+    if "executor" in own or can_await or current_case() is not None:
         settings |= {"workers": 1, "timeout": None}
+    elif settings.get("workers", 1) != 1 or settings.get("timeout"):
+        # Nor may they move a test away from its patches, which only a forked worker has.
+        if (method := start_method()) is None or (test and method != "fork"):
+            settings |= {"workers": 1, "timeout": None}
     settings |= own
 
     is_pinned = "seed" in settings
-    repeat = host.enrol(name) if host else 0
-    seed = seed_from("check", settings.get("seed", host and host.seed))
-    if host and "seed" not in arguments:
+    repeat = test.enrol(name) if test else 0
+    seed = seed_from("check", settings.get("seed", test and test.seed))
+    if test and "seed" not in arguments:
         # Unless the user pinned the seed, checking again tries new inputs.
-        seed = host.stream(seed if is_pinned else seed + repeat, name)
+        seed = test.stream(seed if is_pinned else seed + repeat, name)
     settings["seed"] = seed
 
-    folder = settings.get("store", bool(host) and not is_pinned)
+    folder = _folder(settings.get("store", bool(test) and not is_pinned), Path())
     folder = root / DEFAULT_FOLDER if folder is True else folder
-    test = host.test if host else ""
     # Checks that are handed the same store expect to find each other's failures.
     repeat = 0 if "store" in arguments else repeat
-    settings["store"] = Store(Path(folder).absolute(), test, repeat) if folder else None
+    settings["store"] = Store(folder.absolute(), test.test if test else "", repeat) if folder else None
 
     if "time" in settings:
         settings.setdefault("tries", None)
@@ -255,9 +286,23 @@ def resolve(name: str, arguments: Mapping[str, Any], *, can_await: bool = False)
     return Config(**settings)
 
 
+def start_method() -> str | None:
+    """How a worker is started, or `None` where no process may be."""
+    import multiprocessing
+
+    if multiprocessing.current_process().daemon:
+        return None
+    chosen = multiprocessing.get_start_method(allow_none=True)
+    return chosen or ("fork" if sys.platform == "linux" else "spawn")
+
+
 def _cores() -> int:
-    # A container may be allowed fewer cores than its machine has.
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """A container may be allowed fewer cores than its machine has, or a quota of their time."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # no such file, or a quota of "max"
+        quota, period = map(int, _CPU_QUOTA.read_bytes().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores
 
 
 def _refuse_with_executor(arguments: Mapping[str, Any]) -> None:

@@ -8,9 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from propcheck.engine._token import Token, decode
+from propcheck.engine._token import Token, decode_all
 
-_VERSION = 1
+_VERSION = 2
+_LARGEST = 64_000_000  # bytes in a file
 DEFAULT_FOLDER = ".propcheck"
 _DIGITS = 24  # of the hash that names a file
 
@@ -58,7 +59,7 @@ class Entry:
         self._key = {"test": store.test, "property": name, "part": part}
         identity = f"{store.test}\0{name}\0{part}\0{store.repeat}"
         digest = hashlib.sha256(identity.encode(errors="surrogatepass")).hexdigest()
-        self._path = store.folder / f"{digest[:_DIGITS]}.json"
+        self.path = store.folder / f"{digest[:_DIGITS]}.json"
         self._is_usable = True
         self.problem = ""
 
@@ -66,54 +67,73 @@ class Entry:
         self._is_usable, self.problem = False, problem
         _warn(problem)
 
-    def load(self) -> Token | None:
+    def load(self) -> list[tuple[str, Token]]:
+        """The stored failures as text and as tokens, the oldest first."""
         import json
 
-        if not os.path.lexists(self._path):
-            return None
+        if not self._is_usable or not os.path.lexists(self.path):
+            return []
         try:
-            record = json.loads(self._path.read_bytes())
-            if record["version"] == _VERSION:
-                return decode(record["replay"])
-            why = f"its format, version {record['version']!a:.20}, is unknown to this release"
+            why = f"it is larger than {_LARGEST:,} bytes"
+            if self.path.stat().st_size <= _LARGEST:
+                record = json.loads(self.path.read_bytes())
+                if record["version"] in (1, _VERSION):
+                    texts = [record["replay"]] if record["version"] == 1 else record["replays"]
+                    return [(text, decode_all(text)[0]) for text in texts]
+                why = f"its format, version {record['version']!a:.20}, is unknown to this release"
         except FileNotFoundError:
-            return None  # another process saw it pass
+            return []  # another process saw it pass
         except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             why = "it is damaged or cannot be read"
         self._give_up(
-            f"The stored failure {self._path} was left alone, because {why}. "
+            f"The stored failure {self.path} was left alone, because {why}. "
             "Delete it to have this property's failures stored again."
         )
-        return None
+        return []
 
-    def save(self, token: str) -> None:
-        """Readers see the old file or the new one, whenever this process is killed."""
-        import json
+    def save(self, token: str, instead_of: str | None = None) -> bool:
+        """Add a failure, and say whether it is new. The others stay until they pass."""
+        before = [text for text, _ in self.load()]
+        after = [*dict.fromkeys([*(text for text in before if text != instead_of), token])]
+        if self._is_usable and after != before:
+            try:
+                self._write(after)
+            except OSError as error:
+                self._give_up(
+                    f"The failure could not be stored in {self.path.parent}: {error.strerror}. "
+                    "Set store= to another folder, or to false."
+                )
+        return token not in before
 
-        if not self._is_usable:
-            return
-        folder = self._path.parent
-        draft = self._path.with_suffix(f".{os.urandom(6).hex()}.tmp")
+    def forget(self, token: str) -> None:
+        rest = [text for text, _ in self.load() if text != token]
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            _hide_from_git(folder)
-            draft.write_text(
-                json.dumps({"version": _VERSION, **self._key, "replay": token}, indent=2), "utf-8"
-            )
-            draft.replace(self._path)
-        except OSError as error:
-            with suppress(OSError):
-                draft.unlink()
-            self._give_up(
-                f"The failure could not be stored in {folder}: {error.strerror}. "
-                "Set store= to another folder, or to false."
-            )
-
-    def forget(self) -> None:
-        try:
-            self._path.unlink(missing_ok=True)
+            if rest:
+                self._write(rest)
+            elif self._is_usable:
+                self.path.unlink(missing_ok=True)
         except OSError as error:
             self._give_up(
-                f"The stored failure {self._path} passes now, "
+                f"The stored failure {self.path} passes now, "
                 f"but could not be deleted: {error.strerror}."
             )
+
+    def _write(self, tokens: list[str]) -> None:
+        import json
+
+        record = {"version": _VERSION, **self._key, "replays": tokens}
+        replace_file(self.path, json.dumps(record, indent=2).encode())
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Readers of a store see the old file or the new one, whenever this process is killed."""
+    draft = path.with_suffix(f".{os.urandom(6).hex()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        _hide_from_git(path.parent)
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError:
+        with suppress(OSError):
+            draft.unlink()
+        raise

@@ -1,69 +1,61 @@
-"""What the run loop checks."""
+"""What a check checks: a property, a machine, a walk through a spec, or a race."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
-from propcheck.engine._source import Draw, Source
+from propcheck.checking._case import Args, Case
+from propcheck.checking._result import CheckResult
+from propcheck.generators._base import Bind
+from propcheck.reporting._document import Block
 
-if TYPE_CHECKING:
-    from propcheck.checking._result import CheckResult
-    from propcheck.reporting._document import Block
-
-Args = tuple[Any, ...]
+Body: TypeAlias = Callable[[], Awaitable[bool]]
+# Runs a case's body inside something, such as `around=` or fresh fixtures.
+Wrap: TypeAlias = Callable[[Case, Body], Awaitable[bool]]
 
 
-class Subject(ABC):
-    """A way to draw a case, and a way to run it.
+class Stage(NamedTuple):
+    """A precondition, or the final predicate."""
 
-    The loop calls `test(*draw())`. If that returns the very object `passes`, the case has passed.
-    Anything else goes to `judge`, which may await it. A false judgement or a failed assertion
-    falsifies, `Skip` skips, and any other exception is an error.
+    function: Callable[..., Any]
+    may_return_none: bool
 
-    A subject that `draws_while_running` returns from `draw` some object that holds the source, and
-    `test` takes its choices as it goes: `source.open(Span.LIST)`, a `source.length`, and then one
-    span for each step, such as `source.open(Span.BRANCH)`, a `source.branch`, the step's arguments
-    and `source.close()`. It calls `checkpoint()` between drawing a step and running it, and must
-    let `BaseException`s that are not `Exception`s pass, since the engine signals with them.
-    """
 
-    name: str
-    test: Callable[..., object]
-    passes: object = True
-    draws_while_running = False
+class Options(NamedTuple):
     parameters: Sequence[str] = ()  # the names under which a sample is shown
     examples: Sequence[Args] = ()
     covers: Mapping[str, float] = {}
-    replay_call = ".{check}(replay={token})"  # the line to paste
+    wraps: Sequence[Wrap] = ()  # the outermost first, and all outside `around=`
+    # If `test` would only call this and read its answer, a runner does that without a coroutine.
+    predicate: Stage | None = None
+    code: Sequence[object] = ()  # the user's functions, whose constants are worth drawing
+    watched: object = None  # the user's function whose false comparison a report should explain
+    replay_call: str = ".{check}(replay={token})"  # the line to paste
+    counts_valid_cases: bool = False  # if so, skips use no try, and a small space ends the check
+
+
+class Subject(ABC):
+    """Generators for a case's arguments, and a way to run it."""
+
+    name: str
+    binds: Sequence[Bind[Any]] = ()
+    options = Options()
 
     @abstractmethod
-    def bind(self, source: Source) -> Draw[Args]: ...
+    async def test(self, case: Case, args: Args) -> bool:
+        """Run one case, which may draw more through `case`.
 
-    @abstractmethod
-    async def judge(self, returned: object, *, can_await: bool) -> bool:
-        """Unless `can_await`, only coroutines that never suspend may be awaited."""
-
-    def sample(self, args: Args) -> Args:
-        """The result's `sample`: from untouched arguments, or else from those of the final run."""
-        return args
+        False or a failed assertion falsifies, `Skip` skips, and any other exception is an error.
+        The engine signals with `BaseException`s that are not `Exception`s, which must pass.
+        Unless `case.can_await`, only coroutines that never suspend may be awaited.
+        """
 
     def show(self, sample: Args) -> Sequence[Block] | None:
-        """A sample in a report, if not as values under `parameters`."""
-        return None
-
-    def cause(self, error: BaseException | None, args: Args) -> object:
-        """What tells two failures apart beyond their type and place. It must pickle.
-
-        A check's report prints it for a failure that has no exception.
-        """
-        return None
-
-    def watched(self) -> object:
-        """The user's function whose false comparison a report should explain."""
+        """A sample in a report, if not as values under `options.parameters`."""
         return None
 
     def conclude(self, result: CheckResult) -> CheckResult:
-        """A last look at the result, in the caller's process."""
+        """A last look at a result, in the caller's process."""
         return result

@@ -1,24 +1,44 @@
-"""Reading what a user's predicate answers. An answer that could only mislead is an error."""
+"""Reading what a user's function answers. An answer that could be a pass by accident is an error."""
 
 from __future__ import annotations
 
-from inspect import isroutine
-from types import CoroutineType, GeneratorType
+import ast
+import inspect
+import re
+import sys
+from dis import get_instructions
+from functools import lru_cache, partial
+from itertools import pairwise
+from collections.abc import Iterator
+from contextlib import suppress
+from textwrap import dedent
+from types import CodeType, CoroutineType, FunctionType, GeneratorType, MethodType, ModuleType
 
+from propcheck.checking._case import is_boolean
 from propcheck.reporting._show import show
 
 _ANYONE = "A guard or predicate"
-_COLLECTIONS = (list, tuple, set, frozenset)
+_ASSERTING = re.compile(r"assert|Assert|@pytest_ar|(fail|raises)$")  # as test frameworks spell it
+_DEEPEST_HELPER = 3  # how many calls away from a body its asserts are looked for
 
 
 class SpecError(TypeError):
-    """One of the spec's own functions is at fault, so nothing was learnt about the model."""
+    """One of the user's own rules is at fault, so nothing was learnt about the code under test."""
 
 
 def truth(answer: object, who: str = _ANYONE) -> bool:
     """For a guard, and any other answer whose truth leads to more checking."""
     if answer is True or answer is False:
         return answer
+    if answer is None or isinstance(answer, CoroutineType | GeneratorType):
+        return passes(answer, who)
+    return passes(answer, who) if callable(answer) and inspect.isroutine(answer) else bool(answer)
+
+
+def passes(answer: object, who: str = _ANYONE) -> bool:
+    """For an answer that makes a pass if it is true. Only a boolean will do."""
+    if is_boolean(answer):
+        return bool(answer)
     if answer is None:
         raise SpecError(
             f"{who} returned None, not True or False.\n"
@@ -30,29 +50,137 @@ def truth(answer: object, who: str = _ANYONE) -> bool:
             f"{who} returned a {type(answer).__name__}, which is always true.\n"
             "Hint: this function cannot be async, and a generator needs all(...) or any(...)."
         )
-    if callable(answer) and isroutine(answer):
-        raise _uncalled(answer, who)
-    return bool(answer)
-
-
-def passes(answer: object, who: str = _ANYONE) -> bool:
-    """For an answer whose truth makes a pass, where a slip would go unnoticed."""
-    if answer is True or answer is False:
-        return answer
     if callable(answer):
-        raise _uncalled(answer, who)
-    if isinstance(answer, _COLLECTIONS) and any(map(_is_boolean, answer)):
+        name = getattr(answer, "__qualname__", None) or show(answer)
+        raise SpecError(f"{who} returned {name} without calling it.\nHint: are the () missing?")
+    if isinstance(answer, list | tuple | set | frozenset) and any(map(is_boolean, answer)):
         raise SpecError(
             f"{who} returned {show(answer)}, which is true whatever it holds.\n"
             "Hint: combine conditions with all(...) or any(...), and return no message with them."
         )
-    return truth(answer, who)
+    raise SpecError(f"{who} returned {show(answer)}, and not True or False.\nHint: {_COMPARE}")
 
 
-def _is_boolean(value: object) -> bool:
-    return type(value).__name__ in ("bool", "bool_")  # NumPy's too
+_COMPARE = "return a comparison, or wrap the value in bool(...) or all(...)."
 
 
-def _uncalled(function: object, who: str) -> SpecError:
-    name = getattr(function, "__qualname__", None) or show(function)
-    return SpecError(f"{who} returned {name} without calling it.\nHint: are the () missing?")
+async def holds(returned: object, *, may_return_none: bool, can_await: bool) -> bool:
+    """`passes` for a property's predicate, which may be async, or may use `assert`."""
+    if can_await and inspect.isawaitable(returned):
+        returned = await returned
+    if is_boolean(returned):
+        return bool(returned)
+    if returned is None and may_return_none:
+        return True
+    if isinstance(returned, CoroutineType):
+        returned.close()  # or Python would warn of it too
+    expected = "True, False or None" if may_return_none else "True or False"
+    raise TypeError(
+        f"The predicate returned {show(returned)}, and not {expected}.\n"
+        f"Hint: {_advice(returned, can_await=can_await)}"
+    )
+
+
+def _advice(returned: object, *, can_await: bool) -> str:
+    if returned is None:
+        return (
+            "add the missing return, or compare a match with None. "
+            "For a body that uses assert, use asserting in place of such_that. "
+            "For a precondition in a lambda, use when(condition, then) and not assume."
+        )
+    if inspect.isawaitable(returned) and can_await:
+        return "its code has not run. Add the missing await."
+    if (
+        inspect.isawaitable(returned)
+        or inspect.isgenerator(returned)
+        or inspect.isasyncgen(returned)
+    ):
+        return (
+            "its code has not run. Check an async predicate with `await p.check_async()`, "
+            "and wrap a generator expression in all(...)."
+        )
+    return _COMPARE
+
+
+@lru_cache(maxsize=256)
+def asserts(function: object, *classes: type) -> bool:
+    """Whether a function can fail by an assertion, so that its returning `None` is no slip.
+
+    That may be in a helper, or in a method of one of `classes` that it names.
+    """
+    for each in _with_helpers(function, _DEEPEST_HELPER, classes):
+        for code in _codes(each.__code__):
+            if any(_ASSERTING.match(name) for name in code.co_names):
+                return True
+            for op in get_instructions(code):
+                if op.opname == "LOAD_ASSERTION_ERROR" or op.argrepr == "AssertionError":
+                    return True
+    return False
+
+
+def need_asserts(call: str, function: object) -> None:
+    """Refuse a function whose `assert` statements, or its helpers', `python -O` has removed."""
+    if not sys.flags.optimize:
+        return
+    for each in _with_helpers(function, _DEEPEST_HELPER):
+        if _has_lost_asserts(each):
+            raise RuntimeError(
+                f"{call} cannot check anything with {each.__qualname__}: Python is running with "
+                "-O, which removes assert statements.\n"
+                "Hint: run without -O and PYTHONOPTIMIZE, or return True or False instead."
+            )
+
+
+def _with_helpers(function: object, depth: int, classes: tuple[type, ...] = ()) -> Iterator[FunctionType]:
+    """A function, and those of its own package that it names."""
+    while isinstance(function, partial | MethodType):
+        function = function.func if isinstance(function, partial) else function.__func__
+    if callable(function) and not inspect.isroutine(function):
+        function = type(function).__call__
+    if not isinstance(function := inspect.unwrap(function), FunctionType):  # type: ignore[arg-type]
+        return
+    yield function
+    names = [name for code in _codes(function.__code__) for name in code.co_names]
+    named = [function.__globals__.get(name) for name in names]
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # it is still empty
+            named.append(cell.cell_contents)
+    owners = [each for each in named if isinstance(each, ModuleType | type)]
+    named += [vars(owner).get(name) for owner in owners for name in names]
+    for helper in named if depth else ():
+        if isinstance(helper, FunctionType) and _is_beside(helper, function):
+            yield from _with_helpers(helper, depth - 1, classes)
+    for method in [getattr(cls, name, None) for cls in classes for name in names] if depth else ():
+        yield from _with_helpers(method, depth - 1, classes)
+
+
+def _is_beside(helper: FunctionType, function: FunctionType) -> bool:
+    """The asserts inside the code under test are its own business, unlike those of test helpers."""
+    return helper.__module__ == function.__module__ or "test" in (helper.__module__ or "")
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _codes(constant)
+
+
+def _has_lost_asserts(function: FunctionType) -> bool:
+    codes = [*_codes(function.__code__)]
+    if function.__name__ == "<lambda>" or any("@pytest_ar" in code.co_names for code in codes):
+        return False  # pytest compiles the asserts of test modules itself
+    try:
+        tree = ast.parse(dedent(inspect.getsource(function)))
+    except (OSError, SyntaxError):
+        # With no source, as under -c, what is left of a body of asserts returns only None.
+        return None in function.__code__.co_consts and not _returns_a_value(function)
+    return any(isinstance(node, ast.Assert) for node in ast.walk(tree))
+
+
+def _returns_a_value(function: FunctionType) -> bool:
+    return any(
+        (last.opname == "RETURN_CONST" and last.argval is not None)
+        or (last.opname == "RETURN_VALUE" and (before.opname, before.argval) != ("LOAD_CONST", None))
+        for before, last in pairwise(get_instructions(function))
+    )

@@ -1,26 +1,43 @@
-"""The source that walks every list of choices, simplest first."""
+"""The sources that go through every list of choices."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
-from typing import TypeVar
+from math import inf
+from random import Random
+from time import monotonic
+from typing import Any, TypeVar
 
-from propcheck.engine._domains import Choice, Domain
+from propcheck.engine._domains import Alphabet, Choice, Domain, Ints, Options
 from propcheck.engine._replay import ReplaySource
-from propcheck.engine._source import Draw, GenerationError, Location, Rejected, Seen, Span
+from propcheck.engine._source import (
+    Draw,
+    GenerationError,
+    Location,
+    Rejected,
+    Seen,
+    Source,
+    Span,
+)
 
 T = TypeVar("T")
-_LONGEST = 100_000
+_LONGEST = 100_000  # choices in one input
+_VISITS = 20  # lists of choices that may be rejected, for each input that a sweep allows
+_PROBES = 40
+_CERTAIN = 1e9  # the odds against a small space that are taken to rule it out
 
 
 def _settled(draw: Draw[T]) -> Draw[T] | None:
+    """A draw that repeats what `draw` did, or `None` if it was rejected."""
     try:
         value = draw()
     except Rejected:
         return None
     except BaseException as raised:
         error = raised
+        if isinstance(error, KeyboardInterrupt):
+            raise
 
         def fail() -> T:
             raise error
@@ -29,8 +46,8 @@ def _settled(draw: Draw[T]) -> Draw[T] | None:
     return lambda: value
 
 
-class EnumeratingSource(ReplaySource):
-    """Each list of choices is an earlier one with a choice raised, and simplest ones after it."""
+class SweepingSource(ReplaySource):
+    """Goes through the lists as an odometer does, which takes no memory."""
 
     def __init__(self, size: int | None) -> None:
         super().__init__(size)
@@ -40,35 +57,21 @@ class EnumeratingSource(ReplaySource):
     def _simplest(self, domain: Domain) -> Choice:
         if len(self.choices) > _LONGEST:
             raise GenerationError(f"One input needs more than {_LONGEST:,} choices.")
+        self.endless |= domain.endless
         return domain.simplest
 
     def every(self, draw: Draw[T]) -> Iterator[Draw[T] | None]:
         """For each list, a draw that repeats what `draw` did, or `None` if it was rejected."""
-        # An entry's length is a lower bound until it has been drawn. Endless choices come in by
-        # magnitude, so that one of them cannot keep the others at their simplest for ever.
-        queue: list[tuple[int, int, list[int], list[Choice]]] = [(0, 0, [], [])]
-        while queue:
-            magnitude, length, _, prefix = heappop(queue)
+        prefix: list[Choice] = []
+        while True:
             self.load(prefix, nested=False, fill=self._simplest)
-            value = _settled(draw)
-            recording = self.recording()
-            place = (magnitude, len(recording.choices), recording.ranks, prefix)
-            if value is not None and length < len(recording.choices) and queue and queue[0] < place:
-                heappush(queue, place)
-                continue
-            for at in range(max(len(prefix) - 1, 0), len(recording.choices)):
-                domain = recording.domains[at]
-                self.endless |= domain.endless
-                if (following := domain.after(recording.choices[at])) is not None:
-                    ranks = [*recording.ranks[:at], domain.rank(following)]
-                    entry = (
-                        magnitude + domain.endless,
-                        at + 1,
-                        ranks,
-                        [*recording.choices[:at], following],
-                    )
-                    heappush(queue, entry)
-            yield value
+            yield _settled(draw)
+            for at in reversed(range(len(self.choices))):
+                if (following := self._domains[at].after(self.choices[at])) is not None:
+                    prefix = [*self.choices[:at], following]
+                    break
+            else:
+                return
 
     def _blaming(self, location: Location, draw: Draw[T]) -> Draw[T]:
         def blamed() -> T:
@@ -94,9 +97,8 @@ class EnumeratingSource(ReplaySource):
         ordered: bool,
     ) -> Draw[list[T]]:
         if ordered:
-            return self._blaming(
-                location, super().distinct(item, low, high, key, location, ordered=True)
-            )
+            draw = super().distinct(item, low, high, key, location, ordered=True)
+            return self._blaming(location, draw)
         length = self.length(low, high)
 
         def ascending() -> list[T]:
@@ -112,3 +114,97 @@ class EnumeratingSource(ReplaySource):
             return items
 
         return self._blaming(location, self.span(Span.LIST, ascending))
+
+
+class EnumeratingSource(SweepingSource):
+    """Goes through the lists simplest first, and takes in what a case draws while it runs.
+
+    Each list is an earlier one with a choice raised, and simplest ones after it.
+    """
+
+    plan: list[Choice]  # the current list, as far as that raised choice
+
+    def every(self, draw: Draw[T]) -> Iterator[Draw[T] | None]:
+        # An entry's length is a lower bound until it has been drawn. Endless choices come in by
+        # magnitude, so that one of them cannot keep the others at their simplest for ever.
+        queue: list[tuple[int, int, list[int], list[Choice]]] = [(0, 0, [], [])]
+        while queue:
+            magnitude, length, _, prefix = heappop(queue)
+            self.load(prefix, nested=False, fill=self._simplest)
+            self.plan = prefix
+            value = _settled(draw)
+            if value is not None and length < len(self.choices) and queue:
+                place = (magnitude, len(self.choices), self.recording().ranks, prefix)
+                if queue[0] < place:
+                    heappush(queue, place)
+                    continue
+            yield value
+            recording = self.recording()
+            for at in range(max(len(prefix) - 1, 0), len(recording.choices)):
+                domain = recording.domains[at]
+                if (following := domain.after(recording.choices[at])) is not None:
+                    ranks = [*recording.ranks[:at], domain.rank(following)]
+                    raised = [*recording.choices[:at], following]
+                    heappush(queue, (magnitude + domain.endless, at + 1, ranks, raised))
+
+
+def count_inputs(
+    bind: Callable[[Source], Draw[Any]], size: int, most: int, deadline: float = inf
+) -> tuple[int, bool]:
+    """How many inputs there are, or 0 if more than `most`, and whether the size limits them."""
+    source = SweepingSource(size)
+    draw = bind(source)
+    if _is_large(source, draw, most):
+        return 0, False
+    count = 0
+    for visits, repeat in enumerate(source.every(draw)):
+        count += repeat is not None
+        # A generated function is more than its choices: its answers depend on what it is asked.
+        is_open = source.endless or source.memories
+        if count > most or visits > _VISITS * most or is_open or monotonic() > deadline:
+            return 0, False
+    return count, source.size_was_used
+
+
+def _is_large(source: SweepingSource, draw: Draw[Any], most: int) -> bool:
+    """Rule out most spaces in a draw or two, where counting them would take `most` draws.
+
+    Along a path of even choices, the product of the numbers of options has the number of paths as
+    its mean (Knuth, 1975). So in a small space the odds below have a mean of 1 at most, and reach
+    `_CERTAIN` with a chance of less than its inverse (Ville's inequality).
+    """
+    random, paths = Random(0).random, 1.0
+
+    def any_choice(domain: Domain) -> Choice:
+        nonlocal paths
+        count, at = _options(domain)
+        paths *= min(count, _CERTAIN**2)
+        if paths > _CERTAIN * most or len(source.choices) > _LONGEST:
+            paths = inf
+            raise Rejected
+        return at(int(random() * count))
+
+    too_many_inputs = too_many_visits = 1.0
+    for probe in range(_PROBES):
+        paths = 1.0
+        source.load([], nested=False, fill=any_choice)
+        is_input = _settled(draw) is not None
+        # Half of each stake is kept back, or one rejection would lose it all.
+        too_many_inputs *= (1 + (paths if is_input else 0) / (most or 1)) / 2
+        too_many_visits *= (1 + paths / (_VISITS * most or 1)) / 2
+        if max(too_many_inputs, too_many_visits) > _CERTAIN:
+            return True
+        if probe >= most or (probe >= 4 and max(too_many_inputs, too_many_visits) < 0.1):
+            break  # it is likely to be small, and counting will tell
+    return False
+
+
+def _options(domain: Domain) -> tuple[float, Callable[[int], Choice]]:
+    """How many values a domain has, and each of them by position."""
+    if isinstance(domain, Options):
+        return len(domain.allowed), domain.allowed.__getitem__
+    if isinstance(domain, Alphabet):
+        return domain.count, domain.at
+    if isinstance(domain, Ints) and not domain.endless:
+        return domain.high - domain.low + 1, domain.low.__add__
+    return inf if domain.endless else 1, lambda position: domain.simplest

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import io
 import math
+import re
 import struct
 import zlib
 from typing import NamedTuple
@@ -25,10 +26,11 @@ class Token(NamedTuple):
     digest: int  # of the kinds and bounds of the choices
     choices: list[Choice]
 
-    def describes(self, recording: Recording) -> bool:
+    def describes(self, recording: Recording, *, is_strict: bool) -> bool:
+        """Whether a replay made these choices, within the same bounds if `is_strict`."""
         # Packed, because NaN is not equal to itself, and 0.0 is equal to -0.0.
         is_same = [*map(_pack, recording.choices)] == [*map(_pack, self.choices)]
-        return is_same and recording.digest == self.digest
+        return is_same and (not is_strict or recording.digest == self.digest)
 
     def encode(self) -> str:
         packed = b"".join(map(_pack, [*self[:4], *self.choices]))
@@ -103,7 +105,6 @@ def _unpack(text: str) -> Token:
 
 def decode(text: str) -> Token:
     """Raises `ValueError` for anything but a whole token of a known version."""
-    text = "".join(text.split())  # a terminal or a log may have wrapped it
     shown = ascii(text if len(text) <= 40 else text[:37] + "...")
     if len(text) > MAX_LENGTH:
         raise ValueError(
@@ -126,4 +127,7 @@ def decode(text: str) -> Token:
 
 def decode_all(text: str) -> list[Token]:
     """An `or` fails only if both its parts do, so its token is theirs with a dot between."""
-    return [decode(each) for each in text.removesuffix(".").split(".")]
+    # A terminal or a log may have wrapped it, and more than the token may have been copied.
+    text = re.sub(r"[\s\u200b\ufeff]", "", text)
+    bare = text.rpartition("replay=")[2].strip("\"'`\u2018\u2019\u201c\u201d().,")
+    return [decode(each) for each in bare.split(".")]

@@ -1,221 +1,394 @@
-"""A `Machine` as a subject of the run loop, and what it adds to a report."""
+"""One run of a machine's commands, on the real object and its model."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from enum import Enum
 from inspect import isasyncgen, isawaitable, iscoroutine, isgenerator
 from typing import Any, NamedTuple
 
-from propcheck.checking._context import checkpoint, count
-from propcheck.checking._result import CheckResult, Exhausted, VacuousCheckWarning
-from propcheck.checking._subject import Args, Subject
-from propcheck.checking._truth import passes, truth
-from propcheck.engine._source import Draw, Location, Source, Span
+from propcheck.checking._case import Args, Case, chooser, is_boolean
+from propcheck.checking._truth import asserts, passes, truth
+from propcheck.engine._source import Skip, Source
 from propcheck.generators._base import Generator, need_generator
-from propcheck.generators._copy import fresh
-from propcheck.reporting._document import Block, Listing, Phrase, Text, counted, share
+from propcheck.generators._copy import copy, fresh, same
+from propcheck.machine._blueprint import Blueprint, Command, Dependent, Invariant, Saved
+from propcheck.reporting._document import Phrase, Text
 from propcheck.reporting._show import show
-from propcheck.spec._choosing import chooser
 
-RAISED = "\0raised "  # starts a label that counts the calls of a command that raised
-_PLAIN = {int, str, bool, float, bytes, type(None)}
-
-
-@dataclass(frozen=True)
-class Command:
-    name: str
-    args: Sequence[Any]
-    actual: Callable[..., object]
-    model: Callable[..., object] | None
-    when: Callable[[Any], object] | None
-    weight: float
-    raises: tuple[type[Exception], ...]
-    location: Location
+RAISED = "raised"  # counted as (RAISED, name), beside the name of each command that ran
+_PLAIN = frozenset({int, str, bool, float, bytes, type(None)})
+_DEEPEST_STATE = 8
 
 
-@dataclass(frozen=True)
-class MachineInvariant:
-    name: str
-    holds: Callable[[Any, Any], object]
-    who: str  # for an error about its answer, which no traceback leads back from
+class Kept:
+    """One saved result. It is shown as the variable that holds it in the script."""
+
+    __slots__ = ("actual", "model", "variable")
+
+    def __init__(self, variable: str, actual: object, model: object) -> None:
+        self.variable, self.actual, self.model = variable, actual, model
+
+    def __repr__(self) -> str:
+        return self.variable
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Kept) and self.variable == other.variable
+
+    def __hash__(self) -> int:
+        return hash(self.variable)
 
 
-@dataclass(frozen=True)
-class Blueprint:
-    name: str
-    actual: Callable[[], Any]
-    model: Callable[[], Any] | None
-    close: Callable[[Any], object] | None
-    commands: tuple[Command, ...] = ()
-    invariants: tuple[MachineInvariant, ...] = ()
+class Raised(NamedTuple):
+    """In place of a side's value: an exception that `raises=` allows."""
+
+    error: Exception
 
 
-class _Outcome(NamedTuple):
-    """What one side made of a command."""
+class Plan:
+    """What all the runs of a machine on one source share, worked out once."""
 
-    value: Any = None
-    error: Exception | None = None
+    def __init__(self, blueprint: Blueprint, source: Source) -> None:
+        commands = blueprint.commands
+        self.choose = chooser(source, [command.weight for command in commands])
+        self.everything = tuple(range(len(commands)))
+        self.guards = [
+            (at, command.when, _needs(command))
+            for at, command in enumerate(commands)
+            if command.when or _needs(command)
+        ]
+        self.draws: list[list[Any]] = [
+            [arg._bind(source) if isinstance(arg, Generator) else arg for arg in command.args]
+            for command in commands
+        ]
+        self.is_simple = [all(isinstance(a, Generator) for a in it.args) for it in commands]
+        # A side that may skip the step goes first, so that the other has changed nothing yet.
+        self.is_model_first = [
+            "assume" in _names(command.model or getattr(blueprint.model, command.name, None))
+            for command in commands
+        ]
 
-    def agrees_with(self, other: _Outcome) -> bool:
-        if self.error is not None or other.error is not None:
-            return type(self.error) is type(other.error)
-        ours, theirs = self.value, other.value
-        return bool(ours == theirs) or (
-            isinstance(ours, float) and ours != ours and theirs != theirs
-        )
 
-    def has_no_equality(self) -> bool:
-        value_type: Any = type(self.value)
-        is_singleton = self.value is None or isinstance(self.value, Enum | type)
-        return not is_singleton and value_type.__eq__ is object.__eq__
-
-    def __str__(self) -> str:
-        if self.error is None:
-            return f"returned {show(self.value, 1000)}"
-        return f"raised {show(self.error, 1000)}"
+def _names(function: object) -> Sequence[str]:
+    return getattr(getattr(function, "__code__", None), "co_names", ())
 
 
-@dataclass
-class Script:
-    """What a run did. `raised` and `awaited` hold positions in `calls`."""
-
-    class_name: str = ""
-    is_made_async: bool = False
-    calls: list[tuple[str, Args]] = field(default_factory=list)
-    raised: dict[int, str] = field(default_factory=dict)
-    awaited: set[int] = field(default_factory=set)
-    finding: list[Phrase] = field(default_factory=list)
+def _needs(command: Command) -> list[tuple[str, int]]:
+    """How many results of each name must be there for the command's arguments."""
+    gone, needs = Counter[str](), {}
+    for arg in command.args:
+        if isinstance(arg, Saved):
+            needs[arg.name] = gone[arg.name] + 1
+            gone[arg.name] += arg._is_consumed
+    return [*needs.items()]
 
 
 class Run:
-    def __init__(
-        self,
-        blueprint: Blueprint,
-        source: Source,
-        choose: Callable[[tuple[int, ...]], int],
-        arguments: Sequence[Sequence[Callable[[Any], object]]],
-    ) -> None:
-        self._blueprint, self._source = blueprint, source
-        self._choose, self._arguments = choose, arguments
-        self._can_await = False
-        self.script = Script()
-        self.culprit: str | None = None  # what did not hold, as a clause
+    """It also keeps what a report needs. `comments` and the like go by position in `calls`."""
 
-    async def holds(self, *, can_await: bool) -> bool:
-        self._can_await, blueprint = can_await, self._blueprint
-        made = blueprint.actual()
-        actual = await self._settled(made)
-        self.script.class_name = type(actual).__name__
-        self.script.is_made_async = actual is not made
+    def __init__(self, blueprint: Blueprint, case: Case, plan: Plan, starts: Args) -> None:
+        self._blueprint, self._case, self._plan = blueprint, case, plan
+        self._saved: defaultdict[str, list[Kept]] = defaultdict(list)
+        self._serials = Counter[str]()
+        self.actual: Any = None
+        self.model: Any = None
+        self.starts = starts
+        self.is_made_async = False
+        self.calls: list[tuple[str, Args]] = []
+        self.raised: dict[int, str] = {}
+        self.awaited: set[int] = set()
+        self.variables: dict[int, str] = {}
+        self.drawn: dict[int, int] = {}  # how many draws came before a call
+        self.finding: list[Phrase] = []
+
+    async def holds(self) -> bool:
+        blueprint = self._blueprint
+        made = blueprint.actual(*copy(self.starts))
+        self.model = self.actual = await self._settled(made)
+        self.is_made_async = self.actual is not made
         try:
-            model = await self._settled(blueprint.model()) if blueprint.model else actual
-            return await self._invariants_hold(actual, model) and await self._steps(actual, model)
+            if blueprint.model:
+                self.model = await self._settled(blueprint.model(*copy(self.starts)))
+                if self.model is self.actual and not isinstance(self.model, (*_PLAIN, tuple)):
+                    raise TypeError(
+                        "actual= and model= gave the very same object, which always agrees with "
+                        "itself.\nHint: have each of them make a new one."
+                    )
+            return await self._invariants_hold() and await self._steps()
         finally:
             if blueprint.close:
-                await self._settled(blueprint.close(actual))
+                await self._settled(blueprint.close(self.actual))
 
-    async def _steps(self, actual: Any, model: Any) -> bool:
-        source, commands = self._source, self._blueprint.commands
-        size = source.need_size()
-        source.open(Span.LIST)
-        for _ in range(source.length(min(1, size), size)()):
-            enabled = [i for i, it in enumerate(commands) if not it.when or truth(it.when(model))]
-            if not enabled:
-                break
-            source.open(Span.BRANCH)
-            index = self._choose(tuple(enabled))
+    def enabled(self) -> tuple[int, ...]:
+        enabled = self._plan.everything
+        for at, when, needs in self._plan.guards:
+            if (needs and any(len(self._saved[name]) < count for name, count in needs)) or (
+                when and (answer := when(self.model)) is not True and not truth(answer)
+            ):
+                enabled = tuple([each for each in enabled if each != at])
+        return enabled
+
+    async def _steps(self) -> bool:
+        case, plan, commands = self._case, self._plan, self._blueprint.commands
+        invariants, actual, model = self._blueprint.invariants, self.actual, self.model
+        for at in case.steps(case.source.need_size(), plan.choose, self.enabled):
+            command = commands[at]
             try:
-                args = tuple([draw(model) for draw in self._arguments[index]])
+                draws = plan.draws[at]
+                args = tuple([draw() for draw in draws]) if plan.is_simple[at] else self.arguments(at)
             except Exception:
-                self.script.finding = [
-                    Text(f'The arguments of "{commands[index].name}" could not be drawn.', "bad"),
+                self.finding = [
+                    Text(f'The arguments of "{command.name}" could not be drawn.', "bad"),
                     "Hint: if the command does not apply in this state, guard it with when=.",
                 ]
                 raise
-            source.close()
-            self.script.calls.append((commands[index].name, args))
-            count(commands[index].name)
-            checkpoint()
-            if not await self._sides_agree(commands[index], args, actual, model):
+            if not await self.step(command, args, plan.is_model_first[at]):
                 return False
-            if not await self._invariants_hold(actual, model):
-                return False
-        source.close()
+            # Most invariants say True at once, and a coroutine would cost more than they do.
+            for invariant in invariants:
+                holds = invariant.holds
+                answer = holds(actual, model) if invariant.takes_model else holds(actual)
+                if answer is not True and not await self._is_true(invariant, answer):
+                    return False
         return True
 
-    async def _sides_agree(self, command: Command, args: Args, actual: Any, model: Any) -> bool:
-        ours = await self._outcome(command, "actual", command.actual, actual, args)
-        if command.model:
-            theirs = await self._outcome(command, "model", command.model, model, args)
-            if not ours.agrees_with(theirs):
-                self.culprit = f'the two sides disagree on "{command.name}"'
-                self.script.finding = [
-                    Text(f'The two sides disagree on the last "{command.name}":', "bad"),
-                    f"  actual {ours}",
-                    f"  model  {theirs}",
-                ]
-                if ours.has_no_equality():
-                    self.script.finding.append(
-                        "Hint: == compares these by identity. Return plain data, such as a list."
-                    )
+    def arguments(self, at: int) -> Args:
+        """Draw those of one command. A saved result is given as its `Kept`."""
+        source, args, gone = self._case.source, list[Any](), list[Kept]()
+        for arg in self._plan.draws[at]:
+            if isinstance(arg, Saved):
+                # The newest is simplest, so a choice keeps its meaning when an older one goes.
+                kept = self._saved[arg.name]
+                kept = [each for each in kept if each not in gone] if gone else kept
+                args.append(kept[-1 - source.pick(len(kept))()])
+                gone += args[-1:] * arg._is_consumed
+            elif isinstance(arg, Dependent):
+                earlier = [it.model if type(it) is Kept else copy(it) for it in args[: arg.takes]]
+                generator: Any = arg.function(self.model, *earlier)
+                if not isinstance(generator, Generator):
+                    call = f"Machine.command({self._blueprint.commands[at].name!r})"
+                    need_generator(call, generator, "its argument function to return a generator")
+                args.append(generator._draw(source))
+            else:
+                args.append(arg())
+        return tuple(args)
+
+    async def step(self, command: Command, args: Args, is_model_first: bool = False) -> bool:
+        """Do a command to both sides, and say whether they agree."""
+        case, has_model = self._case, self._blueprint.model is not None
+        shared = None if _PLAIN.issuperset(map(type, args)) else _Shared(args, has_model)
+        self.calls.append((command.name, shared.shown if shared else args))
+        case.counts.append(command.name)
+        if case.is_replay:
+            self.drawn[len(self.calls) - 1] = len(case.draws)
+        if case.on_checkpoint:
+            case.checkpoint()
+        ours = theirs = None
+        for turn, is_model in enumerate(_ORDERS[is_model_first] if has_model else (False,)):
+            own = shared.for_side(is_model) if shared else args
+            try:
+                value = self._call(command, is_model, own)
+                if type(value) not in _PLAIN:
+                    value = await self._finished(command, is_model, value)
+            except Skip as skip:
+                if turn:
+                    raise  # the other side has changed, so only the whole run can be skipped
+                skip.is_handled = True
+                del self.calls[-1], case.counts[-1]
+                return True
+            if is_model:
+                theirs = value
+            else:
+                ours = value
+        if has_model:
+            is_quick = type(ours) in _PLAIN and type(theirs) in _PLAIN and not command.compare
+            if not (is_quick and ours == theirs) and not self._agree(command, ours, theirs):
                 return False
-        if ours.error is not None:
-            self.script.raised[len(self.script.calls) - 1] = type(ours.error).__name__
-            count(RAISED + command.name)
+        elif ours is not None and not self._blueprint.invariants:
+            _refuse_false(command, ours)
+        if shared or command.saves or type(ours) is Raised:
+            self._keep(command, args, ours, theirs if has_model else ours)
         return True
 
-    async def _outcome(
-        self, command: Command, side: str, call: Callable[..., Any], target: Any, args: Args
-    ) -> _Outcome:
-        # Each side gets its own copy, so neither can change what the other or the report sees.
-        own = args if _PLAIN.issuperset(map(type, args)) else fresh(args)
+    def _call(self, command: Command, is_model: bool, args: Args) -> Any:
+        target, function = (self.model, command.model) if is_model else (self.actual, command.actual)
+        # Looked up first, so that `raises=` cannot hide a method that is not there.
+        method = function or getattr(target, command.name, None) or _no_method(command, target, is_model)
         try:
-            value = call(target, *own)
-            if self._can_await and isawaitable(value):
-                if side == "actual":
-                    self.script.awaited.add(len(self.script.calls) - 1)
-                value = await value
-        except command.raises as error:
-            # `raises=Exception` is not meant to hide a failed assertion.
-            if isinstance(error, AssertionError) and type(error) not in command.raises:
-                raise
-            return _Outcome(error=error)
+            return method(target, *args) if function else method(*args)
         except Exception as error:
-            if not isinstance(error, AssertionError):
-                self.script.finding = [
-                    Text(f'The {side} side raised on the last "{command.name}".', "bad"),
-                    "Hint: if that is intended, list it in raises=, or avoid it with when=.",
-                ]
-            raise
+            return self._allowed(command, is_model, error)
+
+    def _allowed(self, command: Command, is_model: bool, error: Exception) -> Raised:
+        if isinstance(error, AssertionError):
+            if type(error) in command.raises:  # `raises=Exception` is not meant to hide one
+                return Raised(error)
+        elif isinstance(error, command.raises):
+            return Raised(error)
+        else:
+            self.finding = [
+                Text(f'The {_SIDES[is_model]} side raised on the last "{command.name}".', "bad"),
+                "Hint: if that is intended, list it in raises=, or avoid it with when=.",
+            ]
+        raise error
+
+    async def _finished(self, command: Command, is_model: bool, value: Any) -> Any:
+        if self._case.can_await and isawaitable(value):
+            if not is_model:
+                self.awaited.add(len(self.calls) - 1)
+            try:
+                value = await value
+            except Exception as error:
+                return self._allowed(command, is_model, error)
         if isgenerator(value) or isasyncgen(value):
             raise TypeError(
-                f'The {side} side of "{command.name}" returned a generator, whose code has not '
-                "run.\nHint: collect its items in a list, and return that."
+                f'The {_SIDES[is_model]} side of "{command.name}" returned a generator, whose code '
+                "has not run.\nHint: collect its items in a list, and return that."
             )
-        return _Outcome(_finished(value))
+        return _refuse_coroutine(value)
 
-    async def _invariants_hold(self, actual: Any, model: Any) -> bool:
+    def _agree(self, command: Command, ours: Any, theirs: Any) -> bool:
+        if agree(command, ours, theirs):
+            return True
+        self._case.cause = f'the two sides disagree on "{command.name}"'
+        self.finding = [
+            Text(f'The two sides disagree on the last "{command.name}":', "bad"),
+            f"  actual {_told(ours)}",
+            f"  model  {_told(theirs)}",
+        ]
+        kind: Any = type(ours)
+        is_singleton = ours is None or isinstance(ours, Enum | type)
+        if not is_singleton and kind.__eq__ is object.__eq__ and not command.compare:
+            self.finding.append(
+                "Hint: == compares these by identity. Return plain data, such as a list."
+            )
+        return False
+
+    def _keep(self, command: Command, args: Args, ours: object, theirs: object) -> None:
+        for wanted, arg in zip(command.args, args, strict=True):
+            if isinstance(wanted, Saved) and wanted._is_consumed:
+                self._saved[wanted.name].remove(arg)
+        if isinstance(ours, Raised):
+            self.raised[len(self.calls) - 1] = type(ours.error).__name__
+            self._case.counts.append((RAISED, command.name))
+        elif command.saves:
+            name = command.saves.name
+            self._serials[name] += 1
+            self._saved[name].append(Kept(f"{name}{self._serials[name]}", ours, theirs))
+            self.variables[len(self.calls) - 1] = self._saved[name][-1].variable
+
+    async def _invariants_hold(self) -> bool:
         for invariant in self._blueprint.invariants:
-            answer = invariant.holds(actual, model)
-            if answer is not True and not passes(await self._settled(answer), invariant.who):
-                self.culprit = f'the invariant "{invariant.name}" does not hold'
-                self.script.finding = [
-                    Text(f'The invariant "{invariant.name}" does not hold:', "bad")
-                ]
-                self.script.finding.append(f"  actual = {show(actual, 1000)}")
-                if self._blueprint.model:
-                    self.script.finding.append(f"  model  = {show(model, 1000)}")
+            answer = invariant.holds(*(self.actual, self.model)[: 1 + invariant.takes_model])
+            if answer is not True and not await self._is_true(invariant, answer):
                 return False
         return True
 
+    async def _is_true(self, invariant: Invariant, answer: object) -> bool:
+        answer = await self._settled(answer)
+        if answer is None and asserts(invariant.holds, type(self.actual), type(self.model)):
+            return True
+        if passes(answer, invariant.who):
+            return True
+        self._case.cause = f'the invariant "{invariant.name}" does not hold'
+        self.finding = [
+            Text(f'The invariant "{invariant.name}" does not hold:', "bad"),
+            f"  actual = {show(self.actual, 1000)}",
+        ]
+        if self._blueprint.model:
+            self.finding.append(f"  model  = {show(self.model, 1000)}")
+        return False
+
     async def _settled(self, value: Any) -> Any:
-        return await value if self._can_await and isawaitable(value) else _finished(value)
+        if self._case.can_await and isawaitable(value):
+            return await value
+        return _refuse_coroutine(value)
 
 
-def _finished(value: Any) -> Any:
+_SIDES = ("actual", "model")
+_ORDERS = ((False, True), (True, False))  # whether each turn is the model's
+
+
+def agree(command: Command, ours: Any, theirs: Any) -> bool:
+    """Whether the two sides' answers to a command are the same, as far as they need be."""
+    if isinstance(ours, Raised) or isinstance(theirs, Raised):
+        return type(ours) is type(theirs) and type(ours.error) is type(theirs.error)
+    if command.compare:
+        return passes(command.compare(ours, theirs), f'The compare= of "{command.name}"')
+    return command.saves is not None or same(ours, theirs)
+
+
+class _Shared:
+    """Gives each side arguments of its own, so that neither can spoil what the other sees.
+
+    A copy of an object that compares by identity would not be equal to it, so the sides share
+    such an object for as long as neither changes it.
+    """
+
+    def __init__(self, args: Args, has_model: bool) -> None:
+        self._args, self._has_model = args, has_model
+        self.shown = tuple([arg if type(arg) is Kept else copy(arg) for arg in args])
+        self._states: dict[int, object] = {}
+
+    def for_side(self, is_model: bool) -> Args:
+        return tuple([self._own(at, is_model) for at in range(len(self._args))])
+
+    def _own(self, at: int, is_model: bool) -> object:
+        arg, untouched = self._args[at], self.shown[at]
+        if type(arg) is Kept:
+            return arg.model if is_model else arg.actual
+        if not self._has_model:
+            return fresh(arg)
+        if isgenerator(arg):
+            raise TypeError(
+                f"Both sides would get the generator {show(arg)}, which only one can read.\n"
+                "Hint: draw a list, and call iter() on it inside the command."
+            )
+        if at not in self._states and same(arg, untouched):
+            return copy(untouched)
+        state = _state(arg, _DEEPEST_STATE)
+        return fresh(arg) if same(self._states.setdefault(at, state), state) else copy(untouched)
+
+
+def _state(value: Any, depth: int) -> object:
+    """What an object holds now, as data that can be compared with what it holds later."""
+    if type(value) in _PLAIN or not depth or callable(value):
+        return value if type(value) in _PLAIN else id(type(value))
+    if isinstance(value, list | tuple | set | frozenset | dict):
+        parts = value.items() if isinstance(value, dict) else value
+    else:
+        try:
+            parts = value.__reduce_ex__(2)[1:3]
+        except Exception:
+            return id(value)
+    return [_state(part, depth - 1) for part in parts]
+
+
+def _told(value: object) -> str:
+    if isinstance(value, Raised):
+        return f"raised {show(value.error, 1000)}"
+    return f"returned {show(value, 1000)}"
+
+
+def _no_method(command: Command, target: object, is_model: bool) -> Callable[..., Any]:
+    side = _SIDES[is_model]
+    raise TypeError(
+        f"The {side} side, of type {type(target).__name__}, has no method {command.name!r}.\n"
+        f"Hint: name the command after the method, or give it {side}=."
+    )
+
+
+def _refuse_false(command: Command, value: object) -> None:
+    if is_boolean(value) and not value and not command.saves:
+        raise TypeError(
+            f'"{command.name}" returned False, and the machine has no model or invariant, so '
+            "nothing looks at that.\nHint: if False is a failure, assert it. If it is an ordinary "
+            "result, add a model or an invariant, or return None."
+        )
+
+
+def _refuse_coroutine(value: Any) -> Any:
     if iscoroutine(value):
         value.close()
         raise TypeError(
@@ -223,108 +396,3 @@ def _finished(value: Any) -> Any:
             "Hint: use `await machine.check_async()`."
         )
     return value
-
-
-_NOTHING_RAN = (
-    "No command ever ran.\nHint: some command's when= must hold at the start, and size be above 0."
-)
-
-
-class _Sample(tuple[tuple[str, Args], ...]):
-    """The calls of a run, which also know the rest of its script."""
-
-    script: Script
-
-
-class Commander(Subject):
-    draws_while_running = True
-
-    def __init__(self, blueprint: Blueprint) -> None:
-        self.name, self._blueprint = blueprint.name, blueprint
-
-    def bind(self, source: Source) -> Draw[Args]:
-        commands = self._blueprint.commands
-        choose = chooser(source, [command.weight for command in commands])
-        arguments = [[_argument(it.name, arg, source) for arg in it.args] for it in commands]
-        return lambda: (Run(self._blueprint, source, choose, arguments),)
-
-    def test(self, run: Run) -> Run:
-        return run  # It may have to await, which only `judge` can do.
-
-    async def judge(self, returned: Any, *, can_await: bool) -> bool:
-        run: Run = returned
-        return await run.holds(can_await=can_await)
-
-    def sample(self, args: Args) -> Args:
-        sample = _Sample(args[0].script.calls)
-        sample.script = args[0].script
-        return sample
-
-    def cause(self, error: BaseException | None, args: Args) -> object:
-        return args[0].culprit
-
-    def show(self, sample: Args) -> Sequence[Block]:
-        script = sample.script if isinstance(sample, _Sample) else Script(calls=[*sample])
-        code = [Text(line, "code") for line in self._code(script)]
-        return [Listing(code), Listing(script.finding)]
-
-    def conclude(self, result: CheckResult) -> CheckResult:
-        counts = result.labels
-        labels = {text: n for text, n in counts.items() if not text.startswith(RAISED)}
-        result = replace(result, labels=labels)
-        if not result:
-            return result
-        if any(command.name in labels for command in self._blueprint.commands):
-            remarks = [*result._details.remarks, *self._coverage(counts)]
-            return replace(result, _details=result._details._replace(remarks=remarks))
-        return Exhausted(
-            property_name=self.name,
-            count=result.count,
-            skipped=result.count,
-            seed=result.seed,
-            elapsed=result.elapsed,
-            _details=result._details._replace(problem=_NOTHING_RAN),
-        )
-
-    def _code(self, script: Script) -> Iterator[str]:
-        variable = self.name if self.name.isidentifier() else "actual"
-        maker = getattr(self._blueprint.actual, "__name__", "")
-        if maker.isidentifier():
-            yield f"{variable} = {'await ' if script.is_made_async else ''}{maker}()"
-        else:
-            yield f"{variable} = ...  # a new {script.class_name or 'one'}"
-        for number, (name, args) in enumerate(script.calls):
-            prefix = "await " if number in script.awaited else ""
-            comment = f"  # raises {script.raised[number]}" if number in script.raised else ""
-            shown = ", ".join(show(arg, 1000) for arg in args)
-            yield f"{prefix}{variable}.{name}({shown}){comment}"
-
-    def _coverage(self, counts: Mapping[str, int]) -> Iterator[Phrase]:
-        """A pass says little about a command that never ran, or that never returned."""
-        commands = self._blueprint.commands
-        for command in commands:
-            if command.raises and (calls := counts.get(command.name)):
-                raised = counts.get(RAISED + command.name, 0)
-                how_often = f"{share(raised, calls)} of {counted(calls, 'call')}"
-                remark = f"{command.name} raised in {how_often}."
-                if raised < calls:
-                    yield Text(remark, "muted")
-                else:
-                    yield self._warning(command, f"{remark} Can it ever succeed?")
-        if never := [command for command in commands if command.name not in counts]:
-            names = ", ".join(command.name for command in never)
-            yield self._warning(never[0], f"NEVER run: {names}. Is a guard never true?")
-
-    def _warning(self, command: Command, remark: str) -> Text:
-        file, line = command.location.file, command.location.line
-        warnings.warn_explicit(f'"{self.name}": {remark}', VacuousCheckWarning, file, line)
-        return Text(remark, "warn")
-
-
-def _argument(command: str, arg: Any, source: Source) -> Callable[[Any], object]:
-    """A function from the model to a drawn value."""
-    if isinstance(arg, Generator):
-        draw = arg._bind(source)
-        return lambda model: draw()
-    call, role = f"Machine.command({command!r})", "its argument function to return a generator"
-    return lambda model: need_generator(call, arg(model), role)(source)()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 Tone: TypeAlias = Literal["plain", "good", "bad", "warn", "muted", "code"]
@@ -32,6 +32,7 @@ class Values(NamedTuple):
     """The user's own objects, pretty-printed under their names."""
 
     named: Sequence[tuple[str, object]]
+    remarks: Mapping[int, str] = {}  # comments on some of them, by position
 
 
 class Table(NamedTuple):

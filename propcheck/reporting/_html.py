@@ -20,6 +20,7 @@ from propcheck.reporting._document import (
     as_lines,
     as_text,
 )
+from propcheck.reporting._text import value_lines
 from propcheck.reporting._show import assignments
 from propcheck.reporting._svg import to_svg
 
@@ -72,8 +73,8 @@ def _html(block: Block) -> str:
             return _paragraph("p", as_lines(phrases))
         case Listing(phrases):
             return _paragraph("pre", as_lines(phrases))
-        case Values(named):
-            return _paragraph("pre", as_lines(list(assignments(named, 88))))
+        case Values():
+            return _paragraph("pre", as_lines(list(value_lines(block, 88))))
         case Table(columns, rows):
             counts = block.count_columns()
             head = _cells("th", columns, counts)

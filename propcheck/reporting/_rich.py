@@ -29,6 +29,7 @@ from propcheck.reporting._document import (
     as_lines,
     as_text,
 )
+from propcheck.reporting._text import value_lines
 from propcheck.reporting._show import assignments
 from propcheck.reporting._text import encodable
 
@@ -53,8 +54,8 @@ def to_rich(block: Block, options: ConsoleOptions) -> Iterator[RenderableType]:
                     yield Padding(Group(*parts), (1, 0, 0, 2), expand=False)
         case Lines(phrases) | Listing(phrases):
             yield from (_text(line, options) for line in as_lines(phrases))
-        case Values(named):
-            for line in assignments(named, options.max_width - 2):
+        case Values():
+            for line in value_lines(block, options.max_width - 2):
                 yield Padding(ReprHighlighter()(_text(line, options)), (0, 0, 0, 2), expand=False)
         case Table(columns, rows):
             table = _grid(block.count_columns())

@@ -46,8 +46,8 @@ def _lines(block: Block) -> Iterator[str]:
                     yield from _indented(lines, "  ", "  ")
         case Lines(phrases) | Listing(phrases):
             yield from (line.text for line in as_lines(phrases))
-        case Values(named):
-            yield from _indented(assignments(named, _WIDTH - 4), "  ", "  ")
+        case Values():
+            yield from _indented(value_lines(block, _WIDTH - 4), "  ", "  ")
         case Table(names, rows):
             cells = [[as_text(cell).text for cell in row] for row in (names, *rows)]
             yield from _aligned(cells, block.count_columns())
@@ -84,3 +84,11 @@ def columns(text: str) -> int:
     """How wide a terminal draws the text."""
     wide = sum(unicodedata.east_asian_width(char) in "WF" for char in text)
     return len(text) + wide - sum(unicodedata.combining(char) > 0 for char in text)
+
+
+def value_lines(block: Values, width: int) -> Iterator[str]:
+    """The lines of `name = value` for each value, with any remark as a comment."""
+    for position, named in enumerate(block.named):
+        *lines, last = assignments([named], width)
+        yield from lines
+        yield f"{last}  # {block.remarks[position]}" if position in block.remarks else last

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from propcheck.checking._checkable import Checkable
+from propcheck.checking._checkable import check_subject
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import run_now
 from propcheck.spec._conform import Implementation
@@ -17,15 +17,8 @@ from propcheck.spec._walk import confirm, retrace
 from propcheck.spec._walker import MOST_STATES, Counts, Walker
 
 
-class _Once(Checkable):
-    def __init__(self, walker: Walker) -> None:
-        self._walker = walker
-
-    def _subject(self) -> Walker:
-        return self._walker
-
-    def walk(self, settings: dict[str, Any]) -> CheckResult:
-        return run_now(self._result(settings, can_await=False))
+def _walk(walker: Walker, settings: dict[str, Any]) -> CheckResult:
+    return run_now(check_subject(walker, settings | {"max_failures": 1}, can_await=False))
 
 
 @dataclass(frozen=True)
@@ -42,10 +35,10 @@ class Walks:
 
     def report(self, settings: dict[str, Any]) -> SpecReport[Any]:
         walker = self._walker()
-        result = _Once(walker).walk(settings)
+        result = _walk(walker, settings)
         if result.is_erroneous and result._details.problem:
             raise ValueError(result._details.problem)
-        counts = walker.counts
+        counts = Counts(result._details.counts)
         semantics = self._with_counts(counts)
         deadlocks, states = counts.distinct("deadlock"), counts.distinct("state")
         notes = list(result._details.remarks)
@@ -102,7 +95,7 @@ class Walks:
         seeker = replace(self, implementation=None, seek_deadlock=True)
         settings = settings | {"seed": first.seed, "tries": first.count, "store": False}
         settings.pop("replay", None)
-        route, broken = _Once(seeker._walker()).walk(settings).sample or ((), None)
+        route, broken = _walk(seeker._walker(), settings).sample or ((), None)
         if not broken or broken.culprit != DEADLOCK:
             return None
         return retrace(self.definition, self.fault, route)[0].trace()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Literal, Self, TypeAlias, get_args
 
-from propcheck.checking._answer import Result
+from propcheck.checking._result import Result
 
 Finding: TypeAlias = Literal["deadlock", "incomplete", "vacuous", "unresolved"]
 FINDINGS: tuple[Finding, ...] = get_args(Finding)

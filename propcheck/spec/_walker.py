@@ -9,12 +9,11 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
-from propcheck.checking._context import checkpoint, count
+from propcheck.checking._case import Args, Case, Choose, chooser, current_case
 from propcheck.checking._result import CheckResult
-from propcheck.checking._subject import Args, Subject
+from propcheck.checking._subject import Options, Subject
 from propcheck.engine._source import Draw, Source, Span
 from propcheck.reporting._show import show
-from propcheck.spec._choosing import chooser
 from propcheck.spec._conform import Implementation
 from propcheck.spec._declarations import DEADLOCK, Definition, Fault, Goal, State
 from propcheck.spec._moves import Broken, Move
@@ -26,19 +25,8 @@ from propcheck.spec._walk import Walk
 MOST_STATES = 100_000
 
 
-@dataclass
-class _Case:
-    source: Source
-    choose: Callable[[tuple[int, ...]], int]
-    route: list[int] = field(default_factory=lambda: [0])
-    broken: Broken | None = None
-
-
 class Walker(Subject):
     """Its size is the number of steps. Its sample is a route, and how that broke."""
-
-    draws_while_running = True
-    replay_call = "replay={token}"
 
     def __init__(
         self,
@@ -52,7 +40,7 @@ class Walker(Subject):
         self._definition, self._fault = definition, fault
         self._implementation, self._seek_deadlock = implementation, seek_deadlock
         self._numbers = {name: number for number, name in enumerate(names)}
-        self.counts = Counts({})
+        self.options = Options(replay_call="replay={token}", watched=implementation and implementation.apply)
         self._fingerprints: dict[Hashable, int] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -63,62 +51,45 @@ class Walker(Subject):
     def _semantics(self) -> Semantics:
         return Semantics(self._definition, self._fault)
 
-    def bind(self, source: Source) -> Draw[Args]:
-        choose = chooser(source, [action.weight for action in self._definition.actions])
-        return lambda: (_Case(source, choose),)
+    def _chooser(self, source: Source) -> Choose:
+        return chooser(source, [action.weight for action in self._definition.actions])
 
-    def test(self, case: _Case) -> bool:
+    async def test(self, case: Case, args: Args) -> bool:
         for monitor in self._semantics.monitors:
             monitor.triggered = 0
         walk = Walk(self._semantics, case.source.pick(len(self._definition.initial))())
-        case.route = walk.route
+        route, broken = walk.route, None
+        case.get_sample = lambda: (route, broken)
         try:
             self._take_steps(walk, case)
-        except Broken as broken:
-            case.broken = broken
-        if self._implementation and not case.broken:
-            checkpoint()
+        except Broken as error:
+            broken = error
+        if self._implementation and not broken:
+            case.checkpoint()
             if departure := self._implementation.follow(walk.steps):
-                taken, case.broken = departure
-                case.route = walk.route[: taken + 1]
+                taken, broken = departure
+                route = walk.route[: taken + 1]
         self._count(walk)
-        if case.broken and case.broken.culprit == CONFORM and case.broken.error:
-            raise case.broken.error  # so that the run loop can watch a failed assert
-        return not case.broken
+        case.cause = broken and (broken.culprit, type(broken.error).__qualname__)
+        if broken and broken.culprit == CONFORM and broken.error:
+            raise broken.error  # so that the run loop can watch a failed assert
+        return not broken
 
-    async def judge(self, returned: object, *, can_await: bool) -> bool:
-        return returned is True
+    def _take_steps(self, walk: Walk, case: Case) -> None:
+        source, enabled = case.source, dict[int, list[Move]]()
 
-    def sample(self, args: Args) -> Args:
-        return args[0].route, args[0].broken
+        def options() -> tuple[int, ...]:
+            nonlocal enabled
+            return tuple(enabled := self._options(walk))
 
-    def cause(self, error: BaseException | None, args: Args) -> object:
-        broken = args[0].broken
-        return broken and (broken.culprit, type(broken.error).__qualname__)
-
-    def watched(self) -> object:
-        return self._implementation and self._implementation.apply
-
-    def conclude(self, result: CheckResult) -> CheckResult:
-        self.counts = Counts(result.labels)
-        return replace(result, labels={})
-
-    def _take_steps(self, walk: Walk, case: _Case) -> None:
-        source = case.source
         walk.start()
-        source.open(Span.LIST)
-        for _ in range(source.full_length(source.need_size())()):
-            if not (enabled := self._options(walk)):
-                return
-            source.open(Span.BRANCH)
-            moves = enabled[case.choose(tuple(enabled))]
+        for action in case.steps(source.need_size(), case.bound(self._chooser), options, is_full=True):
             # Drawn even when there is only one, so that fewer choices always mean fewer steps.
-            move = moves[source.pick(len(moves))()]
-            source.close()
-            checkpoint()
+            move = enabled[action][source.pick(len(enabled[action]))()]
+            case.checkpoint()
             walk.advance(move)
-        source.close()
-        self._options(walk)
+        if enabled or not walk.steps:
+            options()
 
     def _options(self, walk: Walk) -> dict[int, list[Move]]:
         """Take stock of where the walk is, and list the enabled moves by action."""
@@ -158,18 +129,17 @@ class Walker(Subject):
 
 
 class Counts:
-    """Only labels come back from workers, so a walk gives its counts as labels, "kind number"."""
+    """What walks have counted, by kind and number."""
 
-    def __init__(self, labels: Mapping[str, int]) -> None:
+    def __init__(self, labels: Mapping[Any, int]) -> None:
         self._kinds: defaultdict[str, Counter[int]] = defaultdict(Counter)
-        for text, times in labels.items():
-            if text.startswith("\0"):
-                kind, number = text[1:].split()
-                self._kinds[kind][int(number)] = times
+        for (kind, number), times in labels.items():
+            self._kinds[kind][number] = times
 
     @staticmethod
     def add(kind: str, number: int) -> None:
-        count(f"\0{kind} {number}")
+        if case := current_case():
+            case.counts.append((kind, number))
 
     def by_number(self, kind: str) -> Counter[int]:
         return self._kinds[kind]

@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from propcheck.checking._answer import Result
+from propcheck.checking._result import Result
 from propcheck.checking._current_test import CurrentTest, current_test, hosting
-from propcheck.checking._predicate import Stage
+from propcheck.checking._subject import Stage
 from propcheck.checking._result import CheckResult
-from propcheck.checking._subject import Args
+from propcheck.checking._case import Args
 from propcheck.testing._case import overriding
 from propcheck.testing._test import POSITIONAL, CheckedTest, mock_count
 from propcheck.testing._verdict import failure_of, located
@@ -38,7 +38,7 @@ class Call:
 
     async def run(self, *, can_await: bool) -> BaseException | None:
         """Run the selected case, or else the whole check. Returns what the test is to raise."""
-        from propcheck.hints._parameters import returns_bool
+        from propcheck.hints._resolve import returns_bool
 
         __tracebackhide__ = True
         test = self._test

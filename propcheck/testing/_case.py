@@ -10,13 +10,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from propcheck.checking._context import Remarks, running
+from propcheck.checking._background import Running
+from propcheck.checking._case import current_case
 from propcheck.checking._current_test import current_test
 from propcheck.checking._outcome import Stop, is_interruption, skip_in
-from propcheck.checking._predicate import PropertySubject, Stage, Statement
+from propcheck.checking._predicate import PropertySubject, Statement
+from propcheck.checking._subject import Stage
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import Runner, run_now
-from propcheck.checking._subject import Args
+from propcheck.checking._case import Args
 from propcheck.generators._copy import fresh
 from propcheck.reporting._show import show
 from propcheck.testing._test import CheckedTest, Options
@@ -32,24 +34,27 @@ class Case:
 
     def __init__(self, values: Args, options: Options) -> None:
         self._values, self._around = values, options.settings.get("around")
-        self._remarks = running.get()
+        self._case = current_case()
         self.has_run = self.holds = False
         self.error: BaseException | None = None
 
     async def run(self, stage: Stage, *, can_await: bool) -> BaseException | None:
         """Run the body, and return what the wrapper is to raise."""
         subject = PropertySubject(Statement("", (), stages=[stage]))
-        runner = Runner(subject, self._around, can_await=can_await)
+        runner = Runner(subject, self._around, 0, can_await=can_await)
         # An event loop's tasks need not share the context that the check is running in.
-        runner.remarks = Remarks() if self._remarks is None else self._remarks
-        self.has_run = True
+        if self._case:
+            runner.case, runner.running = self._case, Running(self._case)
+        self.has_run, could_await, runner.case.can_await = True, runner.case.can_await, can_await
         try:
-            with runner.listening():
-                self.holds = await runner.passes(self._values)
+            with runner.running:
+                self.holds = await runner.judge(runner.call(*self._values))
         except BaseException as error:
             self.error = error
             if is_interruption(error):
                 raise
+        finally:
+            runner.case.can_await = could_await
         return None
 
     @property

@@ -134,13 +134,12 @@ class Run:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
-        failures = self._hosts[item].failures if item in self._hosts else []
-        failures.clear()  # a fixture's result may be there for another test to read
+        unread = self._hosts[item].unread if item in self._hosts else {}
+        unread.clear()  # a fixture's result may be there for another test to read
         with checked.calling() if (checked := _checked(item)) else nullcontext():
             yield
-        for result in failures:
-            if not result._is_read:
-                item.warn(pytest.PytestWarning(f"{_UNREAD}\n\n{result}"))
+        for result in [*unread.values()][:1]:
+            pytest.fail(f"{_UNREAD}\n\n{result}", pytrace=False)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(

@@ -64,7 +64,7 @@ class CheckedItem:
         return None
 
     def _has_generator(self, name: str) -> bool:
-        from propcheck.hints._parameters import names_a_generator
+        from propcheck.hints._resolve import names_a_generator
 
         return names_a_generator(self._test.function, name)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from propcheck.checking._current_test import CurrentTest
 
 if TYPE_CHECKING:
-    from propcheck.checking._answer import Result
+    from propcheck.checking._result import Result
 
 # "counts" and "labels", as plain data that xdist can send.
 Figures = dict[str, dict[str, int]]
@@ -20,7 +20,6 @@ class RecordingHost(CurrentTest):
         super().begin()
         self.counts = Counter[str]()
         self.labels = Counter[str]()
-        self.failures: list[Result] = []
         self.until_teardown = ExitStack()
 
     def finished(self, result: Result) -> None:
@@ -29,13 +28,6 @@ class RecordingHost(CurrentTest):
         for tries, skipped, labels in result._runs():
             self.counts.update(tries=tries, skipped=skipped)
             self.labels.update(labels)
-        if not result:
-            self.failures.append(result)
-
-    def finished_inside(self, result: Result) -> None:
-        # There may be one for each case, so the first that goes unread stands for them all.
-        if not result and (not self.failures or self.failures[-1]._is_read):
-            self.failures[-1:] = [result]
 
     def figures(self) -> Figures:
         return {"counts": dict(self.counts), "labels": dict(self.labels)}

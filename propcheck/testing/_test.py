@@ -8,9 +8,10 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from propcheck.checking._examples import kept
-from propcheck.checking._predicate import Stage, Statement
+from propcheck.checking._predicate import Statement
+from propcheck.checking._subject import Options as SubjectOptions, Stage
 from propcheck.checking._property import Claim
-from propcheck.checking._subject import Args
+from propcheck.checking._case import Args
 from propcheck.reporting._show import show
 
 if TYPE_CHECKING:
@@ -69,16 +70,14 @@ class CheckedTest:
 
     def claim(self, names: Sequence[str], options: Options, stage: Stage) -> Claim[*Args]:
         """The property that `stage` holds for generated values of the named parameters."""
-        from propcheck.hints._parameters import generator_for_parameter
+        from propcheck.hints._resolve import generator_for_parameter
 
         binds = [
             generator_for_parameter(self.function, name, options.registry)._bind for name in names
         ]
         examples = [as_arguments(example, names) for example in options.examples]
-        statement = Statement(self.function.__name__, binds, names, [stage], examples)
-        return Claim(
-            statement._replace(watched=self.function, replay_call="@checked(replay={token})")
-        )
+        about = SubjectOptions(names, examples, code=[self.function], watched=self.function, replay_call="@checked(replay={token})")
+        return Claim(Statement(self.function.__name__, binds, [stage], options=about))
 
 
 def checked_test(decorated: object) -> CheckedTest | None:

@@ -38,7 +38,6 @@ def with_report(error: BaseException, report: str) -> BaseException:
 
 def failure_of(result: CheckResult, function: Callable[..., object]) -> BaseException | None:
     if result:
-        result.assert_satisfied()  # which warns if only examples were tested
         return None
     if result.error is None:
         return located(AssertionError(str(result)), function)

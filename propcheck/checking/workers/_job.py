@@ -1,37 +1,76 @@
-"""What another process or thread needs to run a check's cases, and the function that runs them."""
+"""What another process or thread needs to run a check's cases, and the task that runs them."""
 
 from __future__ import annotations
 
 import os
 import pickle
-from collections.abc import Callable, Coroutine
+import sys
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from importlib import import_module
 from time import monotonic
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from propcheck.checking._runner import Runner, run_now
-from propcheck.checking._search import RandomSearch
+from propcheck.checking._outcome import Failure, Reason
+from propcheck.checking._runner import Around, Runner, run_now
+from propcheck.checking._search import Budget, Cases, Inputs, RandomSearch, Tally
 from propcheck.checking._subject import Subject
-from propcheck.checking._tally import Tally
 from propcheck.reporting._show import show
 
 T = TypeVar("T")
+# A module-level coroutine function that takes a `Job`, a `Line` and arguments of its own.
+Task: TypeAlias = Callable[..., Awaitable[Any]]
 
 
 class Job(NamedTuple):
     subject: Subject
-    around: Callable[[], Any] | None
+    around: Around
     size: int
     seed: int
+    tries: int | None
+    time: float | None
     can_await: bool
+    decimals: Any  # the caller's decimal context, which is one to a thread
 
-    def runner(self) -> Runner:
+    def runner(self, size: int | None = None, example: int = 0) -> Runner:
         """One that shares nothing with any other thread's."""
-        return Runner(copy(self.subject), self.around, can_await=self.can_await)
+        size = self.size if size is None else size
+        return Runner(copy(self.subject), self.around, size, example, can_await=self.can_await)
 
-    def search(self) -> RandomSearch:
-        return RandomSearch(self.runner(), self.size, self.seed)
+    def search(self, inputs: Inputs | None) -> RandomSearch:
+        return RandomSearch(self.runner(), self.seed, self.tries, self.time, inputs)
+
+    def context(self) -> AbstractContextManager[object]:
+        if self.decimals is None:
+            return nullcontext()
+        return import_module("decimal").localcontext(self.decimals)  # type: ignore[no-any-return]
+
+
+def decimal_context() -> object:
+    return sys.modules["decimal"].getcontext().copy() if "decimal" in sys.modules else None
+
+
+class Line:
+    """How a task says what it is doing, in case it never returns. An executor does not listen."""
+
+    def announce(self, case: int) -> None:
+        """Say which case is about to be drawn. Its time starts now."""
+
+    def ask(self, *args: Any) -> Any:
+        """Have the caller answer a question, or take in some news, before going on."""
+
+    def announcing(self, cases: Cases, offset: int) -> Cases:
+        """The same cases, each of which is announced."""
+        return cases
+
+
+class Death(NamedTuple):
+    """How a worker ended without being asked to."""
+
+    case: int  # the number that it last announced
+    failure: Failure
+    is_from_outside: bool = False  # as far as its signal tells
 
 
 class Parcel:
@@ -45,7 +84,7 @@ class Parcel:
 
     def pack(self) -> None:
         if self._job and not self._packed:
-            self._packed = _pack(self._job)
+            self._packed = pack(self._job, f"The property {show(self._job.subject.name)}")
 
     def __getstate__(self) -> dict[str, Any]:
         self.pack()
@@ -61,6 +100,10 @@ class Parcel:
             ) from error
         return self._job
 
+    async def do(self, task: Task, line: Line, *args: Any) -> Any:
+        with (job := self.open()).context():
+            return await task(job, line, *args)
+
     def drive(self, coroutine: Coroutine[Any, Any, T]) -> T:
         """Run a coroutine for this job, away from the caller and its event loop."""
         return import_module("asyncio").run(coroutine) if self._can_await else run_now(coroutine)
@@ -71,7 +114,7 @@ class Parcel:
             await import_module("asyncio").sleep(0)
 
 
-def _pack(job: Job) -> bytes:
+def pack(value: object, what: str) -> bytes:
     try:
         import cloudpickle  # type: ignore[import-untyped]
     except ImportError:
@@ -80,10 +123,10 @@ def _pack(job: Job) -> bytes:
             "Hint: install propcheck with its `parallel` extra, or run `pip install cloudpickle`."
         ) from None
     try:
-        return bytes(cloudpickle.dumps(job))
+        return bytes(cloudpickle.dumps(value))
     except Exception as error:
         raise TypeError(
-            f"The property {show(job.subject.name)} cannot be sent to another process: {error}.\n"
+            f"{what} cannot be sent to another process: {error}.\n"
             "Hint: make such objects inside the predicate, or in around=."
         ) from error
 
@@ -96,11 +139,19 @@ class Batch(NamedTuple):
     seeking: float  # the seconds spent on drawing up to the first one
 
 
-async def run_batch(search: RandomSearch, cases: range, seconds: float) -> Batch:
-    """Run cases until one fails or the time is up."""
-    with search.runner.listening():
-        arrived = monotonic()
+async def run_batch(
+    job: Job, line: Line, cases: range, seconds: float, inputs: Inputs | None, known: list[Reason]
+) -> Batch:
+    """Run cases until one fails for a new reason, or the time is up."""
+    search, arrived = job.search(inputs), monotonic()
+    search.watch = line.announcing
+    with search.runner.running:
+        search.plan(lambda: line.announce(cases.start))
+        line.announce(IDLE)
         search.seek(cases.start)
-        started = monotonic()
-        await search.pace(cases.start, cases.stop, seconds)
-    return Batch(search.tally.portable(), monotonic() - started, started - arrived)
+    started = monotonic()
+    tally = await search.run(Budget(cases.start, cases.stop, started + seconds), known)
+    return Batch(tally.portable(), monotonic() - started, started - arrived)
+
+
+IDLE = -1  # announced while no case is running, and so none can be late

@@ -4,29 +4,33 @@ from __future__ import annotations
 
 from heapq import heappop, heappush
 
-from propcheck.checking._tally import Tally
-from propcheck.checking.workers._job import Batch
-from propcheck.checking.workers._worker import Death
+from propcheck.checking._search import Inputs, Tally
+from propcheck.checking.workers._job import Batch, Death
 from propcheck.engine._random import BLOCK
 
 _ENDLESS = 2**62
 _LONGEST = 1.0  # seconds for one range
+_WORTH_SEEKING = 20  # a range takes this many times as long as getting to its start
 
 
-class Ledger:
+class Ranges:
     """Ranges end in any order, but count in case order, as if one process had run them."""
 
-    def __init__(self, tries: int | None) -> None:
-        self.tally = Tally()
-        self._to_do = [] if tries == 0 else [(0, tries or _ENDLESS)]
-        self._done: dict[int, Tally | Death] = {}  # by first case, waiting for earlier ones
-        self._failing: set[int] = set()  # those of them after which nothing may count
+    def __init__(self) -> None:
+        self.inputs: Inputs | None = None  # once some worker has planned them
         self._rate = 0.0  # cases a second, in the latest range
         self._seeking = 0.0
+        self.begin(0, 0)
+
+    def begin(self, start: int, stop: int | None) -> None:
+        self.tally, self._start = Tally(), start
+        self._to_do = [] if start == stop else [(start, stop or _ENDLESS)]
+        self._done: dict[int, Tally | Death] = {}  # by first case, waiting for earlier ones
+        self._failing: set[int] = set()  # those of them after which nothing may count
 
     def seconds(self, least: float) -> float:
         """How long a range should take. Slow generators make it costly to get to its start."""
-        return min(max(least, 20 * self._seeking), _LONGEST)
+        return min(max(least, _WORTH_SEEKING * self._seeking), _LONGEST)
 
     def take(self, seconds: float, width: int) -> range | None:
         """The first cases that are worth running, and few enough to leave some for the others."""
@@ -54,7 +58,8 @@ class Ledger:
             self.settle(case, outcome)
         else:
             self._rate = outcome.tally.count / max(outcome.seconds, 1e-6)
-            self._seeking = max(self._seeking, outcome.seeking)
+            self._seeking = max(self._seeking, outcome.seeking if self.inputs else 0)
+            self.inputs = self.inputs or outcome.tally.inputs
             self.put_back(cases.start + outcome.tally.count, cases.stop)
             self.settle(cases.start, outcome.tally)
 
@@ -67,7 +72,7 @@ class Ledger:
     def add_up(self, *, over_gaps: bool) -> tuple[int, Death] | None:
         """Count what is ready, as far as a death, which the caller must settle."""
         while self._done and not self.tally.is_decided:
-            start = min(self._done) if over_gaps else self.tally.count
+            start = min(self._done) if over_gaps else self._start + self.tally.count
             outcome = self._done.pop(start, None)
             if outcome is None:
                 break

@@ -2,37 +2,136 @@
 
 from __future__ import annotations
 
+import ctypes
 import multiprocessing
 import os
+import pickle
 import signal
+import subprocess
 import sys
+import threading
 import warnings
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import wait
 from time import monotonic
 from types import ModuleType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
+from propcheck.checking._case import Args
 from propcheck.checking._outcome import CaseTimeout, Failure, WorkerCrashed
-from propcheck.checking.workers._child import IDLE, OUTSIDE, Line, Question, Slot, live, raising
-from propcheck.checking.workers._job import Parcel
-
-# A module-level coroutine function that takes a `Job`, a `Line` and arguments of its own.
-Task: TypeAlias = Callable[..., Awaitable[Any]]
+from propcheck.checking._search import Cases
+from propcheck.checking._settings import start_method
+from propcheck.checking.workers._job import IDLE, Death, Line, Parcel, Task, pack
 
 SILENCE = object()  # what `poll` gives while a task is still running
 GLANCE = 0.02  # the longest that a caller waits before it looks at the clock
 _GRACE = 2.0  # the seconds that a process has to exit by itself
 _KILLS = 6  # a case that is killed this many times in a row is taken to be the cause
+OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")  # what others end a process with
+_PR_SET_PDEATHSIG = 1
 
 
-class Death(NamedTuple):
-    """How a worker ended without being asked to."""
+class Question(NamedTuple):
+    """What a task needs to hear from its caller, or to have told it, before it goes on."""
 
-    case: int  # the number that it last announced
-    failure: Failure
-    is_from_outside: bool = False  # as far as its signal tells
+    args: tuple[Any, ...]
+
+
+class Slot(ctypes.Structure):
+    """Shared memory, which outlives a worker's crash and can be read during its hang."""
+
+    _fields_ = (("case", ctypes.c_int64), ("is_in_predicate", ctypes.c_bool))
+
+
+class _Pipe(Line):
+    """A worker's connection to its caller."""
+
+    def __init__(self, pipe: Any, slot: Slot) -> None:
+        self.pipe, self.slot = pipe, slot
+
+    def announce(self, case: int) -> None:
+        self.slot.case, self.slot.is_in_predicate = case, False
+
+    def ask(self, *args: Any) -> Any:
+        self.pipe.send(Question(args))
+        return raising(self.pipe.recv())
+
+    def announcing(self, cases: Cases, offset: int) -> Cases:
+        slot, begin, draw = self.slot, cases.begin, cases.draw
+
+        def announced(number: int) -> None:
+            slot.case, slot.is_in_predicate = number + offset, False
+            begin(number)
+
+        def marked() -> Args:
+            args = draw()
+            slot.is_in_predicate = True
+            return args
+
+        return cases._replace(begin=announced, draw=marked)
+
+
+def raising(message: Any) -> Any:
+    """An exception that comes down a pipe is raised at the other end."""
+    if isinstance(message, BaseException):
+        raise message
+    return message
+
+
+def live(parcel: Parcel, line: _Pipe, filters: bytes) -> None:
+    """The life of a worker process. `filters` are the caller's, for warnings, unless it forked."""
+    import faulthandler  # which a subinterpreter cannot load
+
+    _die_with_parent()
+    if filters:
+        theirs = pickle.loads(filters)
+        warnings.resetwarnings()
+        warnings.filters.extend(theirs)  # type: ignore[attr-defined]
+    # The caller reports a crash once, where shrinking would dump dozens.
+    faulthandler.disable()
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        os.setpgid(0, 0)  # so that whatever a case starts is stopped with it
+    # The caller's handlers would turn a signal into an exception, which looks like a failure.
+    signal.set_wakeup_fd(-1)
+    for number in signal.Signals:
+        if number.name in OUTSIDE and callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_DFL)
+    parcel.drive(_serve(parcel, line))
+
+
+async def _serve(parcel: Parcel, line: _Pipe) -> None:
+    while request := line.pipe.recv():
+        task, args = request
+        try:
+            reply = await parcel.do(task, line, *args)
+        except BaseException as error:
+            reply = error
+        line.announce(IDLE)
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(AttributeError, OSError, ValueError):
+                stream.flush()
+        line.pipe.send(reply)
+
+
+def _die_with_parent() -> None:
+    parent: Any = multiprocessing.parent_process()
+
+    def follow() -> None:
+        parent.join()
+        os._exit(1)
+
+    if sys.platform == "linux":
+        # Unlike a thread, the kernel needs no turn from C code that holds the interpreter.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        if not parent.is_alive():
+            os._exit(1)
+    # To the kernel, the parent of a process from a fork server is that server.
+    if os.getppid() != parent.pid or sys.platform != "linux":
+        threading.Thread(target=follow, daemon=True).start()
 
 
 class Worker:
@@ -86,24 +185,28 @@ class Worker:
                     self._send(None)  # so that it can save what it has measured, such as coverage
                     wait([self._process.sentinel], _GRACE)
             finally:
-                with suppress(OSError, AttributeError):
-                    os.killpg(self._process.pid, signal.SIGKILL)
+                _stop_all_from(self._process.pid)
                 self._process.kill()
                 self._process.join()
                 self._pipe.close()
         self._process = None
 
     def _start(self) -> None:
-        is_forked = (
-            sys.platform == "linux" and multiprocessing.get_start_method(allow_none=True) != "spawn"
-        )
-        if not is_forked:
+        if (method := start_method()) is None:
+            raise ValueError(
+                "workers= and timeout= need a process of their own, which a daemonic process may "
+                "not start. This one is daemonic, as in a multiprocessing.Pool or Django's "
+                "--parallel.\nHint: drop the setting here, or run these tests without that pool."
+            )
+        filters = b""
+        if not (is_forked := method == "fork"):
             self._parcel.pack()  # while the main module is in its place
-        context: Any = multiprocessing.get_context("fork" if is_forked else "spawn")
+            filters = pack(warnings.filters, "A warning filter")
+        context: Any = multiprocessing.get_context(method)
         self.slot: Slot = context.RawValue(Slot, IDLE)
         self._pipe, theirs = context.Pipe()
-        line = Line(theirs, self.slot)
-        self._process = context.Process(target=live, args=(self._parcel, line), name="propcheck")
+        args = (self._parcel, _Pipe(theirs, self.slot), filters)
+        self._process = context.Process(target=live, args=args, name="propcheck")
         with theirs, _despite_threads() if is_forked else _without_main():
             self._process.start()
 
@@ -136,6 +239,15 @@ class Worker:
         how = f"was killed by {name}" if name else f"exited with code {code}"
         failure = Failure(WorkerCrashed(f"The worker process {how}."), cause=code, is_fatal=True)
         return Death(self.slot.case, failure, name in OUTSIDE)
+
+
+def _stop_all_from(pid: int) -> None:
+    """Stop a worker together with the processes that its cases started."""
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
+    else:
+        with suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
 
 
 def await_news(workers: Sequence[Worker]) -> None:

@@ -1,0 +1,136 @@
+"""Failures beside a case's body: in its threads, its tasks and coroutines that it never awaits.
+
+Python only prints these, so the case would pass. They are noticed by hooks, which are in place
+while any case is running, and which leave alone whatever no case started.
+"""
+
+from __future__ import annotations
+
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from propcheck.checking._case import Case, current_case, running, thread_cases
+from propcheck.generators._base import composing
+from propcheck.reporting._traceback import place
+
+_TASK_WAIT = 0.1  # the seconds that a case waits for tasks that its body left running
+_VAIN_WAITS = 3  # after so many, a check's tasks are taken to run for ever
+
+
+def _start_thread(original: Callable[..., None], thread: threading.Thread) -> None:
+    if case := current_case():
+        for ended in [each for each in list(thread_cases) if _has_ended(each)]:
+            thread_cases.pop(ended, None)
+        thread_cases[thread] = case
+        case.started.append(thread)
+        case.is_used = True
+    original(thread)
+
+
+def _has_ended(thread: Any) -> bool:
+    return thread.ident is not None and not thread.is_alive()
+
+
+def _thread_raised(original: Callable[..., None], report: Any) -> None:
+    case = thread_cases.get(report.thread)
+    if case and report.thread in case.started and report.exc_type is not SystemExit:
+        case.fail(report.exc_value)
+    else:
+        original(report)
+
+
+def _create_task(original: Callable[..., Any], *args: Any, **options: Any) -> Any:
+    task = original(*args, **options)
+    if case := current_case():
+        case.started.append(task)
+        case.is_used = True
+    return task
+
+
+def _never_awaited(original: Callable[..., None], coroutine: Any) -> None:
+    # Only a coroutine that was made in a case has an origin. The collector may bring older ones.
+    if (case := current_case()) and coroutine.cr_origin:
+        file, line, _ = coroutine.cr_origin[0]
+        case.fail(
+            RuntimeError(
+                f"{coroutine.__qualname__}() at {place(file, line)} was never awaited, "
+                "so its code has not run.\nHint: add the missing await."
+            )
+        )
+    else:
+        original(coroutine)
+
+
+def _hooks() -> list[tuple[Any, str, Callable[..., Any]]]:
+    hooks: list[tuple[Any, str, Callable[..., Any]]] = [
+        (threading.Thread, "start", _start_thread),
+        (threading, "excepthook", _thread_raised),
+        (warnings, "_warn_unawaited_coroutine", _never_awaited),
+    ]
+    if loop := getattr(sys.modules.get("asyncio.base_events"), "BaseEventLoop", None):
+        hooks.append((loop, "create_task", _create_task))
+    return hooks
+
+
+def _around(hook: Callable[..., Any], original: Any) -> Callable[..., Any]:
+    return wraps(original)(lambda *args, **options: hook(original, *args, **options))
+
+
+_lock = threading.RLock()
+_users: list[object] = []
+_installed: dict[tuple[Any, str], tuple[Any, Any]] = {}  # the original, and ours
+
+
+class Running:
+    """While this is entered, `case` is the current case, and hears of failures beside its body."""
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._left: list[Any] = []  # tasks that outlived their case
+        self._vain_waits = 0
+        self._outer: list[tuple[Any, Any, int]] = []
+
+    def __enter__(self) -> None:
+        depth = sys.get_coroutine_origin_tracking_depth()
+        self._outer.append((running.set(self._case), composing.set(None), depth))
+        sys.set_coroutine_origin_tracking_depth(depth or 1)
+        with _lock:
+            _users.append(self)
+            for owner, name, hook in _hooks():
+                if (owner, name) not in _installed:
+                    original = getattr(owner, name)
+                    _installed[owner, name] = original, _around(hook, original)
+                    setattr(owner, name, _installed[owner, name][1])
+
+    def __exit__(self, *_: object) -> None:
+        with _lock:
+            _users.remove(self)
+            if not _users:
+                for (owner, name), (original, ours) in _installed.items():
+                    if getattr(owner, name) is ours:
+                        setattr(owner, name, original)
+                _installed.clear()
+                thread_cases.clear()
+        case_token, draw_token, depth = self._outer.pop()
+        sys.set_coroutine_origin_tracking_depth(depth)
+        composing.reset(draw_token)
+        running.reset(case_token)
+
+    async def settle(self) -> None:
+        """Fail the case for each of its tasks that raised an exception which nobody has read."""
+        case = self._case
+        tasks = self._left + [each for each in case.started if hasattr(each, "get_loop")]
+        pending = [task for task in tasks if not task.done()]
+        if pending and case.can_await and self._vain_waits < _VAIN_WAITS:
+            asyncio = sys.modules["asyncio"]
+            loop = asyncio._get_running_loop()
+            if own := [task for task in pending if task.get_loop() is loop]:
+                self._vain_waits += bool((await asyncio.wait(own, timeout=_TASK_WAIT))[1])
+        self._left = [task for task in tasks if not task.done()][-100:]
+        for task in tasks:
+            if task.done() and task._log_traceback:
+                case.fail(task.exception())
