@@ -51,9 +51,8 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from propcheck.checking._checkable import Checkable
     from propcheck.checking._case import assume, draw, label, note, target, when
-    from propcheck.machine._blueprint import Saved
+    from propcheck.checking._checkable import Checkable
     from propcheck.checking._outcome import CaseTimeout, WorkerCrashed
     from propcheck.checking._property import Claim, ForAll, Property
     from propcheck.checking._result import (
@@ -71,6 +70,7 @@ if TYPE_CHECKING:
     from propcheck.hints._markers import Exclude, Extra, Filter, Range
     from propcheck.hints._registry import Registry
     from propcheck.hints._resolve import from_type
+    from propcheck.machine._blueprint import Saved
     from propcheck.machine._machine import Machine
     from propcheck.spec._fault_report import FaultOutcome, FaultReport
     from propcheck.spec._spec import Spec
@@ -111,6 +111,7 @@ __all__ = [
     "Range",
     "Registry",
     "Satisfied",
+    "Saved",
     "Spec",
     "SpecReport",
     "Step",
@@ -122,10 +123,9 @@ __all__ = [
     "assume",
     "checked",
     "draw",
-    "target",
-    "Saved",
     "from_type",
     "label",
     "note",
+    "target",
     "when",
 ]

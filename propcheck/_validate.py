@@ -56,7 +56,9 @@ def need_functions(call: str, parameters: str | None, **functions: object) -> No
     """Each function must accept `parameters`, which are separated by commas, if they are known."""
     arguments = parameters.split(",") if parameters else []
     for role, function in functions.items():
-        wanted = f"{call} needs {role} to be a function" + f" of ({parameters})" * (parameters is not None)
+        wanted = f"{call} needs {role} to be a function" + f" of ({parameters})" * (
+            parameters is not None
+        )
         if not callable(function):
             raise TypeError(f"{wanted}, but got {show(function)}.")
         if parameters is None:

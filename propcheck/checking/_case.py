@@ -43,6 +43,7 @@ class Case:
         self.late_source: Callable[[], Source] = too_early
         self.arguments_again: Callable[[], Args] = tuple
         self.is_replay = False  # only a replay is reported, so only its draws need copies
+        self.number = 0  # among the random cases, once it has drawn late
         self.on_checkpoint: Callable[[], object] | None = None  # where a case may never return
         self._bound: dict[tuple[Bind[Any], Source], Draw[Any]] = {}
         self.clear()
@@ -96,7 +97,12 @@ class Case:
         return value
 
     def steps(
-        self, limit: int, choose: Choose, enabled: Callable[[], tuple[int, ...]], *, is_full: bool = False
+        self,
+        limit: int,
+        choose: Choose,
+        enabled: Callable[[], tuple[int, ...]],
+        *,
+        is_full: bool = False,
     ) -> Iterator[int]:
         """One of the enabled indices for each of up to `limit` steps, until none is enabled.
 
@@ -185,7 +191,8 @@ def draw(generator: Arbitrary[T] | TypeForm[T], label: str = "") -> T:
             f"draw needs text for its label, but got {show(label)}.\n"
             "Hint: it takes one generator. For several values, call it several times."
         )
-    return case.draw(values, label)
+    value: T = case.draw(values, label)
+    return value
 
 
 def assume(condition: object) -> None:

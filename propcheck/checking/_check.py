@@ -80,38 +80,9 @@ class Check:
             self.workers = WorkerSearch(self.local, config, self._remarks.append)
 
     async def run(self) -> CheckResult:
-        """The whole story of a check."""
-        config = self.config
         try:
-            if not await self._replay_token():
-                return self._result(Erroneous, Details(problem=MISFIT))
-            for number in range(len(self.subject.options.examples)):
-                if not self._has_enough():
-                    await self._try_example(number + 1)
-            if not self._has_enough():
-                await self._replay_stored()
-            if not self._has_enough():
-                await self._search()
-            if not self._findings:
-                return self.subject.conclude(self._verdict())
-
-            deadline, results = monotonic() + config.shrink_time, list[CheckResult]()
-            # Shrinking one failure may come upon another, which then gets its turn.
-            while len(results) < min(len(self._findings), config.max_failures + _MORE_OTHERS):
-                found = [*self._findings.values()][len(results)]
-                runner = self.runner(found.size, found.example)
-                self._minimiser = minimiser = Minimiser(runner, found, self._findings, deadline)
-                await minimiser.retrace()
-                unshrunk = self._store(minimiser)  # in case shrinking is interrupted
-                if config.shrink:
-                    with Progress(f"Shrinking {self.subject.name}", enabled=config.progress) as bar:
-                        await minimiser.shrink(bar)
-                await minimiser.confirm()
-                self._store(minimiser, instead_of=unshrunk)
-                if config.shrink and config.explain:
-                    await minimiser.explain()
-                results.append(self.subject.conclude(self._failed(minimiser)))
-            return self._closed(replace(results[0], others=tuple(results[1:])))
+            with self.subject.running():
+                return await self._story()
         except BaseException as error:
             if is_interruption(error):
                 error.add_note(self._interruption_note())
@@ -119,6 +90,39 @@ class Check:
         finally:
             if self.workers:
                 self.workers.close()
+
+    async def _story(self) -> CheckResult:
+        """Known failures, then the search, and then the smallest case of each failure."""
+        config = self.config
+        if not await self._replay_token():
+            return self._result(Erroneous, Details(problem=MISFIT))
+        for number in range(len(self.subject.options.examples)):
+            if not self._has_enough():
+                await self._try_example(number + 1)
+        if not self._has_enough():
+            await self._replay_stored()
+        if not self._has_enough():
+            await self._search()
+        if not self._findings:
+            return self.subject.conclude(self._verdict())
+
+        deadline, results = monotonic() + config.shrink_time, list[CheckResult]()
+        # Shrinking one failure may come upon another, which then gets its turn.
+        while len(results) < min(len(self._findings), config.max_failures + _MORE_OTHERS):
+            found = [*self._findings.values()][len(results)]
+            runner = self.runner(found.size, found.example)
+            self._minimiser = minimiser = Minimiser(runner, found, self._findings, deadline)
+            await minimiser.retrace()
+            unshrunk = self._store(minimiser)  # in case shrinking is interrupted
+            if config.shrink:
+                with Progress(f"Shrinking {self.subject.name}", enabled=config.progress) as bar:
+                    await minimiser.shrink(bar)
+            await minimiser.confirm()
+            self._store(minimiser, instead_of=unshrunk)
+            if config.shrink and config.explain:
+                await minimiser.explain()
+            results.append(self.subject.conclude(self._failed(minimiser)))
+        return self._closed(replace(results[0], others=tuple(results[1:])))
 
     def runner(self, size: int, example: int = 0) -> Runner:
         """For known cases. Where cases may crash or hang, it tries them in a worker first."""
@@ -204,15 +208,18 @@ class Check:
     def _store(self, minimiser: Minimiser, instead_of: str | None = None) -> str | None:
         """Returns the token if it is new to the store. A given example runs anyway."""
         token = minimiser.token(self.part)
-        is_wanted = self._entry and token and not minimiser.best.example
-        return token if self._entry and token and is_wanted and self._entry.save(token, instead_of) else None
+        if not self._entry or not token or minimiser.best.example:
+            return None
+        return token if self._entry.save(token, instead_of) else None
 
     # The search.
 
     async def _search(self) -> None:
         config, tally = self.config, self._tally
         deadline = inf if config.time is None else monotonic() + config.time
-        search: Search = self.workers or RandomSearch(self.local, config.seed, config.tries, config.time)
+        search: Search = self.workers or RandomSearch(
+            self.local, config.seed, config.tries, config.time
+        )
         if self._make_search:
             search = self._make_search(self)
         is_guided = self._make_search is not None
@@ -223,16 +230,23 @@ class Check:
                 if not is_guided and (config.guided or tally.scores) and not self._is_sweeping():
                     from propcheck.checking.guided._search import GuidedSearch
 
-                    search, is_guided = GuidedSearch(self.local, config, self.part, tally, self.workers), True
+                    search, is_guided = (
+                        GuidedSearch(self.local, config, self.part, tally, self.workers),
+                        True,
+                    )
                     continue
                 if not is_guided:
-                    stop = min([at for at in (*_PAUSES, stop) if at and at > tally.count], default=None)
+                    stop = min(
+                        [at for at in (*_PAUSES, stop) if at and at > tally.count], default=None
+                    )
                 budget = Budget(tally.count, stop, deadline, progress.update)
                 tally.extend(await search.run(budget, self._findings))
                 if found := tally.found:
                     self._found(found, f"on try {tally.count:,}")
                     tally.found = None
-                    if self._has_enough() or (found.failure and found.failure.is_fatal and found.failure.in_generator):
+                    if self._has_enough() or (
+                        found.failure and found.failure.is_fatal and found.failure.in_generator
+                    ):
                         return
                 elif tally.count != stop:
                     return  # the search itself has come to an end
@@ -286,7 +300,9 @@ class Check:
             yield f"The label {show(label)} fell short of its share, but that may be chance."
         if tally.inputs and tally.inputs.sweep and not (self._is_sweeping() or tally.is_late):
             bound = f" up to size {self.config.size}" * tally.inputs.is_sized
-            yield Text(f"Every input{bound} was tried, {len(tally.inputs.sweep):,} in all.", "muted")
+            yield Text(
+                f"Every input{bound} was tried, {len(tally.inputs.sweep):,} in all.", "muted"
+            )
         for label, (score, choices) in tally.scores.items():
             inputs = ""
             with suppress(Exception, Rejected, Skip):

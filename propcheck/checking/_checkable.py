@@ -5,8 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
-from time import monotonic
 from random import Random
+from time import monotonic
 from typing import Any, NoReturn, Unpack, overload
 
 from propcheck.checking._check import MISFIT, Check
@@ -38,7 +38,12 @@ class Checkable(ABC):
     ) -> CheckResult: ...
     @overload
     def check(
-        self, random: Random, /, size: int | None = None, tries: int | None = None, **settings: Unpack[Settings]
+        self,
+        random: Random,
+        /,
+        size: int | None = None,
+        tries: int | None = None,
+        **settings: Unpack[Settings],
     ) -> CheckResult: ...
     def check(self, *args: Any, **settings: Any) -> CheckResult:
         """Look for an input that breaks the property, and shrink it.
@@ -55,7 +60,12 @@ class Checkable(ABC):
     ) -> CheckResult: ...
     @overload
     async def check_async(
-        self, random: Random, /, size: int | None = None, tries: int | None = None, **settings: Unpack[Settings]
+        self,
+        random: Random,
+        /,
+        size: int | None = None,
+        tries: int | None = None,
+        **settings: Unpack[Settings],
     ) -> CheckResult: ...
     async def check_async(self, *args: Any, **settings: Any) -> CheckResult:
         """`check` for `async` predicates, which run one at a time on the caller's event loop."""
@@ -102,7 +112,9 @@ def _arguments(call: str, args: tuple[Any, ...], settings: dict[str, Any]) -> di
     return given(call, dict(zip(names, args, strict=False), **settings))
 
 
-async def check_subject(subject: Subject, arguments: dict[str, Any], *, can_await: bool) -> CheckResult:
+async def check_subject(
+    subject: Subject, arguments: dict[str, Any], *, can_await: bool
+) -> CheckResult:
     """The result of one subject, which the test has not been told of. `arguments` are checked."""
     config = resolve(subject.name, arguments, can_await=can_await)
     if config.replay:  # the token of a joined check also works on its deciding part alone

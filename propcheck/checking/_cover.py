@@ -34,7 +34,8 @@ def undecided(tally: Tally, covers: Mapping[str, float]) -> list[str]:
         for label, share in covers.items()
         if (seen := tally.labels[label]) < share * cases
         and not (
-            seen > _NEAR_ENOUGH * share * cases and _is_surprising(seen, cases, _NEAR_ENOUGH * share)
+            seen > _NEAR_ENOUGH * share * cases
+            and _is_surprising(seen, cases, _NEAR_ENOUGH * share)
         )
     ]
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterator
-from contextlib import suppress
 
 from propcheck.checking._case import Args
 from propcheck.generators._constants import ordered

@@ -82,7 +82,9 @@ class Minimiser:
             is_better = failure and (self.failure.reported or failure.reason == self.failure.reason)
             # A generated function in the first run's arguments knows the calls that it answered.
             args = again.args if found.args is None else found.args
-            self._keep(again._replace(args=args), failure if failure and is_better else self.failure)
+            self._keep(
+                again._replace(args=args), failure if failure and is_better else self.failure
+            )
             self.is_replayable = True
         self.original = self.best.args if again and again.memories else self.sample()
 
@@ -99,6 +101,7 @@ class Minimiser:
 
         async def trial(plan: Plan, fill: Fill, wanted: Wanted) -> Recording | None:
             nonlocal calls
+            heed_clock()
             try:
                 outcome = await self._runner.run(plan, fill, wanted, nested=True)
             except Skip:
@@ -110,7 +113,11 @@ class Minimiser:
             return self._consider(outcome)
 
         try:
-            await shrink(Shrinker(self.best.recording, trial, heed_clock))
+            await self._runner.subject.shrink(
+                self.best.recording,
+                trial,
+                lambda best, judge: shrink(Shrinker(best, judge, heed_clock)),
+            )
         except _OutOfTime:
             self.is_unfinished = True
 

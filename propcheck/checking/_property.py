@@ -20,17 +20,17 @@ from typing import (
 )
 
 from propcheck._validate import need_count, need_name, no_attribute, not_callable
-from propcheck.checking._checkable import Checkable
 from propcheck.checking._check import Check
+from propcheck.checking._checkable import Checkable
 from propcheck.checking._examples import kept
-from propcheck.checking._subject import Options, Stage
 from propcheck.checking._predicate import PropertySubject, Statement, parameter_names
 from propcheck.checking._proof import ExhaustiveSearch
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import run_now
 from propcheck.checking._settings import resolve
+from propcheck.checking._subject import Options, Stage
 from propcheck.generators._arbitrary import Arbitrary
-from propcheck.generators._base import Bind, need_function, need_generator
+from propcheck.generators._base import Bind, need_function
 from propcheck.reporting._show import show
 
 if TYPE_CHECKING:
@@ -267,7 +267,9 @@ class Claim(Checkable, _Link, Generic[*Ts]):
                 f"example needs a value for each of {', '.join(names)}, but got {show(args)}.\n"
                 "Hint: pass one example in each call, with its values as separate arguments."
             )
-        return self._with_options(examples=[*self._statement.options.examples, kept("example", args)])
+        return self._with_options(
+            examples=[*self._statement.options.examples, kept("example", args)]
+        )
 
     def classify(self, f: Callable[[*Ts], object]) -> Self:
         """Count each case under the label that `f` returns for it, or under none for `None`."""

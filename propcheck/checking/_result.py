@@ -10,7 +10,17 @@ from propcheck._validate import no_attribute
 from propcheck.checking._case import Args
 from propcheck.checking._current_test import mark_read, publish
 from propcheck.reporting._document import (
-    Bars, Block, Document, Lines, Listing, Phrase, Text, Tree, Values, counted, share,
+    Bars,
+    Block,
+    Document,
+    Lines,
+    Listing,
+    Phrase,
+    Text,
+    Tree,
+    Values,
+    counted,
+    share,
 )
 from propcheck.reporting._reportable import Reportable
 from propcheck.reporting._show import show, show_named
@@ -354,7 +364,9 @@ def _statistics(result: CheckResult) -> Iterator[Block]:
         yield Lines([result._details.problem])
     elif 0 < result.count == result.skipped:
         hint = "Hint: generate inputs that meet the precondition, with bounds or .map()."
-        yield Lines([f"Every {'generated ' * bool(result._details.examples)}input was skipped.", hint])
+        yield Lines(
+            [f"Every {'generated ' * bool(result._details.examples)}input was skipped.", hint]
+        )
     elif result.is_exhausted:
         yield Lines(["Hint: give it more tries, or more time."])
     if labels := list(result.labels.items()):

@@ -181,14 +181,20 @@ class Runner:
                     raise
                 except GaveUp:
                     raise Skip from None
-        if (drawn is None or case.late) and not wanted(drawn := self.recording()):
-            return None
+        if drawn is None or case.late:
+            drawn = self.recording()
+            if not wanted(drawn):
+                return None
         return self._outcome(drawn, failure, args)
 
     def recording(self) -> Recording:
         """What the current or latest case has drawn."""
         late = self.case.late
-        return Recording(late.choices[:], [], []) if late and late is not self.source else self.source.recording()
+        return (
+            Recording(late.choices[:], [], [])
+            if late and late is not self.source
+            else self.source.recording()
+        )
 
     def _example_source(self) -> Source:
         """An example gives only the arguments, so what its body draws is random."""

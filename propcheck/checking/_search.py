@@ -140,13 +140,17 @@ async def run_cases(
     def choices() -> list[Choice]:
         return cases.choices() + (case.late.choices if case.late and not cases.is_shared else [])
 
+    def late_source() -> Source:
+        case.number = number
+        return too_early() if args is None else cases.late(number)
+
     def arguments_again() -> Args:
         source = ReplaySource(runner.size)
         source.load(cases.choices(), nested=False)
         return runner.arguments(source)()
 
     case.clear()
-    case.late_source = lambda: too_early() if args is None else cases.late(number)
+    case.late_source = late_source
     case.arguments_again, case.is_replay = arguments_again, False
     with runner.running:
         for number in numbers:
@@ -200,7 +204,14 @@ def _count_skip(tally: Tally, skip: BaseException, number: int) -> None:
 class RandomSearch:
     """Random cases, among which every input is tried once if there are few enough."""
 
-    def __init__(self, runner: Runner, seed: int, tries: int | None, time: float | None, inputs: Inputs | None = None) -> None:
+    def __init__(
+        self,
+        runner: Runner,
+        seed: int,
+        tries: int | None,
+        time: float | None,
+        inputs: Inputs | None = None,
+    ) -> None:
         self.runner, self._seed, self._tries, self._time = runner, seed, tries, time
         self.is_planned, self.inputs = inputs is not None, inputs or Inputs()
         self._stride = 1
@@ -266,7 +277,7 @@ class RandomSearch:
             self.inputs = Inputs(range(start, start + count), is_sized)
 
     def seek(self, number: int) -> tuple[Cases, int, int]:
-        """Get ready for a case. Gives its source, the offset of its numbers, and how many follow."""
+        """Get ready for a case. Gives its source, the offset of its number, and how many follow."""
         sweep = self.inputs.sweep
         if number in sweep:
             if not self._sweep or self._sweep[0] > number:

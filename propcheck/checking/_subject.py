@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, TypeAlias
 
 from propcheck.checking._case import Args, Case
 from propcheck.checking._result import CheckResult
+from propcheck.engine._recording import Recording
 from propcheck.generators._base import Bind
 from propcheck.reporting._document import Block
+from propcheck.shrinking._shrinker import Trial
 
 Body: TypeAlias = Callable[[], Awaitable[bool]]
 # Runs a case's body inside something, such as `around=` or fresh fixtures.
 Wrap: TypeAlias = Callable[[Case, Body], Awaitable[bool]]
+Passes: TypeAlias = Callable[[Recording, Trial], Awaitable[None]]
 
 
 class Stage(NamedTuple):
@@ -51,6 +55,14 @@ class Subject(ABC):
         The engine signals with `BaseException`s that are not `Exception`s, which must pass.
         Unless `case.can_await`, only coroutines that never suspend may be awaited.
         """
+
+    def running(self) -> AbstractContextManager[object]:
+        """Entered around many cases at once, in whichever process runs them."""
+        return nullcontext()
+
+    async def shrink(self, recording: Recording, trial: Trial, passes: Passes) -> None:
+        """Look for smaller failures. `trial` keeps each that is simpler than the best so far."""
+        await passes(recording, trial)
 
     def show(self, sample: Args) -> Sequence[Block] | None:
         """A sample in a report, if not as values under `options.parameters`."""

@@ -1,4 +1,4 @@
-"""Reading what a user's function answers. An answer that could be a pass by accident is an error."""
+"""Reading what a user's function answers. One that could be a pass by accident is an error."""
 
 from __future__ import annotations
 
@@ -6,13 +6,14 @@ import ast
 import inspect
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from dis import get_instructions
 from functools import lru_cache, partial
 from itertools import pairwise
-from collections.abc import Iterator
-from contextlib import suppress
 from textwrap import dedent
 from types import CodeType, CoroutineType, FunctionType, GeneratorType, MethodType, ModuleType
+from typing import Any
 
 from propcheck.checking._case import is_boolean
 from propcheck.reporting._show import show
@@ -103,12 +104,12 @@ def _advice(returned: object, *, can_await: bool) -> str:
 
 
 @lru_cache(maxsize=256)
-def asserts(function: object, *classes: type) -> bool:
+def asserts(function: object, *classes: Any) -> bool:
     """Whether a function can fail by an assertion, so that its returning `None` is no slip.
 
     That may be in a helper, or in a method of one of `classes` that it names.
     """
-    for each in _with_helpers(function, _DEEPEST_HELPER, classes):
+    for each in with_helpers(function, _DEEPEST_HELPER, classes):
         for code in _codes(each.__code__):
             if any(_ASSERTING.match(name) for name in code.co_names):
                 return True
@@ -122,7 +123,7 @@ def need_asserts(call: str, function: object) -> None:
     """Refuse a function whose `assert` statements, or its helpers', `python -O` has removed."""
     if not sys.flags.optimize:
         return
-    for each in _with_helpers(function, _DEEPEST_HELPER):
+    for each in with_helpers(function, _DEEPEST_HELPER):
         if _has_lost_asserts(each):
             raise RuntimeError(
                 f"{call} cannot check anything with {each.__qualname__}: Python is running with "
@@ -131,7 +132,9 @@ def need_asserts(call: str, function: object) -> None:
             )
 
 
-def _with_helpers(function: object, depth: int, classes: tuple[type, ...] = ()) -> Iterator[FunctionType]:
+def with_helpers(
+    function: object, depth: int, classes: tuple[type, ...] = ()
+) -> Iterator[FunctionType]:
     """A function, and those of its own package that it names."""
     while isinstance(function, partial | MethodType):
         function = function.func if isinstance(function, partial) else function.__func__
@@ -149,9 +152,9 @@ def _with_helpers(function: object, depth: int, classes: tuple[type, ...] = ()) 
     named += [vars(owner).get(name) for owner in owners for name in names]
     for helper in named if depth else ():
         if isinstance(helper, FunctionType) and _is_beside(helper, function):
-            yield from _with_helpers(helper, depth - 1, classes)
+            yield from with_helpers(helper, depth - 1, classes)
     for method in [getattr(cls, name, None) for cls in classes for name in names] if depth else ():
-        yield from _with_helpers(method, depth - 1, classes)
+        yield from with_helpers(method, depth - 1, classes)
 
 
 def _is_beside(helper: FunctionType, function: FunctionType) -> bool:
@@ -181,6 +184,8 @@ def _has_lost_asserts(function: FunctionType) -> bool:
 def _returns_a_value(function: FunctionType) -> bool:
     return any(
         (last.opname == "RETURN_CONST" and last.argval is not None)
-        or (last.opname == "RETURN_VALUE" and (before.opname, before.argval) != ("LOAD_CONST", None))
+        or (
+            last.opname == "RETURN_VALUE" and (before.opname, before.argval) != ("LOAD_CONST", None)
+        )
         for before, last in pairwise(get_instructions(function))
     )

@@ -53,7 +53,10 @@ class Machine(Checkable, Generic[A, M]):
     @overload
     @staticmethod
     def def_(
-        name: str, *, actual: Callable[..., Awaitable[T]], close: Callable[[T], object] | None = None
+        name: str,
+        *,
+        actual: Callable[..., Awaitable[T]],
+        close: Callable[[T], object] | None = None,
     ) -> Machine[T, T]: ...
 
     @overload
@@ -149,7 +152,9 @@ class Machine(Checkable, Generic[A, M]):
                 'Hint: make one with keys = Saved("key"), and pass saves=keys.'
             )
         raises, location = _exception_types(call, raises), location_of("command")
-        command = Command(name, arguments, actual, model, when, weight, raises, saves, compare, location)
+        command = Command(
+            name, arguments, actual, model, when, weight, raises, saves, compare, location
+        )
         return Machine(replace(blueprint, commands=(*blueprint.commands, command)))
 
     @overload

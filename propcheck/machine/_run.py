@@ -18,7 +18,7 @@ from propcheck.reporting._document import Phrase, Text
 from propcheck.reporting._show import show
 
 RAISED = "raised"  # counted as (RAISED, name), beside the name of each command that ran
-_PLAIN = frozenset({int, str, bool, float, bytes, type(None)})
+_PLAIN: frozenset[type] = frozenset({int, str, bool, float, bytes, type(None)})
 _DEEPEST_STATE = 8
 
 
@@ -110,7 +110,7 @@ class Run:
         try:
             if blueprint.model:
                 self.model = await self._settled(blueprint.model(*copy(self.starts)))
-                if self.model is self.actual and not isinstance(self.model, (*_PLAIN, tuple)):
+                if self.model is self.actual and type(self.model) not in {*_PLAIN, tuple}:
                     raise TypeError(
                         "actual= and model= gave the very same object, which always agrees with "
                         "itself.\nHint: have each of them make a new one."
@@ -136,7 +136,9 @@ class Run:
             command = commands[at]
             try:
                 draws = plan.draws[at]
-                args = tuple([draw() for draw in draws]) if plan.is_simple[at] else self.arguments(at)
+                args = (
+                    tuple([draw() for draw in draws]) if plan.is_simple[at] else self.arguments(at)
+                )
             except Exception:
                 self.finding = [
                     Text(f'The arguments of "{command.name}" could not be drawn.', "bad"),
@@ -212,9 +214,13 @@ class Run:
         return True
 
     def _call(self, command: Command, is_model: bool, args: Args) -> Any:
-        target, function = (self.model, command.model) if is_model else (self.actual, command.actual)
+        target, function = (
+            (self.model, command.model) if is_model else (self.actual, command.actual)
+        )
         # Looked up first, so that `raises=` cannot hide a method that is not there.
-        method = function or getattr(target, command.name, None) or _no_method(command, target, is_model)
+        method = (
+            function or getattr(target, command.name, None) or _no_method(command, target, is_model)
+        )
         try:
             return method(target, *args) if function else method(*args)
         except Exception as error:
@@ -287,7 +293,8 @@ class Run:
 
     async def _is_true(self, invariant: Invariant, answer: object) -> bool:
         answer = await self._settled(answer)
-        if answer is None and asserts(invariant.holds, type(self.actual), type(self.model)):
+        classes: list[Any] = [type(self.actual), type(self.model)]
+        if answer is None and asserts(invariant.holds, *classes):
             return True
         if passes(answer, invariant.who):
             return True

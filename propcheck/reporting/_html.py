@@ -20,9 +20,8 @@ from propcheck.reporting._document import (
     as_lines,
     as_text,
 )
-from propcheck.reporting._text import value_lines
-from propcheck.reporting._show import assignments
 from propcheck.reporting._svg import to_svg
+from propcheck.reporting._text import value_lines
 
 # A page does not say whether its theme is light or dark. So backgrounds are translucent, and each
 # tone is mixed with the page's own text colour, which moves it the right way on both.

@@ -29,9 +29,7 @@ from propcheck.reporting._document import (
     as_lines,
     as_text,
 )
-from propcheck.reporting._text import value_lines
-from propcheck.reporting._show import assignments
-from propcheck.reporting._text import encodable
+from propcheck.reporting._text import encodable, value_lines
 
 _STYLES: dict[Tone, str] = {
     "plain": "",

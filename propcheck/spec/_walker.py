@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
 from propcheck.checking._case import Args, Case, Choose, chooser, current_case
-from propcheck.checking._result import CheckResult
 from propcheck.checking._subject import Options, Subject
-from propcheck.engine._source import Draw, Source, Span
+from propcheck.engine._source import Source
 from propcheck.reporting._show import show
 from propcheck.spec._conform import Implementation
 from propcheck.spec._declarations import DEADLOCK, Definition, Fault, Goal, State
@@ -40,7 +38,9 @@ class Walker(Subject):
         self._definition, self._fault = definition, fault
         self._implementation, self._seek_deadlock = implementation, seek_deadlock
         self._numbers = {name: number for number, name in enumerate(names)}
-        self.options = Options(replay_call="replay={token}", watched=implementation and implementation.apply)
+        self.options = Options(
+            replay_call="replay={token}", watched=implementation and implementation.apply
+        )
         self._fingerprints: dict[Hashable, int] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -83,7 +83,9 @@ class Walker(Subject):
             return tuple(enabled := self._options(walk))
 
         walk.start()
-        for action in case.steps(source.need_size(), case.bound(self._chooser), options, is_full=True):
+        for action in case.steps(
+            source.need_size(), case.bound(self._chooser), options, is_full=True
+        ):
             # Drawn even when there is only one, so that fewer choices always mean fewer steps.
             move = enabled[action][source.pick(len(enabled[action]))()]
             case.checkpoint()

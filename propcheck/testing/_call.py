@@ -9,11 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from propcheck.checking._result import Result
-from propcheck.checking._current_test import CurrentTest, current_test, hosting
-from propcheck.checking._subject import Stage
-from propcheck.checking._result import CheckResult
 from propcheck.checking._case import Args
+from propcheck.checking._current_test import CurrentTest, current_test, hosting
+from propcheck.checking._result import CheckResult, Result
+from propcheck.checking._subject import Stage
 from propcheck.testing._case import overriding
 from propcheck.testing._test import POSITIONAL, CheckedTest, mock_count
 from propcheck.testing._verdict import failure_of, located

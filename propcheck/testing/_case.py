@@ -11,14 +11,13 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from propcheck.checking._background import Running
-from propcheck.checking._case import current_case
+from propcheck.checking._case import Args, current_case
 from propcheck.checking._current_test import current_test
 from propcheck.checking._outcome import Stop, is_interruption, skip_in
 from propcheck.checking._predicate import PropertySubject, Statement
-from propcheck.checking._subject import Stage
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import Runner, run_now
-from propcheck.checking._case import Args
+from propcheck.checking._subject import Stage
 from propcheck.generators._copy import fresh
 from propcheck.reporting._show import show
 from propcheck.testing._test import CheckedTest, Options

@@ -10,8 +10,8 @@ from typing import Any, Protocol, TypeVar, Unpack, overload
 from propcheck.checking._runner import run_now
 from propcheck.checking._settings import RULES, Settings, given, unknown
 from propcheck.generators._base import Generator
-from propcheck.hints._registry import Registry
 from propcheck.hints._annotations import signature_of
+from propcheck.hints._registry import Registry
 from propcheck.reporting._show import show
 from propcheck.testing._call import Call
 from propcheck.testing._test import (

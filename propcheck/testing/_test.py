@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from propcheck.checking._case import Args
 from propcheck.checking._examples import kept
 from propcheck.checking._predicate import Statement
-from propcheck.checking._subject import Options as SubjectOptions, Stage
 from propcheck.checking._property import Claim
-from propcheck.checking._case import Args
+from propcheck.checking._subject import Options as SubjectOptions
+from propcheck.checking._subject import Stage
 from propcheck.reporting._show import show
 
 if TYPE_CHECKING:
@@ -76,7 +77,13 @@ class CheckedTest:
             generator_for_parameter(self.function, name, options.registry)._bind for name in names
         ]
         examples = [as_arguments(example, names) for example in options.examples]
-        about = SubjectOptions(names, examples, code=[self.function], watched=self.function, replay_call="@checked(replay={token})")
+        about = SubjectOptions(
+            names,
+            examples,
+            code=[self.function],
+            watched=self.function,
+            replay_call="@checked(replay={token})",
+        )
         return Claim(Statement(self.function.__name__, binds, [stage], options=about))
 
 

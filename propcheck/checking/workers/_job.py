@@ -101,7 +101,7 @@ class Parcel:
         return self._job
 
     async def do(self, task: Task, line: Line, *args: Any) -> Any:
-        with (job := self.open()).context():
+        with (job := self.open()).context(), job.subject.running():
             return await task(job, line, *args)
 
     def drive(self, coroutine: Coroutine[Any, Any, T]) -> T:

@@ -59,7 +59,9 @@ class WorkerRunner(Runner):
         short = (recording.choices, heard.checkpoints)
         if isinstance(await self._worker.call(_run_short, self.size, self.example, *short), Death):
             return outcome
-        local = Runner(self.subject, self.around, self.size, self.example, can_await=self.case.can_await)
+        local = Runner(
+            self.subject, self.around, self.size, self.example, can_await=self.case.can_await
+        )
         stopped = await _stop_short(local, *short)
         if not (stopped and stopped.failure):
             return outcome
@@ -86,7 +88,9 @@ class Listener:
             self._judged = count, self._wanted(self.recording())
         return self._judged[1]
 
-    def answer(self, news: Domain | list[list[Any]], is_late: bool = False, is_question: bool = False) -> object:
+    def answer(
+        self, news: Domain | list[list[Any]], is_late: bool = False, is_question: bool = False
+    ) -> object:
         if isinstance(news, Domain):
             try:
                 return self._fill(news)

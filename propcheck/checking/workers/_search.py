@@ -13,7 +13,15 @@ from propcheck.checking._outcome import Outcome, Reason
 from propcheck.checking._runner import Runner
 from propcheck.checking._search import Budget, Cases, Inputs, RandomSearch, Tally
 from propcheck.checking._settings import Config, start_method
-from propcheck.checking.workers._job import Death, Job, Line, Parcel, Task, decimal_context, run_batch
+from propcheck.checking.workers._job import (
+    Death,
+    Job,
+    Line,
+    Parcel,
+    Task,
+    decimal_context,
+    run_batch,
+)
 from propcheck.checking.workers._pools import ExecutorPool, Pool, PoolLost, WorkerPool
 from propcheck.checking.workers._process import Worker
 from propcheck.checking.workers._ranges import Ranges
@@ -32,7 +40,16 @@ class WorkerSearch:
             _need_asyncio()
         self._runner, self._config, self._remark = runner, config, remark
         seed, tries, time = config.seed, config.tries, config.time
-        job = Job(runner.subject, runner.around, runner.size, seed, tries, time, can_await, decimal_context())
+        job = Job(
+            runner.subject,
+            runner.around,
+            runner.size,
+            seed,
+            tries,
+            time,
+            can_await,
+            decimal_context(),
+        )
         self._parcel, self._ranges = Parcel(job), Ranges()
         self.worker = Worker(self._parcel, config.timeout)  # for single cases
         self._pool: Pool = WorkerPool(self._parcel, config.workers, config.timeout)
@@ -188,7 +205,9 @@ async def _plan(job: Job, line: Line) -> Inputs:
     return search.inputs
 
 
-async def _run_telling(job: Job, line: Line, number: int, inputs: Inputs, known: list[Reason]) -> Tally:
+async def _run_telling(
+    job: Job, line: Line, number: int, inputs: Inputs, known: list[Reason]
+) -> Tally:
     search = job.search(inputs)
     case = search.runner.case
 

@@ -1,11 +1,11 @@
 """However ranges of cases end, each case counts once, and in order."""
 
+from propcheck.checking._search import Tally
+from propcheck.checking.workers._ranges import Ranges
+
 from propcheck import Arbitrary, Gen
-from propcheck.checking._outcome import Failure
-from propcheck.checking._tally import Found, Tally
-from propcheck.checking.workers._job import Batch
-from propcheck.checking.workers._ledger import Ledger
-from propcheck.checking.workers._worker import Death
+from propcheck.checking._outcome import Failure, Outcome
+from propcheck.checking.workers._job import Batch, Death
 from tests.helpers import claim
 
 # Which running range ends next, how far it got, and whether its worker died there.
@@ -18,16 +18,17 @@ def run(cases, failing):
         tally.count += 1
         tally.labels[case] += 1
         if case in failing:
-            tally.found = Found([case], Failure(None), None)
+            tally.found = Outcome(case, Failure(None))
             break
     return tally
 
 
 def test_the_total_is_that_of_one_process():
     def adds_up(tries, failing, events):
-        ledger, running, events = Ledger(tries), [], iter(events)
-        while not ledger.tally.is_decided:
-            while len(running) < 3 and (cases := ledger.take(1, 3)):
+        ranges, running, events = Ranges(), [], iter(events)
+        ranges.begin(0, tries)
+        while not ranges.tally.is_decided:
+            while len(running) < 3 and (cases := ranges.take(1, 3)):
                 running.append(cases)
             if not running:
                 break
@@ -35,10 +36,10 @@ def test_the_total_is_that_of_one_process():
             cases = running.pop(which % len(running))
             done = cases[: reached + 1]
             ending = Death(done[-1], Failure(None)) if dies else Batch(run(done, failing), 0.2, 0)
-            ledger.enter(cases, ending)
-            while fatal := ledger.add_up(over_gaps=False):
-                ledger.settle(fatal[0], run([fatal[0]], failing))
-        alone, together = run(range(tries), failing), ledger.tally
+            ranges.enter(cases, ending)
+            while fatal := ranges.add_up(over_gaps=False):
+                ranges.settle(fatal[0], run([fatal[0]], failing))
+        alone, together = run(range(tries), failing), ranges.tally
         return (together.labels, together.found) == (alone.labels, alone.found)
 
     failing = Arbitrary.set(Gen.choose(0, 2000), max_size=3)
