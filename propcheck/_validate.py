@@ -85,6 +85,8 @@ def no_attribute(owner: object, name: str) -> AttributeError:
     cls = owner if isinstance(owner, type) else type(owner)
     plain = "".join(f"_{char.lower()}" if char.isupper() else char for char in name)
     guesses = (plain, f"{plain}_", plain.replace("_is_", "_"), _VAVR.get(name, ""))
-    ours = next((guess for guess in guesses if guess != name and guess in dir(owner)), None)
-    hint = f"\nHint: propcheck calls it {ours}." if ours else ""
-    return AttributeError(f"{cls.__name__} has no attribute {name!r}.{hint}", name=name, obj=owner)
+    known = {*dir(cls), *getattr(cls, "__dataclass_fields__", ())}
+    ours = next((guess for guess in guesses if guess != name and guess in known), None)
+    hint = f".\nHint: propcheck calls it {ours}." if ours else ""
+    problem = f"{cls.__name__!r} object has no attribute {name!r}"
+    return AttributeError(problem + hint, name=name, obj=owner)

@@ -222,33 +222,26 @@ class Check:
         )
         if self._make_search:
             search = self._make_search(self)
-        is_guided = self._make_search is not None
+        is_final = self._make_search is not None
         with Progress(
             self.subject.name, total=config.tries, seconds=config.time, enabled=config.progress
         ) as progress:
-            while (stop := self._next_stop()) != tally.count and monotonic() < deadline:
-                if not is_guided and (config.guided or tally.scores) and not self._is_sweeping():
+            while (budget := self._next_budget(deadline)).stop != tally.count:
+                if not is_final and (config.guided or tally.scores) and not self._is_sweeping():
                     from propcheck.checking.guided._search import GuidedSearch
 
-                    search, is_guided = (
-                        GuidedSearch(self.local, config, self.part, tally, self.workers),
-                        True,
-                    )
-                    continue
-                if not is_guided:
-                    stop = min(
-                        [at for at in (*_PAUSES, stop) if at and at > tally.count], default=None
-                    )
-                budget = Budget(tally.count, stop, deadline, progress.update)
+                    search = GuidedSearch(self.local, config, self.part, tally, self.workers)
+                    is_final = True
+                pauses = [] if is_final else [at for at in _PAUSES if at > tally.count]
+                stop = min(filter(None, [budget.stop, *pauses]), default=None)
+                budget = budget._replace(stop=stop, update=progress.update)
                 tally.extend(await search.run(budget, self._findings))
                 if found := tally.found:
                     self._found(found, f"on try {tally.count:,}")
                     tally.found = None
-                    if self._has_enough() or (
-                        found.failure and found.failure.is_fatal and found.failure.in_generator
-                    ):
+                    if self._has_enough():
                         return
-                elif tally.count != stop:
+                elif tally.count != stop and (tally.is_decided or monotonic() < budget.deadline):
                     return  # the search itself has come to an end
 
     def _is_sweeping(self) -> bool:
@@ -256,19 +249,21 @@ class Check:
         inputs = self._tally.inputs
         return inputs is None or self._tally.count < inputs.sweep.stop
 
-    def _next_stop(self) -> int | None:
-        """The number of cases to get to, as far as can be told from those so far."""
-        tally, tries, options = self._tally, self.config.tries, self.subject.options
-        if tries is None:
-            return None
-        if options.counts_valid_cases:
-            sweep = tally.inputs.sweep if tally.inputs and not tally.is_late else None
-            stop = min(tries + tally.skipped, (1 + _MOST_SKIPS) * max(tries, 100))
-            return max(tally.count, len(sweep) if sweep else stop if tally.count else min(1, stop))
-        if tally.count < tries:
-            return tries
-        is_open = not self._findings and tally.count < tries + _MOST_FOR_COVER
-        return 2 * tally.count if is_open and undecided(tally, options.covers) else tally.count
+    def _next_budget(self, deadline: float) -> Budget:
+        """The cases that are still to be run, as far as can be told from those so far."""
+        tally, stop, options = self._tally, self.config.tries, self.subject.options
+        if stop and options.counts_valid_cases:
+            stop = min(stop + tally.skipped, (1 + _MOST_SKIPS) * max(stop, 100))
+            if tally.inputs is None:
+                stop = 1  # to learn how many inputs there are
+            elif tally.inputs.sweep and not tally.is_late:
+                stop = len(tally.inputs.sweep)
+        if monotonic() < deadline and (stop is None or tally.count < stop):
+            return Budget(tally.count, stop, deadline)
+        # No limit may leave it to chance whether a label has its share.
+        is_open = not self._findings and tally.count < (stop or 0) + _MOST_FOR_COVER
+        is_open = is_open and bool(undecided(tally, options.covers))
+        return Budget(tally.count, tally.count * (2 if is_open else 1))
 
     # Results.
 
@@ -296,9 +291,8 @@ class Check:
         for location, count in tally.gave_up.most_common(1):
             culprit = f"The {location.what} made at {place(location.file, location.line)}"
             yield f"{culprit} gave up on {count:,} of the skipped cases."
-        for label in undecided(tally, self.subject.options.covers):
-            yield f"The label {show(label)} fell short of its share, but that may be chance."
-        if tally.inputs and tally.inputs.sweep and not (self._is_sweeping() or tally.is_late):
+        is_whole = not (self._is_sweeping() or tally.is_late) and tally.count > tally.skipped
+        if tally.inputs and tally.inputs.sweep and is_whole:
             bound = f" up to size {self.config.size}" * tally.inputs.is_sized
             yield Text(
                 f"Every input{bound} was tried, {len(tally.inputs.sweep):,} in all.", "muted"

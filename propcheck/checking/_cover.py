@@ -63,6 +63,6 @@ def shortfall(tally: Tally, max_skipped: float | None, covers: Mapping[str, floa
         if not tally.labels[label]:
             return (
                 f"The label {show(label)} was never seen in {cases:,} cases, which are too few to "
-                "tell whether that is chance.\nHint: check its spelling, or give it more time."
+                "tell whether that is chance.\nHint: check its spelling, or ask for a larger share."
             )
     return ""

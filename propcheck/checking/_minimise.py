@@ -116,7 +116,7 @@ class Minimiser:
             await self._runner.subject.shrink(
                 self.best.recording,
                 trial,
-                lambda best, judge: shrink(Shrinker(best, judge, heed_clock)),
+                lambda best, judge: shrink(Shrinker(best, judge)),
             )
         except _OutOfTime:
             self.is_unfinished = True
@@ -146,6 +146,8 @@ class Minimiser:
         with Watch(self._runner.subject.options.watched, self.failure.error) as watch:
             if await self._fails_again(keep=False):
                 self.compared = watch.lines
+        if self.best.example:
+            return  # it is in the user's hands already, to run as often as they like
         # Slow predicates get their replays too, unless the time is already up.
         while self.replays < (_FLAKY_REPLAYS if self.is_flaky else _REPLAYS):
             if self.replays > 1 and monotonic() >= self._deadline:

@@ -323,7 +323,8 @@ def _single(result: CheckResult) -> Document:
     summary = _failure_summary(result) if has_case else _run_summary(result)
     blocks = [*(_failure(result) if has_case else _statistics(result)), Lines([*_closing(result)])]
     if result.others:
-        title = f"It also fails for {counted(len(result.others), 'other reason')}"
+        count = len(result.others)
+        title = f"It also fails for {'another reason' if count == 1 else f'{count} other reasons'}"
         blocks.append(Tree([*map(_single, result.others)], title))
     return Document(_verdict(result), f'"{result.property_name}" {summary}', blocks)
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterator
-from itertools import islice
+from collections.abc import Callable, Collection, Hashable
 from math import inf
 from time import monotonic
 from typing import NamedTuple, Protocol
@@ -283,7 +282,8 @@ class RandomSearch:
             if not self._sweep or self._sweep[0] > number:
                 self._sweep = sweep.start, self._sweep_cases()
             ready, cases = self._sweep
-            _skip_over(cases, range(ready, number))
+            for earlier in range(ready, number):
+                cases.begin(earlier)
             self._sweep = number, cases
             return cases, 0, sweep.stop - number
         offset = len(sweep) if number >= sweep.stop else 0
@@ -303,16 +303,16 @@ class RandomSearch:
             self._next += count
 
     def _sweep_cases(self) -> Cases:
-        source = SweepingSource(self.runner.size)
-        draws: Iterator[Draw[Args]] = filter(None, source.every(self.runner.arguments(source)))
+        sweeper, source = SweepingSource(self.runner.size), ReplaySource(self.runner.size)
+        plans = sweeper.shuffled(self.runner.arguments(sweeper), self._seed)
 
-        def draw() -> Args:
-            for repeat in islice(draws, 1):
-                return repeat()
-            raise Skip  # a generator that is not a function of its choices has fewer this time
+        def begin(number: int) -> None:
+            # A generator that is not a function of its choices may have fewer this time.
+            source.load(next(plans, []), nested=False)
 
         # Late draws are seeded apart from those of the random cases, whose numbers overlap these.
-        return Cases(int, draw, lambda: source.choices[:], lambda n: self._late_source(n + 2**40))
+        late = lambda number: self._late_source(number + 2**40)  # noqa: E731
+        return Cases(begin, self.runner.arguments(source), lambda: source.choices[:], late)
 
     def arguments(self, number: int) -> Args:
         """Draw a case without running it."""

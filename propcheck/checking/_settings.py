@@ -255,12 +255,12 @@ def resolve(name: str, arguments: Mapping[str, Any], *, can_await: bool = False)
         _refuse_with_executor(own)
     # Settings for a whole suite must not move a case off its executor or its event loop, or fork
     # for each case of an outer check.
-    if "executor" in own or can_await or current_case() is not None:
-        settings |= {"workers": 1, "timeout": None}
-    elif settings.get("workers", 1) != 1 or settings.get("timeout"):
+    is_bound = "executor" in own or can_await or current_case() is not None
+    if not is_bound and (settings.get("workers", 1) != 1 or settings.get("timeout")):
         # Nor may they move a test away from its patches, which only a forked worker has.
-        if (method := start_method()) is None or (test and method != "fork"):
-            settings |= {"workers": 1, "timeout": None}
+        is_bound = start_method() not in (["fork"] if test else ["fork", "spawn", "forkserver"])
+    if is_bound:
+        settings |= {"workers": 1, "timeout": None}
     settings |= own
 
     is_pinned = "seed" in settings

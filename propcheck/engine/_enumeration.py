@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
+from itertools import islice
 from math import inf
 from random import Random
 from time import monotonic
@@ -24,6 +25,7 @@ from propcheck.engine._source import (
 T = TypeVar("T")
 _LONGEST = 100_000  # choices in one input
 _VISITS = 20  # lists of choices that may be rejected, for each input that a sweep allows
+_SHUFFLED = 4096  # inputs at a time, so that memory does not grow with their number
 _PROBES = 40
 _CERTAIN = 1e9  # the odds against a small space that are taken to rule it out
 
@@ -72,6 +74,17 @@ class SweepingSource(ReplaySource):
                     break
             else:
                 return
+
+    def shuffled(self, draw: Draw[T], seed: int) -> Iterator[list[Choice]]:
+        """The choices of each input: the simplest, and then the rest in random order.
+
+        In the odometer's order, a bug that most large inputs have would be found last.
+        """
+        random, kept = Random(seed).random, 1
+        lists = (self.choices[:] for repeat in self.every(draw) if repeat)
+        while batch := [*islice(lists, _SHUFFLED)]:
+            yield from batch[:kept] + sorted(batch[kept:], key=lambda _: random())
+            kept = 0
 
     def _blaming(self, location: Location, draw: Draw[T]) -> Draw[T]:
         def blamed() -> T:

@@ -105,6 +105,7 @@ def _unpack(text: str) -> Token:
 
 def decode(text: str) -> Token:
     """Raises `ValueError` for anything but a whole token of a known version."""
+    text = re.sub(r"[\s\u200b\ufeff]", "", text)  # a terminal or a log may have wrapped it
     shown = ascii(text if len(text) <= 40 else text[:37] + "...")
     if len(text) > MAX_LENGTH:
         raise ValueError(
@@ -127,7 +128,6 @@ def decode(text: str) -> Token:
 
 def decode_all(text: str) -> list[Token]:
     """An `or` fails only if both its parts do, so its token is theirs with a dot between."""
-    # A terminal or a log may have wrapped it, and more than the token may have been copied.
-    text = re.sub(r"[\s\u200b\ufeff]", "", text)
-    bare = text.rpartition("replay=")[2].strip("\"'`\u2018\u2019\u201c\u201d().,")
+    # More than the token may have been copied.
+    bare = text.rpartition("replay=")[2].strip(" \t\r\n\ufeff\"'`\u2018\u2019\u201c\u201d().,")
     return [decode(each) for each in bare.split(".")]

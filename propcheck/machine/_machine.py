@@ -209,13 +209,13 @@ def _need_factories(call: str, blueprint: Blueprint) -> None:
 
 def _need_method(call: str, name: str, side: str, factory: object, function: object) -> None:
     """Only a class tells its methods before it is called."""
-    if isinstance(factory, type) and function is None:
-        if not hasattr(factory, name) and not hasattr(factory, "__getattr__"):
-            raise TypeError(
-                f"{call} needs {side}=, since {factory.__name__} has no method {name!r}.\n"
-                f"Hint: name the command after the method. If the {side} has nothing to do, "
-                "give it a function that returns None."
-            )
+    may_have_it = hasattr(factory, name) or hasattr(factory, "__getattr__")
+    if isinstance(factory, type) and function is None and not may_have_it:
+        raise TypeError(
+            f"{call} needs {side}=, since {factory.__name__} has no method {name!r}.\n"
+            f"Hint: name the command after the method. If the {side} has nothing to do, "
+            "give it a function that returns None."
+        )
 
 
 def _argument(call: str, arg: Any, position: int) -> Arbitrary[Any] | Saved | Dependent:

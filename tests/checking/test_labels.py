@@ -84,12 +84,13 @@ def test_a_shortfall_says_what_was_asked_for():
     assert result.to_dict()["problem"].startswith("The label 'True' covers 3 of 10 cases")
 
 
-@pytest.mark.parametrize(("seen", "passes"), [(404, False), (405, True)])
-def test_the_allowance_for_chance(seen, passes):
-    # 1000 times the divergence of 0.404 from 0.5 is 18.55, of 0.405 is 18.16, and ln(1e8) is 18.42.
+@pytest.mark.parametrize(("seen", "passes"), [(398, False), (399, True)])
+def test_a_share_that_may_be_chance_is_drawn_on_until_it_is_decided(seen, passes):
+    # 1000 times the divergence of 0.398 from 0.5 is 20.95, of 0.399 is 20.54, and ln(1e9) is 20.72.
     numbers = itertools.count()
-    prop = holds.classify(lambda n: next(numbers) < seen).cover("True", 0.5)
-    assert prop.check(tries=1000, seed=1).is_satisfied is passes
+    prop = holds.classify(lambda n: not seen <= next(numbers) < 1000).cover("True", 0.5)
+    result = prop.check(tries=1000, seed=1)
+    assert (result.is_satisfied, result.count) == (passes, 2000 if passes else 1000)
 
 
 def test_a_share_of_zero_asks_for_nothing():

@@ -11,17 +11,17 @@ import unittest
 import pytest
 from rich.console import Console
 
-from propcheck import Arbitrary, Gen, GenerationError, Property, VacuousCheckWarning
+from propcheck import Arbitrary, Gen, GenerationError, Property
 from tests.helpers import claim
 
 digits = Gen.choose(0, 9)
 large = Gen.choose(0, 10**6)
 
 
-def test_a_precondition_that_never_holds_warns():
+def test_a_precondition_that_never_holds_is_no_pass():
     result = claim(lambda n: n > 9, digits).implies(lambda n: False).check(seed=1)
     assert (result.is_exhausted, result.skipped, bool(result)) == (True, 1000, False)
-    with pytest.warns(VacuousCheckWarning):
+    with pytest.raises(AssertionError, match="Every input was skipped"):
         result.assert_satisfied()
 
 
@@ -292,7 +292,7 @@ def test_an_iterator_as_an_example_is_not_used_up():
 
 def test_an_example_does_not_hide_that_every_try_was_skipped():
     prop = claim(lambda n: n > 9, digits).implies(lambda n: True).example(10)
-    with pytest.warns(VacuousCheckWarning, match="Every generated input was skipped"):
+    with pytest.raises(AssertionError, match="Every generated input was skipped"):
         prop.check(seed=1).assert_satisfied()
     assert not prop.prove().is_proved
 
@@ -303,9 +303,10 @@ def test_a_skip_on_an_example_skips_the_test():
         prop.check(seed=1)
 
 
-def test_a_covered_label_that_never_came_is_mentioned():
-    result = claim(lambda n: True, digits).cover("typo", 0.01).check(seed=1).assert_satisfied()
-    assert "The label 'typo' was never seen" in str(result)
+@pytest.mark.parametrize("limit", [{}, {"tries": 1}, {"time": 1e-3}])
+def test_a_covered_label_that_never_comes_is_an_error_within_any_limit(limit):
+    result = claim(lambda n: True, digits).cover("typo", 0.01).check(seed=1, **limit)
+    assert "The label 'typo' covers 0 of" in str(result.assert_erroneous())
 
 
 def test_at_most_three_other_failures_are_mentioned():

@@ -269,7 +269,8 @@ def test_only_examples_that_meet_the_precondition_count_as_tested():
     prop = claim(lambda n: n > 9, digits).implies(lambda n: True).example(0)
     assert prop.check(tries=5, seed=1).is_exhausted
     result = prop.example(10).example(11).check(tries=5, seed=1)
-    assert "and 2 examples" in str(result.assert_satisfied(exhausted=False))
+    assert "nothing but 2 examples" in str(result.assert_satisfied(exhausted=True))
+    assert "and 2 examples" in str(prop.example(10).example(11).check(tries=0).assert_satisfied())
 
 
 def test_around_cannot_swallow_the_error():

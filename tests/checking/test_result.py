@@ -5,7 +5,7 @@ from dataclasses import FrozenInstanceError
 
 import pytest
 
-from propcheck import Erroneous, Exhausted, Falsified, Gen, Satisfied, VacuousCheckWarning
+from propcheck import Erroneous, Exhausted, Falsified, Gen, Satisfied
 from tests.helpers import claim
 
 digits = Gen.choose(0, 9)
@@ -104,11 +104,10 @@ def test_assert_satisfied_and_exhaustion(results):
     passed, exhausted = results[Satisfied], results[Exhausted]
     assert passed.assert_satisfied() is passed.assert_satisfied(exhausted=False) is passed
     assert exhausted.assert_satisfied(exhausted=True) is exhausted
-    with pytest.warns(VacuousCheckWarning) as warned:
-        assert exhausted.assert_satisfied() is exhausted
-    assert warned[0].filename == __file__
+    assert exhausted.assert_satisfied(exhausted=None) is exhausted
+    assert passed.assert_satisfied(exhausted=None) is passed
     with pytest.raises(AssertionError, match=r"^Exhausted"):
-        exhausted.assert_satisfied(exhausted=False)
+        exhausted.assert_satisfied()
     with pytest.raises(AssertionError, match=r"^Expected an exhausted result"):
         passed.assert_satisfied(exhausted=True)
 
@@ -136,8 +135,8 @@ def test_to_dict_shows_an_error_only_where_there_is_one(results):
     assert results[Erroneous].to_dict()["error"] == "ZeroDivisionError('division by zero')"
 
 
-def test_a_single_skipped_try_is_explained_and_warns_despite_an_example():
+def test_a_single_skipped_try_is_explained_and_fails_despite_an_example():
     prop = claim(lambda n: n > 9, digits).implies(lambda n: True)
     assert "Every generated input was skipped." in str(prop.example(10).check(tries=1))
-    with pytest.warns(VacuousCheckWarning):
+    with pytest.raises(AssertionError, match=r"^Exhausted"):
         prop.example(10).check(tries=1).assert_satisfied()

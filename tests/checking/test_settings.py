@@ -16,7 +16,7 @@ def project(tmp_path, monkeypatch):
     """An empty project, with no framework and no settings around it."""
     for name in [name for name in os.environ if name.startswith("PROPCHECK_")]:
         monkeypatch.delenv(name)
-    monkeypatch.setattr(_current_test, "_hosts", [])
+    monkeypatch.setattr(_current_test, "_tests", [])
     monkeypatch.chdir(tmp_path)
     (path := tmp_path / "pyproject.toml").touch()
     return path
@@ -59,7 +59,9 @@ def test_the_nearest_file_is_read_and_its_store_is_beside_it(project, monkeypatc
     (inner := project.parent / "a" / "b").mkdir(parents=True)
     monkeypatch.chdir(inner)
     assert resolve("p", {}).store.folder == project.parent / "kept"
-    (inner / "pyproject.toml").write_text("[project]")
+    (inner / "pyproject.toml").write_text('[project]\ndependencies = ["propcheck"]\nbad = {')
+    assert resolve("p", {}).store.folder == project.parent / "kept"
+    (inner / "pyproject.toml").write_text("[tool.propcheck]")
     assert resolve("p", {}).store is None
 
 
@@ -94,8 +96,11 @@ def test_any_spelling_of_the_table(project, content):
         (b"[tool.propcheck]\ntime = nan", "time must be a number of seconds"),
         (b"[tool.propcheck]\nreplay = 'x'", "cannot set replay for a whole suite"),
         (b"[tool.propcheck]\ntries =", "Cannot read"),
+        (b"[tool.Propcheck]\ntries = 1", "has a table [tool.Propcheck]"),
+        (b"[tool.prop-check]\ntries = 1", "name it [tool.propcheck]"),
+        (b"[propcheck]\ntries = 1", "has a table [propcheck]"),
         (b"[[tool.propcheck]]", "it must be a table"),
-        (b"a = " + b"[" * 5000, "Cannot read"),
+        (b"[tool.propcheck]\na = " + b"[" * 5000, "Cannot read"),
         ("[tool.propcheck]".encode("utf-16"), "saved as UTF-8"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -14,14 +14,13 @@ from propcheck import Arbitrary, Gen, Property, StoreWarning
 from propcheck.checking import _current_test
 from propcheck.checking._current_test import CurrentTest, hosting
 from propcheck.checking._store import Entry, Store
-from propcheck.engine._token import decode
 
 SAMPLES = Path(__file__).parent.parent / "stored" / "stores"
 
 
 @pytest.fixture(autouse=True)
 def store(tmp_path, monkeypatch):
-    monkeypatch.setattr(_current_test, "_hosts", [])
+    monkeypatch.setattr(_current_test, "_tests", [])
     monkeypatch.delenv("PROPCHECK_SEED", raising=False)
     monkeypatch.chdir(tmp_path)
     return tmp_path / ".propcheck"
@@ -39,11 +38,11 @@ def only_entry(store):
 def test_a_failure_is_tried_first_until_it_passes(store):
     result = below(500).check(store=store)
     assert json.loads(only_entry(store).read_text()) == {
-        "version": 1,
+        "version": 2,
         "test": "",
         "property": "small",
         "part": 0,
-        "replay": result.replay,
+        "replays": [result.replay],
     }
     assert below(500).check(store=store, tries=0).sample == (500,)
     below(10_001).check(store=store).assert_satisfied()
@@ -103,7 +102,7 @@ def test_git_ignores_the_store_but_not_a_folder_of_the_users(store):
         (b"[" * 100_000, "damaged"),
         (b'{"version": 1, "replay": 5}', "damaged"),
         (b'{"version": 1, "replay": "1abc"}', "damaged"),
-        (b'{"version": 2, "cases": []}', "version 2, is unknown to this release"),
+        (b'{"version": 3, "cases": []}', "version 3, is unknown to this release"),
     ],
     ids=range(8),
 )
@@ -125,7 +124,7 @@ def refuse(*args, **kwargs):
 def test_a_read_only_store_costs_one_warning(store, monkeypatch):
     below(500).check(store=store)
     # Permissions would not stop root.
-    monkeypatch.setattr(Path, "write_text", refuse)
+    monkeypatch.setattr(Path, "write_bytes", refuse)
     monkeypatch.setattr(Path, "unlink", refuse)
     with pytest.warns(StoreWarning, match="could not be stored .*: Permission denied") as caught:
         assert below(7).check(store=store).sample == (7,)
@@ -176,13 +175,13 @@ def test_readers_and_writers_can_race(store):
         entry = Entry(Store(store, "test", 0), "name", 0)
         for _ in range(50):
             entry.save(token)
-            assert entry.load() in [None, *map(decode, tokens)]
-            entry.forget()
+            assert {text for text, _ in entry.load()} <= {*tokens}
+            entry.forget(token)
         return entry.problem
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(churn, tokens)) == [""] * 4
-    assert [path.name for path in store.iterdir()] == [".gitignore"]
+    assert not [*store.glob("*.tmp")]
 
 
 @pytest.mark.parametrize(
@@ -218,4 +217,4 @@ def test_a_write_that_fails_leaves_no_draft(store, monkeypatch):
     monkeypatch.setattr(Path, "replace", full)
     with pytest.warns(StoreWarning, match="No space left"):
         below(500).check(store=store, seed=1).assert_falsified()
-    assert [path.name for path in store.iterdir()] == [".gitignore"]
+    assert not [*store.glob("*.tmp")]

@@ -14,7 +14,8 @@ def claim(predicate=lambda xs: True):
 def clock(monkeypatch):
     """A clock that moves only when a test adds to its one item."""
     now = [0.0]
-    monkeypatch.setattr("propcheck.checking._search.monotonic", lambda: now[0])
+    for module in ("checking._search", "checking._check", "engine._enumeration"):
+        monkeypatch.setattr(f"propcheck.{module}.monotonic", lambda: now[0])
     return now
 
 

@@ -112,13 +112,11 @@ def test_a_command_that_never_runs_is_called_out():
         assert "NEVER run: no" in str(machine.check(tries=20, seed=1).assert_satisfied())
 
 
-def test_an_exhausted_machine_warns_once_and_about_its_guards():
+def test_an_exhausted_machine_fails_and_points_to_its_guards():
     idle = Machine.def_("m", actual=list).command("no", actual=len, when=bool)
-    with pytest.warns(VacuousCheckWarning) as caught:
+    with pytest.raises(AssertionError) as caught:
         idle.check(tries=3, seed=1).assert_satisfied()
-    (warning,) = caught
-    assert warning.filename == __file__
-    assert str(warning.message) == (
+    assert str(caught.value) == (
         'Exhausted: "m" tested nothing in 3 tries\n\n'
         "  No command ever ran.\n"
         "  Hint: some command's when= must hold at the start, and size be above 0.\n\n"
@@ -237,7 +235,9 @@ def test_without_a_model_only_an_assert_checks_a_command():
         assert items
 
     machine = Machine.def_("m", actual=list)
-    assert machine.command("long", actual=bool).check(tries=5, seed=1)
+    ignored = machine.command("long", actual=bool)
+    assert '"long" returned False' in str(ignored.check(seed=1).assert_erroneous().error)
+    assert ignored.invariant("empty", lambda items: not items).check(tries=5, seed=1)
     assert machine.command("long", actual=is_long).check(seed=1).sample == (("long", ()),)
 
 
@@ -284,8 +284,8 @@ def test_the_script_of_an_async_machine_awaits():
 @pytest.mark.parametrize(
     ("zero_agrees", "reason"),
     [
-        (False, 'the two sides disagree on "add"'),
-        (True, 'the invariant "no zero" does not hold'),
+        (False, 'The two sides disagree on the last "add"'),
+        (True, 'The invariant "no zero" does not hold'),
     ],
 )
 def test_another_failure_met_in_shrinking_is_named(zero_agrees, reason):
@@ -296,4 +296,4 @@ def test_another_failure_met_in_shrinking_is_named(zero_agrees, reason):
         "add", digits, actual=list.append, model=lambda _, n: None if n or zero_agrees else "zero"
     )
     report = str(machine.check(replay=sound.check(seed=1).replay, seed=1))
-    assert f"While shrinking, a run of 1 step failed for another reason:\n    {reason}" in report
+    assert reason in report.partition("It also fails for another reason")[2]

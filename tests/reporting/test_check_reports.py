@@ -126,9 +126,8 @@ def test_a_smaller_input_with_another_reason_is_mentioned(load):
             started = started or n > 4
             return n <= 4
     """)
-    assert (
-        "  While shrinking, n = 0 failed for another reason:\n    KeyError: 0 at user.py:5\n"
-    ) in str(DIGITS.such_that(module.holds).check(seed=1))
+    report = str(DIGITS.such_that(module.holds).check(seed=1))
+    assert 'another reason\n  `- Erroneous: "digits" while shrinking\n\n         n = 0' in report
 
 
 def test_a_flaky_failure_with_no_source():
@@ -169,6 +168,8 @@ def test_a_pass_with_skips_labels_and_examples():
 
           other  600  67%  ##############################
           third  300  33%  ###############
+
+          Every input was tried, 10 in all.
 
           Seed 1.
         """,
@@ -242,6 +243,8 @@ def test_a_composed_check(load):
           |
           |    Seed 1. Replay this case with .check(replay="T")
           `- Satisfied: "digits" passed 1,000 tries
+
+               Every input was tried, 10 in all.
 
           Seed 1.
         """,

@@ -17,7 +17,6 @@ from propcheck import (
     GenerationError,
     Range,
     Registry,
-    VacuousCheckWarning,
     assume,
     checked,
     note,
@@ -338,5 +337,5 @@ def test_warns_if_only_the_examples_were_tested():
     def body(n: bool):
         assume(n == 0.25)
 
-    with pytest.warns(VacuousCheckWarning, match="Every generated input was skipped"):
+    with pytest.raises(AssertionError, match="Every generated input was skipped"):
         body()

@@ -198,7 +198,7 @@ def test_workers_are_refused():
 
 
 def test_without_pytest_skips_are_printed_and_failures_stored(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr(_current_test, "_hosts", [])
+    monkeypatch.setattr(_current_test, "_tests", [])
     monkeypatch.chdir(tmp_path)
 
     @checked(tries=100)

@@ -19,6 +19,7 @@ from propcheck.checking._subject import Subject
 from propcheck.reporting._show import show
 
 T = TypeVar("T")
+IDLE = -1  # announced while no case is running, and so none can be late
 # A module-level coroutine function that takes a `Job`, a `Line` and arguments of its own.
 Task: TypeAlias = Callable[..., Awaitable[Any]]
 
@@ -53,6 +54,13 @@ def decimal_context() -> object:
 
 class Line:
     """How a task says what it is doing, in case it never returns. An executor does not listen."""
+
+    _planned = IDLE
+
+    def announce_planning(self) -> None:
+        """Say that an input is about to be drawn only to be counted, by a number below `IDLE`."""
+        self._planned -= 1
+        self.announce(self._planned)
 
     def announce(self, case: int) -> None:
         """Say which case is about to be drawn. Its time starts now."""
@@ -146,12 +154,9 @@ async def run_batch(
     search, arrived = job.search(inputs), monotonic()
     search.watch = line.announcing
     with search.runner.running:
-        search.plan(lambda: line.announce(cases.start))
+        search.plan(line.announce_planning)
         line.announce(IDLE)
         search.seek(cases.start)
     started = monotonic()
     tally = await search.run(Budget(cases.start, cases.stop, started + seconds), known)
     return Batch(tally.portable(), monotonic() - started, started - arrived)
-
-
-IDLE = -1  # announced while no case is running, and so none can be late

@@ -5,7 +5,7 @@ from __future__ import annotations
 from heapq import heappop, heappush
 
 from propcheck.checking._search import Inputs, Tally
-from propcheck.checking.workers._job import Batch, Death
+from propcheck.checking.workers._job import IDLE, Batch, Death
 from propcheck.engine._random import BLOCK
 
 _ENDLESS = 2**62
@@ -50,7 +50,11 @@ class Ranges:
             heappush(self._to_do, (start, stop))
 
     def enter(self, cases: range, outcome: Batch | Death) -> None:
-        if isinstance(outcome, Death):
+        if isinstance(outcome, Death) and outcome.case < IDLE:
+            # Counting the inputs killed it. Random cases will show which of them does.
+            self.inputs = self.inputs or Inputs()
+            self.put_back(cases.start, cases.stop)
+        elif isinstance(outcome, Death):
             # The counts of the cases before it died with the worker.
             case = max(outcome.case, cases.start)
             self.put_back(cases.start, case)

@@ -144,7 +144,6 @@ class WorkerSearch:
 
     async def _rerun(self, case: int, death: Death, known: list[Reason]) -> Tally:
         """Run the case of a death again in a fresh worker, which tells what it draws."""
-        # If counting the inputs was what killed, the cases themselves will show which one does.
         self._ranges.inputs = self._ranges.inputs or await self._planned()
         heard = Listener()
         self.worker.close()
@@ -171,13 +170,12 @@ class WorkerSearch:
 
     def _recall_running_input(self) -> None:
         """For the note on an interruption. A generator that is itself stuck is left alone."""
-        pool, subject = self._pool, self._runner.subject
-        if isinstance(pool, WorkerPool) and subject.options.parameters:
-            if (case := pool.first_in_predicate()) is not None:
-                with suppress(Exception):
-                    search = self._local_search()
-                    search.is_planned = self._ranges.inputs is not None
-                    self._runner.interrupted = search.arguments(case)
+        case = self._pool.first_in_predicate() if isinstance(self._pool, WorkerPool) else None
+        if case is not None and self._runner.subject.options.parameters:
+            search = self._local_search()
+            search.is_planned = self._ranges.inputs is not None
+            with suppress(Exception):
+                self._runner.interrupted = search.arguments(case)
 
     async def _with_callers_view(self, start: int, tally: Tally, known: list[Reason]) -> Tally:
         """Run some of the cases that workers have survived here, where that can tell more."""
@@ -201,7 +199,7 @@ class WorkerSearch:
 
 async def _plan(job: Job, line: Line) -> Inputs:
     search = job.search(None)
-    search.plan(lambda: line.announce(0))
+    search.plan(line.announce_planning)
     return search.inputs
 
 

@@ -224,7 +224,8 @@ def test_a_script_needs_no_main_guard(tmp_path, method):
     """
     (tmp_path / "script.py").write_text(textwrap.dedent(script))
     done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
-    assert (sorted(done.stdout.split()), done.stderr) == (["2", "case", "case", "started"], "")
+    cases = ["case"] * (2 if method == "fork" else 4)  # the caller repeats a spawned worker's
+    assert (sorted(done.stdout.split()), done.stderr) == (["2", *cases, "started"], "")
 
 
 def test_a_skip_is_raised_from_its_own_line():
