@@ -18,6 +18,7 @@ BENCHMARKS = {
     "checked": [],
     "stateful": [],
     "parallel": [],
+    "arrays": [],
 }
 
 

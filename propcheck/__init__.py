@@ -24,7 +24,7 @@ _HOMES = {
     "FaultReport": "spec._fault_report",
     "Filter": "hints._markers",
     "ForAll": "checking._property",
-    "Gen": "generators._gen",
+    "Gen": "generators._arbitrary",
     "GenerationError": "engine._source",
     "Machine": "machine._machine",
     "Property": "checking._property",
@@ -43,6 +43,7 @@ _HOMES = {
     "draw": "checking._case",
     "target": "checking._case",
     "Saved": "machine._blueprint",
+    "Description": "generators._sample",
     "checked": "testing._checked",
     "from_type": "hints._resolve",
     "label": "checking._case",
@@ -65,8 +66,8 @@ if TYPE_CHECKING:
     )
     from propcheck.checking._store import StoreWarning
     from propcheck.engine._source import GenerationError
-    from propcheck.generators._arbitrary import Arbitrary, DrawFunction
-    from propcheck.generators._gen import Gen
+    from propcheck.generators._arbitrary import Arbitrary, DrawFunction, Gen
+    from propcheck.generators._sample import Description
     from propcheck.hints._markers import Exclude, Extra, Filter, Range
     from propcheck.hints._registry import Registry
     from propcheck.hints._resolve import from_type
@@ -94,6 +95,7 @@ __all__ = [
     "CheckResult",
     "Checkable",
     "Claim",
+    "Description",
     "DrawFunction",
     "Erroneous",
     "Exclude",

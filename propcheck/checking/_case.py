@@ -41,7 +41,6 @@ class Case:
         self.can_await = can_await
         # Set by whoever draws the arguments.
         self.late_source: Callable[[], Source] = too_early
-        self.arguments_again: Callable[[], Args] = tuple
         self.is_replay = False  # only a replay is reported, so only its draws need copies
         self.number = 0  # among the random cases, once it has drawn late
         self.on_checkpoint: Callable[[], object] | None = None  # where a case may never return

@@ -12,7 +12,7 @@ from propcheck.checking._subject import Options, Stage, Subject
 from propcheck.checking._truth import holds, need_asserts
 from propcheck.engine._source import Skip
 from propcheck.generators._base import Bind, need_function
-from propcheck.generators._copy import Uncopyable, copy
+from propcheck.generators._copy import copy, look
 from propcheck.reporting._document import counted
 
 _NOTHING_GENERATED = (
@@ -74,13 +74,14 @@ class PropertySubject(Subject):
     async def test(self, case: Case, args: Args) -> bool:
         can_await = case.can_await
         for function, may_return_none in self._preconditions:
-            answer = function(*_spare(case, args))
+            answer, args = _ask(function, args)
             if answer is not True and not await holds(
                 answer, may_return_none=may_return_none, can_await=can_await
             ):
                 raise Skip
         for classify in self._classifiers:
-            if (text := classify(*_spare(case, args))) is not None:
+            text, args = _ask(classify, args)
+            if text is not None:
                 label(str(text))
         answer = self._last.function(*args)
         return answer is True or await holds(
@@ -95,9 +96,8 @@ class PropertySubject(Subject):
         return Erroneous(property_name=self.name, count=result.count, _details=details)
 
 
-def _spare(case: Case, args: Args) -> Args:
-    """Arguments that a function may spoil, since the predicate is to see them as generated."""
-    try:
-        return copy(args, strict=True)
-    except Uncopyable:
-        return case.arguments_again()
+def _ask(function: Callable[..., object], args: Args) -> tuple[object, Args]:
+    """A function's answer, and the arguments as generated, for the predicate to see."""
+    if inspect.iscoroutinefunction(function):  # which looks at them only later
+        return function(*copy(args)), args
+    return look(lambda own: function(*own), args)

@@ -22,7 +22,6 @@ from typing import (
 from propcheck._validate import need_count, need_name, no_attribute, not_callable
 from propcheck.checking._check import Check
 from propcheck.checking._checkable import Checkable
-from propcheck.checking._examples import kept
 from propcheck.checking._predicate import PropertySubject, Statement, parameter_names
 from propcheck.checking._proof import ExhaustiveSearch
 from propcheck.checking._result import CheckResult
@@ -31,6 +30,7 @@ from propcheck.checking._settings import resolve
 from propcheck.checking._subject import Options, Stage
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._base import Bind, need_function
+from propcheck.generators._constants import kept
 from propcheck.reporting._show import show
 
 if TYPE_CHECKING:

@@ -155,14 +155,9 @@ class Runner:
                 too_early()
             return self._example_source() if self.example and not plan else source
 
-        def arguments_again() -> Args:
-            again = ReplaySource(self.size)
-            again.load(source.choices[:], nested=False)
-            return self.arguments(again)()
-
         source.load(plan, nested=nested, fill=fill)
         case.clear()
-        case.late_source, case.arguments_again, case.is_replay = late_source, arguments_again, True
+        case.late_source, case.is_replay = late_source, True
         with self.running:
             try:
                 args = self._draw()

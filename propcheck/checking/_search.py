@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable
 from math import inf
 from time import monotonic
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from propcheck.checking._case import Args, too_early
 from propcheck.checking._outcome import (
@@ -143,14 +143,9 @@ async def run_cases(
         case.number = number
         return too_early() if args is None else cases.late(number)
 
-    def arguments_again() -> Args:
-        source = ReplaySource(runner.size)
-        source.load(cases.choices(), nested=False)
-        return runner.arguments(source)()
-
     case.clear()
     case.late_source = late_source
-    case.arguments_again, case.is_replay = arguments_again, False
+    case.is_replay = False
     with runner.running:
         for number in numbers:
             args = error = None
@@ -217,20 +212,24 @@ class RandomSearch:
         self._source = source = RandomSource(runner.size)
         self._late: RandomSource | None = None
         self._random = Cases(
-            source.begin, runner.arguments(source), lambda: source.choices[:], self._late_source
+            source.begin,
+            runner.arguments(source),
+            lambda: source.choices[:],
+            lambda number: self._late_source(number, source.shared),
         )
         self._next = -1  # the random case that the source is ready for
         self._sweep: tuple[int, Cases] | None = None  # likewise, with the cases of the sweep
         # A worker says what it is doing, in case it never returns.
         self.watch: Callable[[Cases, int], Cases] = lambda cases, offset: cases
 
-    def _late_source(self, number: int) -> Source:
+    def _late_source(self, number: int, shared: dict[object, Any]) -> Source:
         if self._late is None:
             self._late = RandomSource(self.runner.size)
             self._late.accepted = self._source.accepted
         # The complement of the seed keeps this stream apart from that of the arguments.
         self._late.reseed(~self._seed, number)
         self._late.begin(number)
+        self._late.shared.update(shared)
         return self._late
 
     async def run(self, budget: Budget, findings: Collection[Reason]) -> Tally:
@@ -311,7 +310,9 @@ class RandomSearch:
             source.load(next(plans, []), nested=False)
 
         # Late draws are seeded apart from those of the random cases, whose numbers overlap these.
-        late = lambda number: self._late_source(number + 2**40)  # noqa: E731
+        def late(number: int) -> Source:
+            return self._late_source(number + 2**40, source.shared)
+
         return Cases(begin, self.runner.arguments(source), lambda: source.choices[:], late)
 
     def arguments(self, number: int) -> Args:

@@ -16,9 +16,8 @@ from propcheck._validate import (
     without_none,
 )
 from propcheck.checking._checkable import Checkable
-from propcheck.generators._arbitrary import Arbitrary
+from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.generators._base import location_of, need_generator
-from propcheck.generators._gen import Gen
 from propcheck.machine._blueprint import Blueprint, Command, Dependent, Invariant, Saved
 from propcheck.machine._subject import MachineSubject
 from propcheck.reporting._show import show

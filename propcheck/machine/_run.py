@@ -12,7 +12,8 @@ from propcheck.checking._case import Args, Case, chooser, is_boolean
 from propcheck.checking._truth import asserts, passes, truth
 from propcheck.engine._source import Skip, Source
 from propcheck.generators._base import Generator, need_generator
-from propcheck.generators._copy import copy, fresh, same
+from propcheck.generators._copy import copy, fresh
+from propcheck.generators._same import same
 from propcheck.machine._blueprint import Blueprint, Command, Dependent, Invariant, Saved
 from propcheck.reporting._document import Phrase, Text
 from propcheck.reporting._show import show

@@ -8,11 +8,11 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from propcheck.checking._case import Args
-from propcheck.checking._examples import kept
 from propcheck.checking._predicate import Statement
 from propcheck.checking._property import Claim
 from propcheck.checking._subject import Options as SubjectOptions
 from propcheck.checking._subject import Stage
+from propcheck.generators._constants import kept
 from propcheck.reporting._show import show
 
 if TYPE_CHECKING:

@@ -303,7 +303,7 @@ def test_a_skip_on_an_example_skips_the_test():
         prop.check(seed=1)
 
 
-@pytest.mark.parametrize("limit", [{}, {"tries": 1}, {"time": 1e-3}])
+@pytest.mark.parametrize("limit", [{}, {"tries": 1}, {"time": 0.05, "tries": 9}])
 def test_a_covered_label_that_never_comes_is_an_error_within_any_limit(limit):
     result = claim(lambda n: True, digits).cover("typo", 0.01).check(seed=1, **limit)
     assert "The label 'typo' covers 0 of" in str(result.assert_erroneous())

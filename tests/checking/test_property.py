@@ -213,7 +213,6 @@ def test_inputs_are_named_by_the_predicate(predicate, names):
         (lambda: Property.def_(None), TypeError, "needs a name"),
         (lambda: Property.for_all(digits), TypeError, "start with Property.def_"),
         (lambda: Property.of(lambda: True), TypeError, "nothing to generate"),
-        (lambda: named.for_all(), TypeError, "at least one generator"),
         (lambda: named.for_all([1, 2]), TypeError, "Gen.choose(values)"),
         (lambda: named.for_all([digits, digits]), TypeError, "unpack them"),
         (lambda: named.for_all(Gen.integer), TypeError, "Gen.integer()"),

@@ -33,7 +33,7 @@ def test_a_run_that_checks_nothing_loads_next_to_nothing(run):
     def test_it():
         names = [name for name in sys.modules if name.startswith("propcheck.")]
         assert {name.split(".")[-1] for name in names} == {
-            "checking", "_host", "testing", "_plugin", "_recording"
+            "checking", "_current_test", "testing", "_plugin", "_recording"
         }
     """
     run(source, prelude="import sys\n", plugin="timeout").assert_outcomes(passed=1)
@@ -241,7 +241,7 @@ def test_statistics(run):
     )
 
 
-def test_warns_of_a_failed_result_that_nobody_read(run):
+def test_a_failed_result_that_nobody_read_fails_the_test(run):
     source = """
     claim = Property.def_("small").for_all(int).such_that(lambda n: n < 5)
 
@@ -261,8 +261,8 @@ def test_warns_of_a_failed_result_that_nobody_read(run):
     def test_left_for_another(result): ...
     """
     result = run(source, "-W", "default")
-    result.assert_outcomes(passed=4, warnings=1)
-    result.stdout.fnmatch_lines(["*::test_unread", "*never read its result*", "*n = 5"])
+    result.assert_outcomes(passed=3, failed=1)
+    result.stdout.fnmatch_lines(["*_ test_unread _*", "*never read its result*", "*n = 5"])
     run(source, "-W", "error").assert_outcomes(passed=3, failed=1)
 
 
@@ -289,7 +289,7 @@ def test_the_totals_count_a_spec_report_once(run, call, totals):
     result.stdout.fnmatch_lines([f"propcheck: {totals}; seed *"])
 
 
-def test_warns_of_a_failed_spec_report_that_nobody_read(run):
+def test_so_does_a_failed_spec_report(run):
     source = """
 @pytest.mark.parametrize("mode", ["exhaustive", "sample", "faults", "sample_faults"])
 def test_modes(mode):
@@ -312,7 +312,7 @@ def test_checked_works_without_the_plugin(pytester, monkeypatch):
     pytester.runpytest_subprocess().stdout.fnmatch_lines(["E * n = 5", "*1 failed*"])
 
 
-def test_warns_of_every_kind_of_unread_result(run):
+def test_so_does_every_kind_of_unread_result(run):
     source = """
     bools = Property.def_("p").for_all(bool)
 
