@@ -1,11 +1,15 @@
-"""How the cost of shrinking grows when a failure needs ten times the items or the bits."""
+"""How the cost of shrinking grows when a failure needs ten times the items, steps or bits."""
 
+import time
+from collections.abc import Callable
 from itertools import pairwise
 from statistics import fmean
+from typing import NamedTuple
 
-from benchmarks._harness import Comparison, parser, print_table
+from benchmarks._harness import Comparison, Run, parser, print_table
 from benchmarks.cases._case import FILLER, Case
-from benchmarks.shrinking import print_cases, shrink
+from benchmarks.shrinking import CPU_LIMIT, print_cases, shrink
+from propcheck import Gen, Machine
 
 
 def up_to_twice(g, count, collection):
@@ -88,27 +92,81 @@ def integers_apart(bits):
     return Case(f"{bits} bits, two far apart", inputs, lambda a, b: b - a < gap, [0, gap])
 
 
+class Steps(NamedTuple):
+    """A machine that fails once `count` steps have each added something to a collection."""
+
+    name: str
+    count: int
+    collection: type
+    add: Callable
+
+
+def any_steps(count):
+    return Steps(f"{count:,} steps", count, list, list.append)
+
+
+def distinct_steps(count):
+    return Steps(f"{count:,} steps, all different", count, set, set.add)
+
+
+def shrink_steps(name: str, case: Steps, seed: int) -> Run:
+    """Like `shrink`. A call is one run of the machine."""
+    calls, failed_on, failed_at = 0, None, None
+
+    def start():
+        nonlocal calls
+        calls += 1
+        return case.collection()
+
+    def has_room(items):
+        nonlocal failed_on, failed_at
+        if len(items) >= case.count and failed_on is None:
+            failed_on, failed_at = calls, time.process_time()
+        return len(items) < case.count
+
+    result = (
+        Machine.def_("benchmark", actual=start)
+        .command("measure", actual=len)
+        .command("add", Gen.choose(0, 10**9), actual=case.add, weight=5)
+        .invariant("has room", has_room)
+        .check(size=3 * case.count, seed=seed, shrink_time=CPU_LIMIT, progress=False, store=False)
+    )
+    numbers = [0] * case.count if case.collection is list else range(case.count)
+    return {
+        "found": True,
+        "minimal": list(result.sample) == [("add", (number,)) for number in numbers],
+        "ended": f"{len(result.sample)} steps",
+        "calls": calls - failed_on,
+        "seconds": time.process_time() - failed_at,
+    }
+
+
+MACHINES = [[family(100), family(1000)] for family in (any_steps, distinct_steps)]
 COLLECTIONS = plain_list, fixed_list, any_items, nonzero_items, distinct_items, large_sum, long_text
 FAMILIES = [
-    *([family(100), family(1000)] for family in COLLECTIONS),
+    *([family(1000), family(10_000)] for family in COLLECTIONS),
     *([family(50), family(500)] for family in (integer_above, integers_apart)),
 ]
 
 
 def growth(comparison: Comparison, name: str, small: Case, large: Case) -> str:
-    """The ratio of mean calls, which says nothing unless every run reached the minimum."""
+    """The ratios of mean calls and time, which say nothing unless every run reached the minimum."""
     both = [comparison.runs(name, [case]) for case in (small, large)]
     if not all(runs and all(run["minimal"] for run in runs) for runs in both):
         return "-"
-    few, many = (fmean(run["calls"] for run in runs) for runs in both)
-    return f"{many / few:.1f}"
+    means = ([fmean(run[key] for run in runs) for runs in both] for key in ("calls", "seconds"))
+    return " / ".join(f"{many / few:.1f}" for few, many in means)
 
 
 def main() -> None:
     comparison = Comparison(parser(__doc__, seeds=3).parse_args())
-    families = [comparison.select(family) for family in FAMILIES]
+    families = [comparison.select(family) for family in (*FAMILIES, *MACHINES)]
     cases = [case for family in families for case in family]
-    comparison.measure(shrink, comparison.to_run, cases)
+    machines = [case for case in cases if isinstance(case, Steps)]
+    if others := [case for case in cases if case not in machines]:
+        comparison.measure(shrink, comparison.to_run, others)
+    if machines or not others:
+        comparison.measure(shrink_steps, {"propcheck"} & {*comparison.to_run}, machines)
 
     print_cases(comparison, cases)
     rows = [
@@ -116,7 +174,9 @@ def main() -> None:
         for family in families
         for small, large in pairwise(family)
     ]
-    print_table("Calls, relative to a tenth of the size", ["Case", *comparison.libraries], rows)
+    print_table(
+        "Calls / time, relative to a tenth of the size", ["Case", *comparison.libraries], rows
+    )
 
 
 if __name__ == "__main__":

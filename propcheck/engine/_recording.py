@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import compress, count
-from operator import is_not
+from operator import attrgetter, is_not
 from typing import Any, TypeAlias
 
 from propcheck.engine._domains import Choice, Domain, Extras
@@ -40,8 +40,8 @@ class Part:
             part = part.parent
 
 
-def edited(edits: Edits) -> Plan:
-    """The plan of the whole recording that the edited parts belong to."""
+def edited(edits: Edits, within: Part | None = None) -> Plan:
+    """The plan, after the edits, of the span `within` or else of the whole recording."""
     touched: dict[Part, list[Part]] = {}
     for part in edits:
         while part.parent:
@@ -54,14 +54,14 @@ def edited(edits: Edits) -> Plan:
             root = part
 
     def rebuilt(span: Part) -> Plan:
-        plan = span.plan.copy()
-        for child in sorted(set(touched[span]), key=lambda child: -child.index):
-            plan[child.index : child.index + 1] = (
-                edits[child] if child in edits else [rebuilt(child)]
-            )
-        return plan
+        plan, done = [], 0
+        for child in sorted(set(touched[span]), key=attrgetter("index")):
+            plan += span.plan[done : child.index]
+            plan += edits[child] if child in edits else [rebuilt(child)]
+            done = child.index + 1
+        return plan + span.plan[done:]
 
-    return rebuilt(root)
+    return rebuilt(within or root)
 
 
 class Recording:
@@ -76,6 +76,9 @@ class Recording:
         return [
             domain.rank(value) for domain, value in zip(self.domains, self.choices, strict=True)
         ]
+
+    def ranks_of(self, part: Part) -> list[int]:
+        return self.ranks[part.start : part.end]
 
     @cached_property
     def extras(self) -> int:
@@ -123,12 +126,18 @@ class Recording:
         return [span for span in self._tree[0] if not span.frozen]
 
     @cached_property
+    def lists(self) -> list[Part]:
+        """The lists that may be edited, each before those inside it."""
+        return [span for span in self.spans if span.kind is Span.LIST and span.children]
+
+    @cached_property
     def leaves(self) -> list[Part]:
         """The choices that may be edited."""
         return [leaf for leaf in self._tree[1] if not leaf.frozen]
 
     @cached_property
-    def frozen(self) -> list[Plan]:
+    def frozen(self) -> list[list[int]]:
+        """The ranks in each span that may not be edited."""
         if all(kind is not Span.FROZEN for _, kind in self.marks):
             return []
-        return [self.ranks[s.start : s.end] for s in self._tree[0] if s.kind is Span.FROZEN]
+        return [self.ranks_of(span) for span in self._tree[0] if span.kind is Span.FROZEN]

@@ -2,40 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, repeat
 from typing import TypeAlias
 
-from propcheck.engine._domains import Ints, Lengths
-from propcheck.engine._recording import Edits, Part, Plan, Recording
+from propcheck.engine._domains import Ints, Options
+from propcheck.engine._recording import Edits, Part, Plan, Recording, edited
 from propcheck.engine._source import Span
-from propcheck.shrinking._bisection import Descent, stretch
+from propcheck.shrinking._descent import Descent, stretch
+from propcheck.shrinking._parts import (
+    blanked,
+    items,
+    listing,
+    lists,
+    simplest_first,
+    values,
+    without,
+)
 from propcheck.shrinking._shrinker import Shrinker
 
 # The ways to delete the items of a row at some positions.
 Ways: TypeAlias = Callable[[Recording, Part, range], Iterator[Edits]]
 
-
-def items(row: Part) -> list[Part]:
-    return row.children[1:] if row.kind is Span.LIST else row.children
-
-
-def lists(recording: Recording) -> list[Part]:
-    return [span for span in recording.spans if span.kind is Span.LIST and span.children]
-
-
-def listing(plans: list[Plan]) -> list[Plan]:
-    """What replaces a list, to give it these items."""
-    return [[len(plans), *plans]]
+_FEW_ITEMS = 6  # up to here, deleting one at a time costs no more calls than bisecting
+_FEW_VALUES = 4  # up to here any two values may be deleted together, and beyond only neighbours
+_MANY_ITEMS = 32  # from here, a few guesses at the whole list cost less than a call for each item
+_GUESSES = 2  # at which integer counts a row, or at which later ones refer to an item
+_PERIOD = 6  # what repeats every 1, 2 or 3 items also repeats every 6
+_FEW_COMMANDS = 8  # an integer with no more values than this may stand for a command
+_LONGEST_TRIP = 8  # commands
 
 
-def without(row: Part, positions: range | tuple[int, ...]) -> dict[Part, list[Plan]]:
-    members = items(row)
-    edits: dict[Part, list[Plan]] = {members[at]: [] for at in positions}
-    if row.kind is Span.LIST:
-        edits[row.children[0]] = [len(members) - len(positions)]
-    return edits
+def _count(row: Part) -> int:
+    return len(row.children) - (row.kind is Span.LIST)
 
 
 def _counters(recording: Recording, before: int, count: int) -> list[Part]:
@@ -45,40 +45,207 @@ def _counters(recording: Recording, before: int, count: int) -> list[Part]:
         for leaf in recording.leaves
         if leaf.start < before and type(leaf.domain) is Ints and leaf.plan > leaf.domain.low
     ]
-    return sorted(earlier, key=lambda leaf: (abs(leaf.plan - count), -leaf.start))[:2]
-
-
-def _simply(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
-    length = row.children[0]
-    count = len(row.children) - 1
-    if count - len(run) >= length.domain.low:
-        yield without(row, run)
-    elif length.domain.low == length.domain.high or count == len(run) + length.domain.low - 1:
-        yield from _with_counter(recording, row, run)
+    return sorted(earlier, key=lambda leaf: (abs(leaf.plan - count), -leaf.start))[:_GUESSES]
 
 
 def _column(recording: Recording, row: Part, run: range) -> dict[Part, list[Plan]]:
     """The same deletion in the other lists of about that length, which may have to stay in step."""
-    others = [
-        twin for twin in lists(recording) if twin is not row and len(twin.children) > run.stop
-    ]
-    gap = min((abs(len(twin.children) - len(row.children)) for twin in others), default=0)
-    twins = [twin for twin in others if abs(len(twin.children) - len(row.children)) == gap <= 2]
-    return {part: plans for twin in twins for part, plans in without(twin, run).items()}
+    others = [other for other in lists(recording) if other is not row and _count(other) >= run.stop]
+    gap = min((abs(_count(other) - _count(row)) for other in others), default=0)
+    nearest = [other for other in others if abs(_count(other) - _count(row)) == gap <= 2]
+    return {part: plans for other in nearest for part, plans in without(other, run).items()}
 
 
-def _with_counter(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
-    """Lower what set the length too."""
-    edits, column = without(row, run), _column(recording, row, run)
-    for counter in _counters(recording, row.start, len(items(row))):
-        lowered = {counter: [counter.plan - len(run)]}
-        yield column | edits | lowered
-        yield edits | lowered
+def _simply(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
+    """Only the items, or if the list cannot be that short, also lower what set its length."""
+    lengths, left = row.children[0].domain, _count(row) - len(run)
+    if left >= lengths.low:
+        yield without(row, run)
+    elif lengths.low == lengths.high or left == lengths.low - 1:
+        edits, column = without(row, run), _column(recording, row, run)
+        for counter in _counters(recording, row.start, _count(row)):
+            lowered = {counter: [counter.plan - len(run)]}
+            yield column | edits | lowered
+            yield edits | lowered
+
+
+def _is_like_the_last(recording: Recording, row: Part, at: int) -> bool:
+    """Whether an item equals the one before, so that deleting either gives the same list."""
+    before, item = row.children[at : at + 2]
+    return at > 0 and recording.ranks_of(before) == recording.ranks_of(item)
+
+
+def _continues_a_pattern(recording: Recording, row: Part, at: int) -> bool:
+    """Whether the items up to this one repeat, or count up evenly."""
+    if at < 2 * _PERIOD:
+        return False
+    a, b, c = (sum(recording.ranks_of(row.children[1 + at - n * _PERIOD])) for n in range(3))
+    return a - b == b - c
+
+
+async def _sweep(
+    shrinker: Shrinker,
+    select: Callable[[Recording], list[Part]],
+    number: int,
+    ways: Ways,
+    *,
+    is_thorough: bool = False,
+) -> None:
+    """Delete the longest possible run at each position of one of the selected rows."""
+    recording, rows, start = shrinker.best, select(shrinker.best), 0
+    while number < len(rows) and start < (count := _count(row := rows[number])):
+        is_skipped = shrinker.passes_over(start, count) and (
+            not is_thorough or _continues_a_pattern(recording, row, start)
+        )
+        if not is_skipped and not (ways is _simply and _is_like_the_last(recording, row, start)):
+            shrinker.heed_clock()
+            await stretch(
+                partial(_delete, shrinker, partial(ways, recording, row), start), count - start
+            )
+        if recording is not shrinker.best:
+            recording, rows = shrinker.best, select(shrinker.best)
+        start += 1
+
+
+async def _delete(
+    shrinker: Shrinker, ways: Callable[[range], Iterator[Edits]], start: int, count: int
+) -> bool:
+    misses = shrinker.misses
+    if await shrinker.first(ways(range(start, start + count))):
+        return True
+    # Finding that there is no way takes as long as trying one.
+    shrinker.misses = max(shrinker.misses, misses + 1)
+    return False
+
+
+def _keeping(row: Part, counter: Part | None, fewest: int, step: int) -> Edits:
+    count = fewest + step
+    return {row: listing(row.plan[1 : 1 + count])} | ({counter: [count]} if counter else {})
+
+
+async def _trim(shrinker: Shrinker, row: Part) -> bool:
+    """A case that fails while it is still drawing leaves its length too high."""
+    length, count = row.children[0], _count(row)
+    return length.plan > count and bool(await shrinker.attempt({length: [count]}))
+
+
+async def _truncate(shrinker: Shrinker, row: Part) -> None:
+    """Keep only the start of a list. A long random one rarely needs its end."""
+    if await _trim(shrinker, row):
+        return
+    lengths, count = row.children[0].domain, _count(row)
+    counter, fewest = None, lengths.low
+    if lengths.low == lengths.high > _MANY_ITEMS:
+        counter = next(
+            (c for c in _counters(shrinker.best, row.start, count) if c.plan == count), None
+        )
+        fewest = max(counter.domain.low, 0) if counter else fewest
+    descent = Descent(shrinker, partial(_keeping, row, counter, fewest), count - fewest, fewest)
+    if await descent.probe(0) or descent.top <= _FEW_ITEMS:
+        return
+    if not shrinker.has_shortened or await descent.step_down():
+        await descent.bisect()
+
+
+async def _blank(shrinker: Shrinker, row: Part) -> None:
+    """Make all items the simplest at once. If only lengths matter, little is then left to try."""
+    if _count(row) > 2 and any(shrinker.best.ranks[row.start + 1 : row.end]):
+        await shrinker.attempt({item: [blanked(item)] for item in items(row)})
+
+
+def _leads(item: Part, leaf: Part) -> bool:
+    """Whether a leaf lies in the first field of an item, if that has fields."""
+    return item.kind is not Span.FIELDS or leaf.start < item.children[0].end
+
+
+def _copies(recording: Recording, row: Part) -> Iterator[Iterator[Plan]]:
+    """Endless lists of one item: the largest, the last, and a short one whose value counts up."""
+    members = items(row)
+    yield repeat(max(members, key=recording.ranks_of).plan)
+    yield repeat(members[-1].plan)
+    # After truncation the last item is needed, and so its command is the one to repeat.
+    command = members[-1].plan[:1] if members[-1].kind is Span.BRANCH else None
+    inside = {leaf.start: leaf for leaf in values(recording) if row.start < leaf.start < row.end}
+    for item in sorted(members, key=lambda item: (item.end - item.start, -item.start)):
+        leaves = [inside[at] for at in range(item.start, item.end) if at in inside]
+        # A dict's key comes before its value, and an empty string has nothing to count with.
+        if (
+            leaves
+            and _leads(item, leaves[0])
+            and command in (None, item.children and item.plan[:1])
+        ):
+            leaf, counting = leaves[0], simplest_first(leaves[0].domain)
+            yield counting if leaf is item else (edited({leaf: [v]}, item) for v in counting)
+            return
+
+
+async def _copy_one_item(shrinker: Shrinker, row: Part) -> None:
+    """Fill a long list with one item. Most long failures need many of something, and no more."""
+    recording, members = shrinker.best, items(row)
+    if len(members) < _MANY_ITEMS or any(item.frozen for item in members):
+        return
+    for plans in _copies(recording, row):
+        edits = {item: [plan] for item, plan in zip(members, plans, strict=False)}
+        if all([item.plan] == plan for item, plan in edits.items()):
+            return
+        # A copy may be less simple than what it replaces, so the first item has to give way.
+        way = next(_simply(recording, row, range(1)), {members[0]: [blanked(members[0])]})
+        if await shrinker.first([{**edits, **way}, edits]):
+            return
+
+
+async def _delete_alike(shrinker: Shrinker, row: Part) -> None:
+    """In a long list of a few commands or values, delete as many of each as possible."""
+    if _count(row) < _MANY_ITEMS or row.children[0].domain.low == row.children[0].domain.high:
+        return
+    recording, gone = shrinker.best, list[int]()
+    groups: dict[tuple[int, ...], list[int]] = {}
+    for at, item in enumerate(items(row)):
+        groups.setdefault(tuple(recording.ranks_of(item)[:1]), []).append(at)
+
+    async def delete(group: list[int], count: int) -> bool:
+        positions = gone[:kept] + group[:count]
+        if _count(row) - len(positions) < row.children[0].domain.low:
+            return False
+        if works := bool(await shrinker.attempt(without(row, positions))):
+            gone[:] = positions
+        return works
+
+    for group in groups.values() if 1 < len(groups) <= 2 * _FEW_COMMANDS else ():
+        kept = len(gone)
+        if not await delete(group, len(group)):
+            await stretch(partial(delete, group), len(group))
+
+
+async def shorten_lists(shrinker: Shrinker) -> None:
+    """Delete what each list does not need, outer lists first: `[4, 2, 9, 7, 1]` to `[2, 7]`."""
+    for number in shrinker.positions(lists):
+        for step in (_blank, _truncate, _copy_one_item, _delete_alike):
+            before = shrinker.best
+            if rows := lists(before)[number : number + 1]:
+                await step(shrinker, rows[0])
+            if step is _copy_one_item and shrinker.best is not before:
+                for row in lists(shrinker.best)[number : number + 1]:
+                    await _truncate(shrinker, row)
+        await _sweep(shrinker, lists, number, _simply)
+    shrinker.has_shortened = True
+
+
+async def delete_leftovers(shrinker: Shrinker) -> None:
+    """Try each irregular item of a long list: `[1] * 300 + [0] + [1] * 300` to `[1] * 600`."""
+    number = 0
+    while not shrinker.is_small and number < len(rows := lists(shrinker.best)):
+        is_usual = number > 0 and _count(rows[number]) == _count(rows[number - 1]) < _MANY_ITEMS
+        if not (is_usual and shrinker.passes_over(number, len(rows))):
+            await _sweep(shrinker, lists, number, _simply, is_thorough=True)
+        number += 1
 
 
 def _renumbered(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
     """Lower the indices and counts that pointed past the deleted items."""
-    edits, count = without(row, run), len(items(row))
+    edits, count = without(row, run), _count(row)
+    if count - len(run) < row.children[0].domain.low - 1:
+        return
     pointers = [
         leaf
         for leaf in recording.leaves
@@ -88,10 +255,12 @@ def _renumbered(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
     inside = {leaf: plans for leaf, plans in past.items() if row.start <= leaf.start < row.end}
     if inside:
         yield inside | edits
-        # An item may refer to what only some of the earlier ones made, such as handles.
-        end = items(row)[run.stop - 1].end
-        yield {leaf: [leaf.plan - 1] for leaf in pointers if end <= leaf.start < row.end} | edits
-    for leaf in [leaf for leaf in past if leaf not in inside][:3]:
+    # A step may pick one of the things that only some earlier steps made, such as handles.
+    end = row.children[run.stop].end
+    picks = [leaf for leaf in pointers if end <= leaf.start < row.end and leaf.parent is not row]
+    for moved in _moved_picks(picks, count):
+        yield {leaf: [leaf.plan - 1] for leaf in moved} | edits
+    for leaf in [leaf for leaf in past if leaf not in inside][: _GUESSES + 1]:
         yield {leaf: past[leaf], **edits}
     if past:
         yield past | edits
@@ -99,92 +268,99 @@ def _renumbered(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
         yield column | edits
 
 
-async def _sweep(shrinker: Shrinker, select: Callable[[Recording], list[Part]], ways: Ways) -> None:
-    """Delete the longest possible run at each position of each row."""
-    number = start = 0
-    rows = select(shrinker.best)
-    while number < len(rows):
-        recording, row = shrinker.best, rows[number]
-        left = len(row.children) - (row.kind is Span.LIST) - start
-        if left <= 0:
-            number, start = number + 1, 0
-            continue
-        # No item of a long list may be left over for want of trying the plain way.
-        if ways is _simply or not shrinker.passes_over(number + start):
-            await stretch(partial(_delete, shrinker, partial(ways, recording, row), start), left)
-        if recording is not shrinker.best:
-            rows = select(shrinker.best)
-        start += 1
-
-
-async def _delete(
-    shrinker: Shrinker, ways: Callable[[range], Iterator[Edits]], start: int, count: int
-) -> bool:
-    return await shrinker.first(ways(range(start, start + count)))
-
-
-def _keeping(row: Part, count: int) -> Edits:
-    return {row: listing(row.plan[1 : 1 + row.children[0].domain.low + count])}
-
-
-async def truncate(shrinker: Shrinker) -> None:
-    """Keep only the start of each list. A long random one rarely needs its end."""
-    for row in shrinker.each(lists):
-        length, count = row.children[0], len(items(row))
-        # A case that fails while it is still drawing leaves its length too high.
-        if length.plan > count:
-            await shrinker.attempt({length: [count]})
-        descent = Descent(shrinker, partial(_keeping, row), count - length.domain.low)
-        if not await descent.probe(0) and descent.top > 6 and await descent.step_down():
-            await descent.bisect(0)
-
-
-async def delete_items(shrinker: Shrinker) -> None:
-    await _sweep(shrinker, lists, _simply)
+def _moved_picks(picks: list[Part], steps: int) -> Iterator[list[Part]]:
+    """Guesses at which picks are one too high, once one of the things to pick from has gone."""
+    # Counting from the oldest thing, they are those above its number.
+    for least in sorted({leaf.plan for leaf in picks})[: _GUESSES + 1]:
+        yield [leaf for leaf in picks if leaf.plan >= least]
+    # Counting from the newest, they are those that reach back past it, and so are near their bound.
+    bounded = [leaf for leaf in picks if leaf.domain.high < steps]
+    for most in sorted({leaf.domain.high - leaf.plan for leaf in bounded})[: _GUESSES + 1]:
+        yield [leaf for leaf in bounded if leaf.domain.high - leaf.plan <= most]
 
 
 async def delete_and_renumber(shrinker: Shrinker) -> None:
-    await _sweep(shrinker, lists, _renumbered)
+    """Delete items and mend what refers to later ones: `([1, 2, 7], 2)` to `([7], 0)`."""
+    for number in shrinker.positions(lists):
+        await _sweep(shrinker, lists, number, _renumbered)
+
+
+def _loops(recording: Recording) -> list[Part]:
+    return [
+        span
+        for span in recording.spans
+        if (span.kind is Span.SCRIPT and len(span.children) > 2)
+        or (span.kind is Span.FIELDS and span.parent and span.parent.kind is Span.SCRIPT)
+    ]
+
+
+def _rounds(width: int, recording: Recording, row: Part, run: range) -> Iterator[Edits]:
+    wide = range(run.start, run.start + width * len(run))
+    if wide.stop <= len(row.children):
+        count = len(row.children) // width
+        # A script may make a few draws outside its loop, but a tuple has no other parts.
+        others = 3 if row.kind is Span.SCRIPT else 0
+        for counter in _counters(recording, row.children[run.start].start, count):
+            if abs(counter.plan - count) <= others:
+                yield {counter: [counter.plan - len(run)], **without(row, wide)}
+        if row.kind is Span.SCRIPT:
+            yield without(row, wide)
 
 
 async def delete_draws(shrinker: Shrinker) -> None:
-    """Remove the rounds of a loop in the user's own code, which no list marks out."""
-
-    def loops(recording: Recording) -> list[Part]:
-        return [
-            span
-            for span in recording.spans
-            if (span.kind is Span.SCRIPT and len(span.children) > 2)
-            or (span.kind is Span.FIELDS and span.parent and span.parent.kind is Span.SCRIPT)
-        ]
-
-    def rounds(width: int) -> Ways:
-        def ways(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
-            wide = range(run.start, run.start + width * len(run))
-            if wide.stop <= len(row.children):
-                count = len(row.children) // width
-                for counter in _counters(recording, row.children[run.start].start, count):
-                    if abs(counter.plan - count) <= (3 if row.kind is Span.SCRIPT else 0):
-                        yield {counter: [counter.plan - len(run)], **without(row, wide)}
-                if row.kind is Span.SCRIPT:
-                    yield without(row, wide)
-
-        return ways
-
-    for width in (1, 2, 3, 4, 6) if shrinker.is_small else (1, 2):
-        await _sweep(shrinker, loops, rounds(width))
+    """Remove rounds of a loop in the user's own code: the draws `4, 1, 2, 3, 4` to `1, 3`."""
+    for draws_in_a_round in (1, 2, 3, 4, 6) if shrinker.is_small else (1, 2):
+        for number in shrinker.positions(_loops):
+            await _sweep(shrinker, _loops, number, partial(_rounds, draws_in_a_round))
 
 
-async def delete_pairs(shrinker: Shrinker) -> None:
-    """Some items cancel out, like a push and its pop, and can only go together."""
-    for row in shrinker.each(lists):
-        length: Lengths = row.children[0].domain
-        count = len(row.children) - 1
-        if count - 2 >= max(length.low, 1):
-            reach = count if count <= 12 else 2 if count <= 100 else 0
-            pairs = (
-                pair
-                for pair in combinations(range(min(count, 100)), 2)
-                if pair[1] - pair[0] <= reach
-            )
-            await shrinker.first(without(row, pair) for pair in pairs)
+def _is_command(item: Part) -> bool:
+    """Whether an item starts with a choice among a few things."""
+    while item.children:
+        item = item.children[0]
+    domain = item.domain
+    return type(domain) is Options or (
+        type(domain) is Ints and domain.high < domain.low + _FEW_COMMANDS
+    )
+
+
+def _enabled(step: Part) -> Sequence[int]:
+    """The commands that a step could have chosen, which is all that shows of a machine's state."""
+    domain = step.children[0].domain if step.children else None
+    return domain.allowed if type(domain) is Options else ()
+
+
+def _trips(row: Part, start: int) -> Iterator[Sequence[int]]:
+    """Positions from `start` on whose items may undo each other."""
+    members = row.children[1 + start : 2 + start + 2 * _LONGEST_TRIP]
+    yield (start, start + 1)
+    if not _is_command(members[0]):
+        if _count(row) <= _FEW_VALUES:
+            yield from ((start, start + at) for at in range(2, len(members)))
+        return
+    enabled = [_enabled(step) for step in members]
+    for width in range(2, len(members)):
+        if enabled[width] == enabled[0]:
+            if width <= _LONGEST_TRIP:
+                yield range(start, start + width)
+            # Steps that are needed may lie between those that lead away and back.
+            if moves := [start + at for at in range(width) if enabled[at] != enabled[at + 1]]:
+                yield moves
+    if _count(row) <= 2 * _FEW_ITEMS:
+        yield from ((start, start + at) for at in range(2, len(members)))
+    if _count(row) <= _FEW_ITEMS + 1 and members[0].kind is Span.BRANCH:
+        yield from ((start, *pair) for pair in combinations(range(start + 1, _count(row) - 1), 2))
+
+
+async def delete_round_trips(shrinker: Shrinker) -> None:
+    """Delete items that cancel each other out: `[open, write, close, get]` to `[get]`."""
+    for number in shrinker.positions(lists):
+        start, rows = 0, lists(shrinker.best)
+        while number < len(rows) and start + 1 < (count := _count(row := rows[number])):
+            most = count - max(row.children[0].domain.low, 1)
+            trips = (without(row, trip) for trip in _trips(row, start) if len(trip) <= most)
+            if not shrinker.passes_over(start, count - 1) and await shrinker.first(trips):
+                # What was around the trip may now be one too.
+                start, rows = max(start - 1, 0), lists(shrinker.best)
+            else:
+                start += 1

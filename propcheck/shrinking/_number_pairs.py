@@ -10,17 +10,29 @@ from itertools import islice
 from propcheck.engine._domains import Choice, Floats, Ints
 from propcheck.engine._recording import Edits, Part, Recording
 from propcheck.engine._source import Span
-from propcheck.shrinking._bisection import Descent, Ladder
-from propcheck.shrinking._delete import items, lists, without
-from propcheck.shrinking._shrinker import Shrinker
-from propcheck.shrinking._values import (
-    is_isolated,
+from propcheck.shrinking._descent import Descent, Ladder
+from propcheck.shrinking._gaps import Gaps, gaps
+from propcheck.shrinking._parts import (
+    items,
     kinds,
-    ladder,
+    lists,
     simplest_first,
     unsettled,
     values,
+    without,
 )
+from propcheck.shrinking._shrinker import Shrinker
+from propcheck.shrinking._values import ladder
+
+_CLOSE = 8  # two numbers are close if they are so many times larger than their difference
+_MOST_CLUSTERS = 8  # among many random numbers, some are close by chance
+_TINY = 4  # numbers up to here are lowered in fewer calls than it takes to gather them
+_NEARBY = 12  # how many numbers ahead to look for one with the same bound
+_FAR = 2**32  # times a number's size, which is beyond the limits that people write
+_MOST_BORROWERS, _MOST_LENDERS = 12, 6  # enough for the fields of two dates and times
+_LONGEST_WALK = 200  # through values that a filter rejects
+_ROUNDINGS = 3  # coarser scales to try for a decimal or a fraction
+_DAYS, _MONTHS = 31, 12  # a small field has no more values than the first; try the second so many
 
 
 def _numbers(recording: Recording) -> list[Part]:
@@ -47,27 +59,71 @@ async def _shift(shrinker: Shrinker, leaves: list[Part]) -> None:
         top = min(top, int(abs(leaf.domain.fit(leaf.plan - sign * top) - leaf.plan)))
     await Descent(
         shrinker, lambda step: {leaf: [leaf.plan - sign * (top - step)] for leaf in leaves}, top
-    ).run()
+    ).run_from_top()
 
 
 async def lower_close(shrinker: Shrinker) -> None:
-    """Lower large numbers that are close together by one amount, before they leapfrog down."""
+    """Lower large numbers that are close together by one amount: `(900, 903)` to `(10, 13)`.
+
+    One at a time, each could only go a little way past the other.
+    """
 
     def clusters(recording: Recording) -> list[list[Part]]:
         found: list[list[Part]] = []
         for leaf in sorted(_integers(recording), key=lambda leaf: leaf.plan):
-            if found and 8 * (leaf.plan - found[-1][-1].plan) < abs(_offset(leaf)):
+            if found and _CLOSE * (leaf.plan - found[-1][-1].plan) < abs(_offset(leaf)):
                 found[-1].append(leaf)
             else:
                 found.append([leaf])
         return [sorted(c, key=lambda leaf: leaf.start) for c in found if c[0].plan != c[-1].plan]
 
-    for cluster in islice(shrinker.each(clusters), 8):
+    for cluster in islice(shrinker.each(clusters), _MOST_CLUSTERS):
         await _shift(shrinker, cluster)
 
 
+def _wrapped(domain: Ints, total: int) -> int | None:
+    """What a sum that is out of bounds wraps to, if they are those of a fixed-width integer."""
+    if domain.endless or domain.fit(total) == total:
+        return None
+    count = domain.high - domain.low + 1
+    return int(domain.low + (total - domain.low) % count) if count % 256 == 0 else None
+
+
+def _merges(giver: Part, taker: Part) -> Iterator[Edits]:
+    """As much of one integer as will fit moved to another."""
+    total = taker.plan + _offset(giver)
+    if (wrapped := _wrapped(taker.domain, total)) is not None:
+        yield {giver: [giver.domain.simplest], taker: [wrapped]}
+    if amount := taker.domain.fit(total) - taker.plan:
+        yield _moved(giver, taker, amount, 0)
+
+
+async def gather(shrinker: Shrinker) -> None:
+    """Add integers to the next of their kind, while that works: `[4, 7, 5]` to `[0, 7, 9]`.
+
+    If only their sum matters, this saves a bisection for each of them.
+    """
+    for kind in shrinker.each(kinds):
+        leaves = [leaf for leaf in kind if type(leaf.domain) is Ints and _offset(leaf)]
+        if shrinker.is_small and len(leaves) > 1 and any(abs(_offset(n)) > _TINY for n in leaves):
+            await _gather(shrinker, [leaf.start for leaf in leaves])
+
+
+async def _gather(shrinker: Shrinker, starts: list[int]) -> None:
+    count, taker = len(shrinker.best.choices), starts[-1]
+    for giver in reversed(starts[:-1]):
+        at = {leaf.start: leaf for leaf in _numbers(shrinker.best) if type(leaf.plan) is int}
+        if len(shrinker.best.choices) != count or not at.keys() >= {giver, taker}:
+            return  # the case has changed its shape
+        merges = list(_merges(at[giver], at[taker]))
+        if merges and not await shrinker.first(merges):
+            return
+        if not merges or any(shrinker.best.ranks[giver : giver + 1]):
+            taker = giver  # the other is full
+
+
 async def pack(shrinker: Shrinker) -> None:
-    """Gather the sum of all the integers of a kind in the last few, filling each to its bound."""
+    """Move the sum of all the integers of a kind into the last few: `[5, 5, 5]` to `[0, 6, 9]`."""
     for leaves in shrinker.each(kinds):
         domain = leaves[0].domain
         if type(domain) is Ints and len(leaves) > 2:
@@ -80,10 +136,9 @@ async def pack(shrinker: Shrinker) -> None:
 
 def _pairs(shrinker: Shrinker) -> Iterator[tuple[Part, Part]]:
     """Each number that could be simpler, with a few later ones of its type."""
-    for position, first in enumerate(shrinker.each(_numbers)):
+    for first in shrinker.each(lambda recording: list(filter(_offset, _numbers(recording)))):
         recording = shrinker.best
-        if not _offset(first) or (shrinker.misses > 100 and position % 16):
-            continue
+        shrinker.misses += 1  # in case there is nothing to try, since looking takes as long
         later = [
             leaf
             for leaf in _numbers(recording)
@@ -91,28 +146,25 @@ def _pairs(shrinker: Shrinker) -> Iterator[tuple[Part, Part]]:
         ]
         # The last with room to grow comes first: amounts gather there in the simplest case.
         roomy = [leaf for leaf in later if leaf.plan < leaf.domain.high][-1:]
-        alike = [leaf for leaf in later[:12] if leaf.domain.high == first.domain.high][:1]
+        alike = [leaf for leaf in later[:_NEARBY] if leaf.domain.high == first.domain.high][:1]
         for second in dict.fromkeys(roomy + alike + later[:2]):
             if recording is shrinker.best:
                 yield first, second
 
 
 async def transfer(shrinker: Shrinker) -> None:
-    """Move an amount from one number to a later one, which keeps their sum."""
+    """Move an amount to a later number, which keeps their sum: `(70, 60)` to `(30, 100)`."""
     for giver, taker in _pairs(shrinker):
         domain, total = taker.domain, taker.plan + _offset(giver)
         emptied = {giver: [giver.domain.simplest]}
         if type(total) is float:
             await shrinker.attempt({**emptied, taker: [total]})
             continue
-        # Sums of fixed-width integers wrap around.
-        if domain.fit(total) != total and not domain.endless:
-            count = domain.high - domain.low + 1
-            wrapped = domain.low + (total - domain.low) % count
-            if count % 256 == 0 and await shrinker.attempt({**emptied, taker: [wrapped]}):
-                continue
+        wrapped = _wrapped(domain, total)
+        if wrapped is not None and await shrinker.attempt({**emptied, taker: [wrapped]}):
+            continue
         amount = domain.fit(total) - taker.plan
-        await Descent(shrinker, partial(_moved, giver, taker, amount), abs(amount)).run()
+        await Descent(shrinker, partial(_moved, giver, taker, amount), abs(amount)).run_from_top()
 
 
 def _moved(giver: Part, taker: Part, amount: int, step: int) -> Edits:
@@ -121,7 +173,10 @@ def _moved(giver: Part, taker: Part, amount: int, step: int) -> Edits:
 
 
 async def lower_together(shrinker: Shrinker) -> None:
-    """Lower numbers by one amount or one factor, which keeps their difference or their ratio."""
+    """Lower numbers by one amount or one factor, which keeps their difference or their ratio.
+
+    `(1500, 500)` goes to `(1001, 1)`, and `(600, 200)` to `(21, 7)`.
+    """
     for first, second in _pairs(shrinker):
         await _shift(shrinker, [first, second])
     if len(leaves := _integers(shrinker.best)) > 2:
@@ -138,7 +193,7 @@ async def lower_together(shrinker: Shrinker) -> None:
 
 def _raised(leaf: Part, factor: Choice) -> list[Choice]:
     """Far from the simplest. Replay brings it back within bounds, which may depend on the rest."""
-    far = (abs(leaf.plan) + 1) * 2**32
+    far = (abs(leaf.plan) + 1) * _FAR
     if type(far) is int:
         far *= int(abs(factor)) + 1
     return [-far if _offset(leaf) < 0 else far]
@@ -147,10 +202,14 @@ def _raised(leaf: Part, factor: Choice) -> list[Choice]:
 async def _loan(shrinker: Shrinker, leaf: Part, factor: Choice) -> list[Choice]:
     """`_raised`, less what it takes to get through a filter. That costs no predicate call."""
     far = _raised(leaf, factor)
-    if type(leaf.plan) is int and await shrinker.attempt({leaf: far}) is None:
+    if (
+        shrinker.has_filters
+        and type(leaf.plan) is int
+        and await shrinker.attempt({leaf: far}) is None
+    ):
         start = leaf.domain.fit(far[0])
         for value in range(start, leaf.plan, 1 if far[0] < 0 else -1)[
-            : min(shrinker.patience, 200)
+            : min(shrinker.patience, _LONGEST_WALK)
         ]:
             if await shrinker.attempt({leaf: [value]}) is not None:
                 return [value]
@@ -162,55 +221,91 @@ def _joined(steps: Ladder, loan: Edits, step: int) -> Edits:
 
 
 async def borrow(shrinker: Shrinker) -> None:
-    """Lower one number while raising later ones, as when a date goes back a year."""
-    if not shrinker.is_small or len(unsettled(shrinker.best)) > 12:
+    """Lower one number while raising later ones: 1 January 2011 to 30 June 2010."""
+    if not shrinker.is_small or len(unsettled(shrinker.best)) > _MOST_BORROWERS:
         return
     for leaf in shrinker.each(_numbers):
-        later = [other for other in _numbers(shrinker.best) if other.start > leaf.start][:6]
+        later = [other for other in _numbers(shrinker.best) if other.start > leaf.start][
+            :_MOST_LENDERS
+        ]
         if not later or not _offset(leaf):
             continue
         steps, top = ladder([leaf])
-        loans = {other: await _loan(shrinker, other, leaf.plan) for other in later}
-        for lenders in (later, later[:1], later[1:2]):
-            loan = {other: loans[other] for other in lenders}
-            if loan and await Descent(shrinker, partial(_joined, steps, loan), top).run():
+        # The first try may be what shows that there is a filter to get through. If not, the second
+        # is a repeat and costs nothing.
+        for lenders in (later, later, later[:1], later[1:2]):
+            loan = {other: await _loan(shrinker, other, leaf.plan) for other in lenders}
+            if loan and await Descent(shrinker, partial(_joined, steps, loan), top).run_from_top():
                 break
         else:
-            await shrinker.first(_rescaled(leaf, later[0]))
+            other = later[0]  # perhaps it is their product that matters
+            if type(leaf.plan) is type(other.plan) and leaf.plan > 1 and abs(other.plan) > 1:
+                await shrinker.attempt(
+                    {leaf: [type(leaf.plan)(1)], other: [leaf.plan * other.plan]}
+                )
 
 
-def _rescaled(leaf: Part, other: Part) -> Iterator[Edits]:
-    """Keep the product of two numbers, or the amount that one makes on the scale of the other."""
-    if type(leaf.plan) is not type(other.plan) or leaf.plan <= 0 or abs(other.plan) <= 1:
-        return
-    yield {leaf: [type(leaf.plan)(1)], other: [leaf.plan * other.plan]}
-    if type(leaf.plan) is int and leaf.parent and leaf.parent.kind is Span.FIELDS:
-        one_place_fewer = (leaf.plan - 1, other.plan // 10)
-        denominators = [(d, other.plan * d // leaf.plan) for d in range(1, min(leaf.plan, 4))]
-        for scale, amount in (one_place_fewer, *denominators):
-            yield from ({leaf: [scale], other: [amount + up]} for up in (0, 1))
+def _ratios(recording: Recording) -> list[Part]:
+    """The spans laid out as `Gen.decimal` and `Gen.fraction` are: a scale, then a numerator.
+
+    A decimal's scale is its extra places, from 0. A fraction's is its denominator, from 1 or more.
+    """
+    return [
+        span
+        for span in recording.spans[1:]
+        if span.kind is Span.FIELDS
+        and [type(part.domain) for part in span.children] == [Ints, Ints]
+        and 0
+        <= span.children[0].domain.low
+        < span.plan[0]
+        < span.children[0].domain.high
+        == math.inf
+    ]
+
+
+def _roundings(scale: Part, numerator: Part) -> Iterator[Edits]:
+    least = scale.domain.low
+    for step in range(min(scale.plan - least, _ROUNDINGS)):
+        if least:
+            coarser, near = least + step, numerator.plan * (least + step) // scale.plan
+        else:
+            coarser, near = scale.plan - 1 - step, numerator.plan // 10 ** (step + 1)
+        yield from ({scale: [coarser], numerator: [near + up]} for up in (0, 1))
+
+
+async def round_ratios(shrinker: Shrinker) -> None:
+    """Round a decimal or a fraction: `0.51` to `0.6`, and `31/50` to `2/3`."""
+    for number in shrinker.positions(_ratios):
+        while spans := _ratios(shrinker.best)[number : number + 1]:
+            if not await shrinker.first(_roundings(*spans[0].children)):
+                break
 
 
 async def compensate(shrinker: Shrinker) -> None:
-    """Lower a first field and try every value of a small one, as a day of the week needs."""
+    """Lower a first field and try the values of a small one, as a day of the week needs.
+
+    Friday 13 January 2006 goes to Friday 13 October 2000.
+    """
     for span in shrinker.each(lambda recording: recording.spans if shrinker.is_small else []):
         fields = [part for part in span.children if type(part.domain) is Ints]
         leaf = next(filter(_offset, fields), None)
         if span.kind is not Span.FIELDS or leaf is None:
             continue
         steps, top = ladder([leaf])
-        later = [f for f in fields if f.start > leaf.start and f.domain.high < f.domain.low + 32]
-        if later and await is_isolated(shrinker, [leaf]):
+        later = [
+            f for f in fields if f.start > leaf.start and f.domain.high <= f.domain.low + _DAYS
+        ]
+        if later and await gaps(shrinker, [leaf]) is not Gaps.NONE:
             await shrinker.first(
                 {**steps(step), other: [value]}
                 for step in (0, top - 1)
                 for other in later[:2]
-                for value in simplest_first(other.domain)
+                for value in islice(simplest_first(other.domain), _MONTHS)
             )
 
 
 async def concentrate(shrinker: Shrinker) -> None:
-    """Delete an item while raising the others, where fewer large ones do the work of many."""
+    """Delete an item and raise the others to make up for it: `[2, 3, 4]` to `[9, 9]`."""
     for row in shrinker.each(lists):
         count = len(items(row))
         if count <= max(1, row.children[0].domain.low):

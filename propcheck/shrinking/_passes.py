@@ -5,75 +5,76 @@ from __future__ import annotations
 from itertools import count
 
 from propcheck.engine._recording import Recording
-from propcheck.shrinking import _delete as deleting
-from propcheck.shrinking import _number_pairs as trading
-from propcheck.shrinking import _reshape as restructuring
-from propcheck.shrinking import _values as lowering
-from propcheck.shrinking import _values as scanning
-from propcheck.shrinking._shrinker import Shrinker, twins
+from propcheck.shrinking import _delete, _gaps, _number_pairs, _reshape, _values
+from propcheck.shrinking._shrinker import Shrinker, equal_spans
 
 
-async def keep_twins_equal(shrinker: Shrinker) -> None:
-    """The cheaper passes, on all of some equal parts at once."""
-    if twins(shrinker.best.spans[0]):
+async def keep_spans_equal(shrinker: Shrinker) -> None:
+    """Run the cheaper passes on equal parts all at once: `([3, 7], [3, 7])` to `([7], [7])`."""
+    if equal_spans(shrinker.best.spans[0]):
         shrinker.is_mirroring = True
         for shrink_pass in (*TIERS[0], *TIERS[1]):
             await shrink_pass(shrinker)
         shrinker.is_mirroring = False
 
 
-# Tiers, from passes that usually help and cost little to long shots.
+# Tiers, from passes that usually help and cost little to those that rarely do.
 TIERS = (
     (
-        restructuring.hoist,
-        restructuring.blank_lists,
-        deleting.truncate,
-        deleting.delete_items,
-        lowering.relabel,
-        restructuring.blank_runs,
-        restructuring.switch_branch,
-        lowering.lower_equal,
-        trading.lower_close,
-        lowering.lower_each,
-        restructuring.sort_siblings,
+        _reshape.hoist,
+        _delete.shorten_lists,
+        _reshape.move_items,
+        _values.relabel,
+        _reshape.blank_runs,
+        _reshape.switch_branch,
+        _number_pairs.round_ratios,
+        _number_pairs.gather,
+        _values.lower_equal,
+        _number_pairs.lower_close,
+        _values.lower_each,
+        _reshape.sort_siblings,
     ),
     (
-        restructuring.move_items,
-        deleting.delete_and_renumber,
-        deleting.delete_draws,
-        trading.pack,
-        trading.transfer,
-        trading.lower_together,
+        _delete.delete_round_trips,
+        _delete.delete_and_renumber,
+        _delete.delete_draws,
+        _reshape.close_gaps,
+        _number_pairs.pack,
+        _number_pairs.transfer,
+        _number_pairs.lower_together,
     ),
     (
-        restructuring.hoist_deeper,
-        keep_twins_equal,
-        lowering.lower_columns,
-        restructuring.swap_siblings,
-        restructuring.shift_items,
-        deleting.delete_pairs,
-        trading.concentrate,
-        trading.borrow,
-        restructuring.redraw_branch,
-        scanning.scan_from_bottom,
-        scanning.respell,
-        trading.compensate,
-        scanning.lower_in_strides,
+        _reshape.hoist_deeper,
+        keep_spans_equal,
+        _values.lower_columns,
+        _reshape.swap_siblings,
+        _reshape.shift_items,
+        _number_pairs.concentrate,
+        _number_pairs.borrow,
+        _reshape.redraw_branch,
+        _gaps.scan_from_bottom,
+        _gaps.respell,
+        _number_pairs.compensate,
+        _gaps.lower_in_strides,
+        _gaps.search_further,
     ),
-    (restructuring.follow_paths,),
+    (_delete.delete_leftovers, _reshape.follow_paths),
 )
+# Each tier runs once in so many turns, even while those before it are making progress.
+_TURNS = (1, 4, 15, 60)
 
 
 async def shrink(shrinker: Shrinker) -> None:
     """Run the passes until none of them improves `shrinker.best`."""
     settled: dict[int, Recording] = {}  # the case on which each tier last made no progress
+    tier = 0
     for turn in count(1):
         waiting = [tier for tier in range(len(TIERS)) if settled.get(tier) is not shrinker.best]
         if not waiting:
             return
-        # Cheap passes that keep making progress may be crawling, so the others get a turn.
-        due = {1: turn % 4 == 0, 2: turn % 15 == 0}
-        tier = next((tier for tier in waiting if due.get(tier)), waiting[0])
+        # Cheap passes may keep making a little progress where a later one would make it at once.
+        due = [later for later in waiting if not tier and later and turn % _TURNS[later] == 0]
+        tier = (due or waiting)[0]
         before = shrinker.best
         for shrink_pass in TIERS[tier]:
             shrinker.misses = 0

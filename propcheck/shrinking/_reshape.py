@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 from functools import partial
-from itertools import combinations, count, islice, pairwise
+from itertools import combinations, count, groupby, islice, pairwise
 
 from propcheck.engine._domains import (
     Alphabet,
@@ -18,19 +18,24 @@ from propcheck.engine._domains import (
     Paths,
 )
 from propcheck.engine._random import RandomSource
-from propcheck.engine._recording import Edits, Part, Plan, Recording
+from propcheck.engine._recording import Edits, Part, Recording
 from propcheck.engine._replay import Fill
 from propcheck.engine._source import Span
-from propcheck.shrinking._bisection import Descent, stretch
-from propcheck.shrinking._delete import items, listing, lists, without
+from propcheck.shrinking._descent import Descent, stretch
+from propcheck.shrinking._parts import blanked, items, listing, lists, without
 from propcheck.shrinking._shrinker import Shrinker
 
 _FEW_OPTIONS = 16  # these are tried one by one, and any further ones by bisection
+_MOST_TRIES = 24  # at reordering a long list
+_MANY_ITEMS = 16  # from here it pays to edit the same place in a run of items at once
+_FEW_SIBLINGS = 8  # up to here any two may be swapped, and beyond only neighbours
+_DEEPER = 4  # levels of subtrees
+# Random values are tried for so many of the first options, so many times each. For the generator
+# beside an `.extra` value it is worth many more, since what it makes can be shrunk further.
+_REDRAWN_OPTIONS, _REDRAWS, _REDRAWS_FOR_AN_EXTRA = 4, 8, 100
+_REDRAWN_SIZE = 10  # small, because the value has to be simpler than the one that it replaces
+_FIRST_RANDOM_CASE = 20  # the cases before it are biased towards the simplest, which has passed
 _TREES = (Span.NODE, Span.BRANCH, Span.SCRIPT)
-
-
-def _ranks(recording: Recording, part: Part) -> list[int]:
-    return recording.ranks[part.start : part.end]
 
 
 def _shape(part: Part) -> object:
@@ -40,19 +45,8 @@ def _shape(part: Part) -> object:
     return part.kind, (type(part.children[0].domain) if part.children else None)
 
 
-def _blanked(part: Part) -> list[Plan]:
-    return [part.domain.simplest if part.domain else part.plan if part.frozen else []]
-
-
 async def _blank(shrinker: Shrinker, parts: list[Part], count: int) -> object:
-    return await shrinker.attempt({part: _blanked(part) for part in parts[:count]})
-
-
-async def blank_lists(shrinker: Shrinker) -> None:
-    """Make all items the simplest at once. If only lengths matter, little is then left to try."""
-    for row in shrinker.each(lists):
-        if len(row.children) > 3:
-            await _blank(shrinker, items(row), len(row.children))
+    return await shrinker.attempt({part: [blanked(part)] for part in parts[:count]})
 
 
 def _blankable(recording: Recording) -> list[Part]:
@@ -61,13 +55,35 @@ def _blankable(recording: Recording) -> list[Part]:
     return [part for span in recording.spans for part in span.children[span.kind in headed :]]
 
 
+def _column(part: Part) -> list[Part]:
+    """The part, and those at the same place in the later items of a long list around it."""
+    line = [part, *part.ancestors()]
+    depth = next((at for at, span in enumerate(line[1:]) if span.kind is Span.LIST), 0)
+    item, column = line[depth], []
+    later = line[depth + 1].children[item.index :]
+    for other in later if depth and len(later) > _MANY_ITEMS else ():
+        for step, span in zip(reversed(line[:depth]), reversed(line[1 : depth + 1]), strict=True):
+            is_alike = other.kind is span.kind and len(other.children) == len(span.children)
+            if not is_alike or (span.kind is Span.BRANCH and other.plan[0] != span.plan[0]):
+                break
+            other = other.children[step.index]
+        else:
+            column.append(other)
+    return column
+
+
 async def blank_runs(shrinker: Shrinker) -> None:
-    """Make a part the simplest, and as many of its later siblings as will go along."""
+    """Make runs of parts the simplest: `[1, 2, 3, 4, 5]` to `[0, 0, 0, 4, 0]`."""
     for part in shrinker.each(_blankable):
         recording = shrinker.best
-        if part.parent and any(_ranks(recording, part)) and await _blank(shrinker, [part], 1):
+        if not any(ranks := recording.ranks_of(part)):
+            continue
+        if part.domain and ranks[0] in shrinker.lowest.get(part.domain.signature, ()):
+            continue  # `lower_each` has been here, and will see whether there is room now
+        if part.parent and await _blank(shrinker, [part], 1):
             # Parts that are blank already would make a longer run look like a failed one.
-            run = [p for p in part.parent.children[part.index :] if any(_ranks(recording, p))]
+            later = _column(part) or part.parent.children[part.index :]
+            run = [other for other in later if any(recording.ranks_of(other))]
             await stretch(partial(_blank, shrinker, run), len(run), known=1)
 
 
@@ -81,7 +97,7 @@ def _subtrees(span: Part, shape: object, depth: int) -> Iterator[Part]:
 
 
 async def hoist(shrinker: Shrinker, depth: int = 1, kinds: Container[Span | None] = _TREES) -> None:
-    """Replace a tree by one of its subtrees, and that by one of its own, and so on."""
+    """Replace a tree by one of its subtrees, again and again: `(1, (2, 3))` to `3`."""
     for span in shrinker.each(lambda recording: recording.spans):
         tree: Part | None = span
         while tree and span.kind in kinds:
@@ -93,9 +109,12 @@ async def hoist(shrinker: Shrinker, depth: int = 1, kinds: Container[Span | None
 
 
 async def hoist_deeper(shrinker: Shrinker) -> None:
-    """A list takes part too, since a document is often a dict of trees that hold such dicts."""
+    """Hoist from further down, and lists too: `[[7]]` to `[7]`.
+
+    A document is often a dict of trees that hold such dicts.
+    """
     if shrinker.is_small:
-        await hoist(shrinker, 4, (*_TREES, Span.LIST))
+        await hoist(shrinker, _DEEPER, (*_TREES, Span.LIST))
 
 
 def _branches(recording: Recording) -> list[Part]:
@@ -104,6 +123,8 @@ def _branches(recording: Recording) -> list[Part]:
 
 def _restarted(leaf: Part, option: int) -> Edits:
     assert leaf.parent
+    if option == leaf.domain.simplest and not leaf.index and leaf.parent.kind is Span.BRANCH:
+        return {leaf.parent: [[]]}  # as `blank_runs` spells it, so that it is seen to be a repeat
     return {leaf: [option], **{part: [] for part in leaf.parent.children[leaf.index + 1 :]}}
 
 
@@ -111,9 +132,9 @@ def _switches(leaf: Part) -> Iterator[Edits]:
     assert leaf.parent
     content = leaf.parent.children[-1]
     for option in leaf.domain.allowed[:_FEW_OPTIONS]:
-        if option < leaf.plan:
+        if option < leaf.plan and content is not leaf:
             yield {leaf: [option]}
-        if option < leaf.plan or content.end - leaf.end > 1:
+        if option < leaf.plan or (option > leaf.plan and content.end - leaf.end > 1):
             yield _restarted(leaf, option)
     # The values of a dict may do as the items of a list.
     records = [item for item in items(content) if item.kind is Span.FIELDS and item.children]
@@ -123,16 +144,16 @@ def _switches(leaf: Part) -> Iterator[Edits]:
 
 
 async def switch_branch(shrinker: Shrinker) -> None:
-    """Take an earlier alternative, or a later one that needs fewer choices."""
+    """Take an earlier alternative, or a later one that needs fewer choices: `{2: 7}` to `[7]`."""
     for leaf in shrinker.each(_branches):
         if not await shrinker.first(_switches(leaf)) and leaf.plan > _FEW_OPTIONS:
             await Descent(shrinker, partial(_restarted, leaf), leaf.plan).run()
 
 
 def _inventor(seed: int) -> Fill:
-    source = RandomSource(10)
+    source = RandomSource(_REDRAWN_SIZE)
     source.reseed(0, seed)
-    source.begin(seed + 20)
+    source.begin(_FIRST_RANDOM_CASE + seed)
 
     def invent(domain: Domain) -> Choice:
         match domain:
@@ -152,15 +173,17 @@ def _inventor(seed: int) -> Fill:
 
 
 async def redraw_branch(shrinker: Shrinker) -> None:
-    """An earlier alternative may fail too, but only for values that have to be looked for."""
+    """Look at random for values with which an earlier alternative fails: an extra `50` to `9`."""
+    # The alternatives of a tree or of commands are many, and have been hoisted and deleted.
+    is_plain_union = len(_branches(shrinker.best)) <= 2
     for leaf in shrinker.each(_branches):
-        assert leaf.parent
-        options = [option for option in leaf.domain.allowed[:4] if option < leaf.plan]
+        options = [
+            option for option in leaf.domain.allowed[:_REDRAWN_OPTIONS] if option < leaf.plan
+        ]
         if type(leaf.domain) is Extras and options:
-            options, tries = [0], 100
+            options, tries = [0], _REDRAWS_FOR_AN_EXTRA
         else:
-            # The alternatives of a tree or of a command have been through `hoist` and deletion.
-            tries = 8 if len(_branches(shrinker.best)) <= 2 else 0
+            tries = _REDRAWS if is_plain_union else 0
         for seed, option in [(seed, option) for option in options for seed in range(tries)]:
             if await shrinker.attempt(_restarted(leaf, option), _inventor(seed)):
                 break
@@ -177,9 +200,10 @@ def _peers(recording: Recording) -> list[list[Part]]:
 
 
 async def sort_siblings(shrinker: Shrinker) -> None:
+    """Put parts that could change places in order, simplest first: `[5, 1, 3]` to `[1, 3, 5]`."""
     for group in shrinker.each(_peers):
         recording = shrinker.best
-        ordered = sorted(group, key=lambda part: _ranks(recording, part))
+        ordered = sorted(group, key=lambda part: recording.ranks_of(part))
         if ordered != group:
             await shrinker.attempt(
                 {part: [new.plan] for part, new in zip(group, ordered, strict=True)}
@@ -187,21 +211,46 @@ async def sort_siblings(shrinker: Shrinker) -> None:
 
 
 async def swap_siblings(shrinker: Shrinker) -> None:
+    """Put two parts in order, where sorting all of them passes: `[5, 3, 1]` to `[3, 5, 1]`."""
     for group in shrinker.each(_peers):
         recording = shrinker.best
-        pairs = combinations(group, 2) if len(group) <= 8 else islice(pairwise(group), 100)
+        pairs = (
+            combinations(group, 2)
+            if len(group) <= _FEW_SIBLINGS
+            else islice(pairwise(group), _MOST_TRIES)
+        )
         await shrinker.first(
             {a: [b.plan], b: [a.plan]}
             for a, b in pairs
-            if _ranks(recording, b) < _ranks(recording, a)
+            if recording.ranks_of(b) < recording.ranks_of(a)
         )
 
 
+def _shifts(recording: Recording, row: Part) -> Iterator[Edits]:
+    members, plans = items(row), row.plan[1:]
+    is_blank = [not any(recording.ranks_of(item)) for item in members]
+    start = 0
+    for is_gap, run in groupby(is_blank):
+        end = start + len(list(run))
+        # One of them may have to stay, to keep its neighbours apart.
+        for first in (start, start + 1) if is_gap and start and end - start > 1 else ():
+            yield {row: listing(plans[first:end] + plans[:first] + plans[end:])}
+        start = end
+
+
+async def close_gaps(shrinker: Shrinker) -> None:
+    """Move runs of simplest items to the front: `[1, 0, 0, 0, 1]` to `[0, 0, 1, 0, 1]`."""
+    for number in shrinker.positions(lists):
+        while rows := lists(shrinker.best)[number : number + 1]:
+            if not await shrinker.first(islice(_shifts(shrinker.best, rows[0]), _MOST_TRIES)):
+                break
+
+
 async def shift_items(shrinker: Shrinker) -> None:
-    """Drop a list's last item for a simplest one in front, which keeps a sorted list sorted."""
+    """Drop a list's last item for a simplest one in front: `[4, 5, 6]` to `[0, 4, 5]`."""
     for row in shrinker.each(lists):
         if len(members := items(row)) > 1:
-            await shrinker.attempt({row: listing(_blanked(members[0]) + row.plan[1:-1])})
+            await shrinker.attempt({row: listing([blanked(members[0]), *row.plan[1:-1]])})
 
 
 def _list_pairs(recording: Recording) -> list[tuple[Part, Part]]:
@@ -224,7 +273,7 @@ def _moved(first: Part, second: Part, fewest: int, step: int) -> Edits:
 
 
 async def move_items(shrinker: Shrinker) -> None:
-    """Move items into a later list, and delete the item that held them if that empties it."""
+    """Move items into a later list, and drop what is empty: `[[4], [5, 6]]` to `[[4, 5, 6]]`."""
     for first, second in shrinker.each(_list_pairs):
         count, room = len(items(first)), second.children[0].domain.high - len(items(second))
         outer = next((span for span in first.ancestors() if span.kind is Span.LIST), None)
@@ -239,7 +288,7 @@ async def move_items(shrinker: Shrinker) -> None:
 
 
 async def follow_paths(shrinker: Shrinker) -> None:
-    """Take the first candidate of a user's shrinker that still fails, again and again."""
+    """Keep taking the first candidate of a user's shrinker that fails: 90 to 21, by 45 and 22."""
 
     def paths(recording: Recording) -> list[Part]:
         return [leaf for leaf in recording.leaves if type(leaf.domain) is Paths]

@@ -1,4 +1,4 @@
-"""Shrink passes for failures that are not monotonic, where bisecting stops short."""
+"""Shrink passes that make numbers and characters simpler."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from propcheck.engine._domains import (
-    ASCII_CLASSES,
     FORMATS,
     Alphabet,
     Choice,
@@ -17,8 +16,16 @@ from propcheck.engine._domains import (
     places,
     rounded,
 )
-from propcheck.engine._recording import Edits, Part, Recording
-from propcheck.shrinking._bisection import Descent, Ladder, stretch
+from propcheck.engine._recording import Edits, Part
+from propcheck.shrinking._descent import Descent, Ladder, stretch
+from propcheck.shrinking._parts import (
+    equal_values,
+    kinds,
+    setting,
+    simplest_first,
+    unsettled,
+    values,
+)
 from propcheck.shrinking._shrinker import Shrinker
 
 # The first character to have each property that code tends to treat specially.
@@ -26,35 +33,10 @@ _LANDMARKS = (
     "abA0 !\n\0\x80\x85\xa0\xa1\xaa\xb2\xb5\xbc\xc0\xdf\xe0"
     "\u0100\u0130\u0131\u0149\u01c5\u0300\u0660\u0800\u2028\u4e00\U00010000"
 )
-
-
-def values(recording: Recording) -> list[Part]:
-    """The leaves that stand for a value, as opposed to a length or a branch."""
-    return [leaf for leaf in recording.leaves if type(leaf.domain) in (Ints, Floats, Alphabet)]
-
-
-def unsettled(recording: Recording) -> list[Part]:
-    return [leaf for leaf in values(recording) if recording.ranks[leaf.start]]
-
-
-def equal_values(recording: Recording) -> list[list[Part]]:
-    groups: dict[object, list[Part]] = {}
-    for leaf in unsettled(recording):
-        value = leaf.plan.hex() if type(leaf.plan) is float else leaf.plan
-        groups.setdefault(value, []).append(leaf)
-    return list(groups.values())
-
-
-def kinds(recording: Recording) -> list[list[Part]]:
-    """The values, grouped by their bounds."""
-    groups: dict[str, list[Part]] = {}
-    for leaf in values(recording):
-        groups.setdefault(leaf.domain.signature, []).append(leaf)
-    return list(groups.values())
-
-
-def setting(leaves: list[Part], value: Choice) -> Edits:
-    return {leaf: [value] for leaf in leaves}
+HUGE = 1 << 32  # from here a guess at the bits costs little beside a bisection
+_FEW_STEPS = 16  # up to here a scan from the bottom finds what bisecting misses
+_MOST_GROUPS = 50  # of equal values; among more than these, equality is chance
+_MANY_VALUES = 16  # from here it pays to lower a run of values at once
 
 
 def ladder(leaves: list[Part]) -> tuple[Ladder, int]:
@@ -99,20 +81,17 @@ def _leaps(domain: Domain, value: Choice) -> Iterator[Choice]:
         origin, offset = domain.simplest, value - domain.simplest
         yield from (origin + 1, origin - 1) if offset < 0 or offset == 2 else (origin + 1,)
         yield origin - offset
-        if offset > 1 << 32:
+        if offset > HUGE:
             yield origin + (1 << offset.bit_count()) - 1  # the same bits, with no gaps
 
 
-async def _leap(shrinker: Shrinker, leaves: list[Part]) -> Choice | None:
-    domain, value = leaves[0].domain, leaves[0].plan
-    for leap in _leaps(domain, value):
-        if (
-            domain.fit(leap) == leap
-            and domain.rank(leap) < domain.rank(value)
-            and await shrinker.attempt(setting(leaves, leap))
-        ):
-            return leap
-    return None
+async def try_values(shrinker: Shrinker, leaves: list[Part], values: Iterable[Choice]) -> bool:
+    """Try those of the values that are allowed and simpler, until one is accepted."""
+    domain, rank = leaves[0].domain, leaves[0].domain.rank(leaves[0].plan)
+    simpler = (
+        value for value in values if domain.fit(value) == value and domain.rank(value) < rank
+    )
+    return await shrinker.first(setting(leaves, value) for value in simpler)
 
 
 async def _round_off(shrinker: Shrinker, leaves: list[Part]) -> bool:
@@ -130,35 +109,66 @@ async def _round_off(shrinker: Shrinker, leaves: list[Part]) -> bool:
 
 async def _lower_once(shrinker: Shrinker, leaves: list[Part]) -> bool:
     """Returns whether the value jumped to where a new search is needed."""
-    value = leaves[0].plan
-    if await _leap(shrinker, leaves) is not None:
+    domain, value = leaves[0].domain, leaves[0].plan
+    steps, top = ladder(leaves)
+    origin = domain.simplest if type(domain) is Ints and 0 < domain.simplest < value else 0
+    descent = Descent(shrinker, steps, top, origin)
+    lowest = shrinker.lowest.setdefault(domain.signature, {})
+    if type(domain) is Ints and domain.rank(value) in lowest:
+        # A search has ended here before, so another needs a sign that there is room now.
+        if value < domain.simplest and await try_values(
+            shrinker, leaves, [2 * domain.simplest - value]
+        ):
+            return True
+        await descent.run_from_top()
+        return False
+    if await try_values(shrinker, leaves, _leaps(domain, value)):
         return True
     if type(value) is float and math.isfinite(value) and await _round_off(shrinker, leaves):
         return True
-    steps, top = ladder(leaves)
-    descent = Descent(shrinker, steps, top)
+    if top > HUGE and top & top + 1 == 0:
+        # Where only the number of bits matters, this takes a few calls instead of one for each.
+        bits = Descent(shrinker, lambda count: steps((1 << count) - 1), top.bit_length())
+        if await bits.run_from_top():
+            return True
     if await descent.probe(0):
         return False
-    if await descent.step_down() or (top > 16 and await descent.probe(top // 2)):
-        await descent.bisect(0)
+    if await descent.step_down():
+        # Values of one kind often have the same limit.
+        if await try_values(shrinker, leaves, list(lowest.values())[-1:]):
+            return True
+        await descent.bisect()
+    elif top > _FEW_STEPS:
+        # Perhaps only odd or even values fail, or only those with certain bits.
+        by_twos = Descent(shrinker, lambda step: steps(top % 2 + 2 * step), top // 2)
+        if not await by_twos.run_from_top() and await descent.probe(top // 2):
+            await descent.bisect()
     return False
 
 
 async def lower(shrinker: Shrinker, leaves: list[Part]) -> None:
-    starts = {leaf.start for leaf in leaves}
-    count = len(shrinker.best.choices)
-    while await _lower_once(shrinker, leaves) and len(shrinker.best.choices) == count:
-        leaves = [leaf for leaf in unsettled(shrinker.best) if leaf.start in starts]
-        if not leaves:
+    """Make some equal values as simple as they can be together."""
+    starts, count = {leaf.start for leaf in leaves}, len(shrinker.best.choices)
+    has_jumped = True
+    while has_jumped and leaves:
+        before = shrinker.best
+        has_jumped = await _lower_once(shrinker, leaves)
+        if len(shrinker.best.choices) != count:
             return
+        if shrinker.best is not before:
+            leaves = [leaf for leaf in unsettled(shrinker.best) if leaf.start in starts]
+    for leaf in leaves[:1]:
+        lowest = shrinker.lowest.setdefault(leaf.domain.signature, {})
+        lowest[leaf.domain.rank(leaf.plan)] = leaf.plan
 
 
 async def lower_each(shrinker: Shrinker) -> None:
+    """Make each value the simplest that still fails: `-10**30` to `12346`, or `7.3` to `2.5`."""
     for leaf in shrinker.each(values):
         before = shrinker.best
         if before.ranks[leaf.start]:
             await lower(shrinker, [leaf])
-        if before is not shrinker.best and len(shrinker.best.choices) > leaf.start + 16:
+        if before is not shrinker.best and len(shrinker.best.choices) > leaf.start + _MANY_VALUES:
             await _follow(shrinker, leaf.start)
 
 
@@ -175,16 +185,19 @@ async def _follow(shrinker: Shrinker, start: int) -> None:
 
 
 async def lower_equal(shrinker: Shrinker) -> None:
-    """Lower equal values together, since their being equal is often what matters."""
+    """Lower equal values together, in case they must stay equal: `(500, 500)` to `(10, 10)`."""
     groups = [group for group in equal_values(shrinker.best) if len(group) > 1]
-    for starts in [{leaf.start for leaf in group} for group in groups[:50]]:
+    for starts in [{leaf.start for leaf in group} for group in groups[:_MOST_GROUPS]]:
         leaves = [leaf for leaf in unsettled(shrinker.best) if leaf.start in starts]
         if len({type(leaf.domain) for leaf in leaves}) == 1:
             await lower(shrinker, leaves)
 
 
 async def lower_columns(shrinker: Shrinker) -> None:
-    """Of many equal values, perhaps only those at the same position must stay equal."""
+    """Of many equal values, lower those at one position together.
+
+    `([1, 1], [1, 1, 0])` goes to `([0, 1], [0, 1, 0])`.
+    """
     for group in shrinker.each(equal_values):
         recording, columns = shrinker.best, dict[int, list[Part]]()
         for leaf in group:
@@ -192,13 +205,6 @@ async def lower_columns(shrinker: Shrinker) -> None:
         for column in columns.values():
             if 1 < len(column) < len(group) and shrinker.is_small and recording is shrinker.best:
                 await lower(shrinker, column)
-
-
-def simplest_first(domain: Domain) -> Iterator[Choice]:
-    value = domain.simplest
-    while value is not None:
-        yield value
-        value = domain.after(value)
 
 
 def _relabellings(domain: Domain, old: list[Choice]) -> Iterator[tuple[list[Choice], list[Choice]]]:
@@ -219,7 +225,10 @@ def _relabellings(domain: Domain, old: list[Choice]) -> Iterator[tuple[list[Choi
 
 
 async def relabel(shrinker: Shrinker) -> None:
-    """Swap all the values of a kind for the simplest ones that differ, or compare, as they do."""
+    """Swap all the values of a kind for the simplest ones that differ, or compare, as they do.
+
+    `[70, -4, 70]` goes to `[0, 1, 0]`, and `"tT"` to `"aA"`.
+    """
     for leaves in shrinker.each(kinds):
         rank = leaves[0].domain.rank
         distinct = list({rank(leaf.plan): leaf.plan for leaf in leaves}.values())
@@ -227,107 +236,3 @@ async def relabel(shrinker: Shrinker) -> None:
             labels = dict(zip(map(rank, old), new, strict=True))
             if await shrinker.attempt({leaf: [labels[rank(leaf.plan)]] for leaf in leaves}):
                 break
-
-
-def _suspects(recording: Recording) -> list[list[Part]]:
-    groups = equal_values(recording)
-    singles = [[leaf] for group in groups if 1 < len(group) <= 3 for leaf in group]
-    return groups + singles if len(groups) <= 12 else []
-
-
-async def is_isolated(shrinker: Shrinker, leaves: list[Part]) -> bool:
-    """Whether an integer fails while the next does not, as with a remainder or a hash."""
-    domain, value = leaves[0].domain, leaves[0].plan
-    if type(domain) is not Ints:
-        return False
-    if value in (domain.low, domain.high):
-        return len(unsettled(shrinker.best)) == 1
-    steps, top = ladder(leaves)
-    return not await shrinker.also_fails(steps(top + 1))
-
-
-async def _try_values(shrinker: Shrinker, leaves: list[Part], values: Iterable[Choice]) -> bool:
-    domain, rank = leaves[0].domain, leaves[0].domain.rank(leaves[0].plan)
-    simpler = (
-        value for value in values if domain.fit(value) == value and domain.rank(value) < rank
-    )
-    return await shrinker.first(setting(leaves, value) for value in simpler)
-
-
-async def scan_from_bottom(shrinker: Shrinker) -> None:
-    """Try the simplest values one by one, or for a character those of its own class."""
-    for leaves in shrinker.each(_suspects):
-        domain, value = leaves[0].domain, leaves[0].plan
-        count = 24 if len(unsettled(shrinker.best)) <= 2 else 10
-        is_far = domain.rank(value) > count
-        if is_far and shrinker.long_shots > 0 and await is_isolated(shrinker, leaves):
-            count = 100
-            shrinker.long_shots -= min(count, domain.rank(value))
-        values = list(islice(simplest_first(domain), count))
-        if type(domain) is Alphabet:
-            values = next((list(chars) for chars in ASCII_CLASSES if value in chars), [])
-        elif type(domain) is Ints:
-            # The step just below a positive number is on the other side of the origin.
-            values.append(2 * domain.simplest - value + 1)
-        await _try_values(shrinker, leaves, values)
-
-
-def _respellings(number: int, base: int) -> Iterator[int]:
-    """Smaller numbers with much the same digits."""
-    places = [base**place for place in range(round(math.log(number, base)) + 1)]
-    places = [place for place in reversed(places) if place <= number]
-    digits = [number // place % base for place in places]
-    yield sum(digit * place for digit, place in zip(sorted(digits), places, strict=True))
-    for place, digit in zip(places, digits, strict=True):
-        if base == 10:
-            yield number // (place * base) * place + number % place  # without this digit
-        if digit:
-            yield number - digit * place
-    # Borrow from the first digit to fill up the rest.
-    yield digits[0] * places[0] - 1
-
-
-async def respell(shrinker: Shrinker) -> None:
-    """Drop, clear or sort the digits and bits of an integer, for code that looks at those."""
-    for leaves in shrinker.each(_suspects):
-        value = leaves[0].plan
-        if type(value) is not int or not 64 <= abs(value) < 1 << 130:
-            continue
-        bases = (10, 2) if abs(value) > 10_000 or await is_isolated(shrinker, leaves) else (10,)
-        numbers = [abs(value)]
-        for number in numbers:
-            for smaller in (each for base in bases for each in _respellings(number, base)):
-                if 0 < smaller < number and await _try_values(
-                    shrinker, leaves, [smaller if value > 0 else -smaller]
-                ):
-                    numbers.append(smaller)
-                    break
-
-
-async def lower_in_strides(shrinker: Shrinker) -> None:
-    """Where only every so many values fail, find the stride and go down by it."""
-    for leaves in shrinker.each(_suspects):
-        steps, top = ladder(leaves)
-        strides = [2, 10, 100, 256, 1000] if type(leaves[0].plan) is int else [2]
-        if top > 50 and await is_isolated(shrinker, leaves):
-            reach = 128 if shrinker.long_shots > 0 else 16
-            shrinker.long_shots -= reach
-            strides = [*range(2, reach + 1), 256, 1000, 1024, 3600]
-        for stride in strides:
-            if stride <= top and await shrinker.attempt(steps(top - stride)):
-                await _descend_by(shrinker, steps, top - stride, stride)
-                break
-
-
-async def _descend_by(shrinker: Shrinker, steps: Ladder, top: int, stride: int) -> None:
-    base = top % stride
-    if await Descent(shrinker, lambda step: steps(base + step * stride), top // stride).run():
-        return
-    # The stride was a fluke, as between primes. Bisect anyway, with a few strides for each probe.
-    low, high, width = 0, top, min(3 * stride + 8, 100)
-    while high - low > width:
-        middle = min((low + high) // 2, 2 * low + width) if low < 1000 else math.isqrt(low * high)
-        if await shrinker.first(map(steps, range(middle, min(middle + width, high)))):
-            high = middle
-        else:
-            low = middle + width

@@ -1,14 +1,20 @@
 """The passes together, on whole checks."""
 
 import math
+import string
+from contextlib import suppress
+from itertools import count
 
 import pytest
 
+from benchmarks import scaling, shrinking
 from benchmarks.cases import shrinking_challenge, shrinking_tuning
 from benchmarks.cases._case import cases_in
 from benchmarks.libraries import _propcheck as library
 from propcheck import Arbitrary, Gen, assume
+from propcheck.shrinking._passes import TIERS, shrink
 from tests.helpers import claim, smallest
+from tests.shrinking.support import run_now, shrinker_for
 
 
 @pytest.mark.parametrize(
@@ -43,17 +49,84 @@ def test_only_the_final_case_is_run_more_than_once():
 
 
 @pytest.mark.parametrize(
-    ("fails", "expected"),
+    "family",
+    [scaling.any_items, scaling.nonzero_items, scaling.distinct_items, scaling.large_sum],
+)
+def test_the_calls_do_not_grow_with_the_length_of_a_list(family):
+    short, long = (shrinking.shrink("propcheck", family(count), 1) for count in (250, 1000))
+    assert short["minimal"]
+    assert long["minimal"]
+    assert long["calls"] < 1.3 * short["calls"] + 20 < 600
+
+
+def test_a_long_list_ends_with_its_remainder_in_front():
+    numbers = Arbitrary.list(Gen.choose(0, 100), max_size=600)
+    assert smallest(numbers, lambda xs: sum(xs) >= 25_050) == [50] + [100] * 250
+
+
+def test_a_long_dict_gets_the_shortest_keys():
+    tables = Arbitrary.dict(Arbitrary.string(max_size=3), Gen.integer(), max_size=150)
+    table = smallest(tables, lambda table: len(table) >= 53)
+    assert table == dict.fromkeys(["", *string.ascii_letters], 0)
+
+
+def test_a_plain_limit_is_not_searched_for_gaps():
+    pair = Gen.tuple(Gen.choose(0, 10**6), Gen.choose(0, 10**6))
+    sample, inputs = calls_to_shrink(pair, lambda p: p[0] >= 900 and p[1] >= 5000)
+    assert sample == (900, 5000)
+    assert len(inputs) < 70
+
+
+@pytest.mark.parametrize(
+    "fails",
     [
-        (lambda xs: len(xs) >= 300, [0] * 300),
-        (lambda xs: sum(map(bool, xs)) >= 300, [1] * 300),
-        (lambda xs: sum(xs) >= 25_050, [50] + [100] * 250),
+        lambda n: n % 7 == 3 and n > 100,
+        lambda n: n % 97 == 13 and n > 1000,
+        lambda n: n % 100 == 0 and n % 400 != 0,
+        lambda n: n & 0x1010 == 0x1010,
+        lambda n: "77" in str(n),
+        lambda n: sum(map(int, str(n))) >= 30,
+        lambda n: n == 7 or n > 500,
     ],
 )
-def test_a_long_list_costs_a_few_calls_for_each_item(fails, expected):
-    sample, inputs = calls_to_shrink(Arbitrary.list(Gen.choose(0, 100), max_size=600), fails)
-    assert sample == expected
-    assert len(inputs) < 10 * len(expected)
+def test_failures_with_gaps_reach_what_counting_up_finds(fails):
+    assert smallest(Gen.choose(0, 10**6), fails, tries=10_000) == next(filter(fails, count()))
+
+
+@pytest.mark.parametrize(
+    ("generator", "choices", "fails"),
+    [
+        (
+            Arbitrary.list(Gen.integer(), max_size=9999),
+            [3000, *[0] * 3000],
+            lambda xs: len(xs) >= 3000,
+        ),
+        (
+            Arbitrary.list(Gen.choose(0, 9), min_size=3000),
+            [3000, *[9] * 3000],
+            lambda xs: min(xs) == 9,
+        ),
+    ],
+)
+def test_no_pass_looks_at_every_item_of_a_long_list(generator, choices, fails):
+    """Each look costs time in proportion to the length, whether or not it leads to a call."""
+    looks = count()
+    shrinker, _ = shrinker_for(generator, choices, fails, lambda: next(looks))
+    run_now(shrink(shrinker))
+    assert shrinker.best.choices == choices
+    assert 20 < next(looks) < 8000
+
+
+def test_the_clock_stops_every_pass_before_it_tries_anything():
+    def heed_clock():
+        raise TimeoutError
+
+    generator = Gen.tuple(*[Arbitrary.list(Gen.choose(0, 99))] * 2)
+    for shrink_pass in (each for tier in TIERS for each in tier):
+        shrinker, seen = shrinker_for(generator, [3, 70, 9, 71] * 2, lambda _: True, heed_clock)
+        with suppress(TimeoutError):
+            run_now(shrink_pass(shrinker))
+        assert len(seen) == 1, shrink_pass
 
 
 def test_a_huge_integer_costs_about_a_call_for_each_bit():
