@@ -10,8 +10,7 @@ from typing import Annotated, Any
 
 import typing_extensions as te
 
-from propcheck.generators._arbitrary import Arbitrary
-from propcheck.generators._gen import Gen
+from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.hints._annotations import (
     QUALIFIERS,
     UNPACKS,

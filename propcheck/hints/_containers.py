@@ -8,8 +8,7 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any, Tuple, TypeVarTuple  # noqa: UP035
 
-from propcheck.generators._arbitrary import Arbitrary
-from propcheck.generators._gen import Gen
+from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.hints._annotations import UNPACKS, has_default, split
 from propcheck.hints._constraints import Constraints
 from propcheck.hints._context import Context, Resolve

@@ -18,9 +18,8 @@ from typing import Annotated, Any, ForwardRef, Literal, NewType, TypeVar, Union,
 
 import typing_extensions as te
 
-from propcheck.generators._arbitrary import Arbitrary
+from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.generators._base import need_generator
-from propcheck.generators._gen import Gen
 from propcheck.hints._annotations import (
     ALIASES,
     ARRAY_PACKAGES,

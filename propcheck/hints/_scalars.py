@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from propcheck.engine._domains import LAST_CODE, Alphabet
-from propcheck.generators._arbitrary import Arbitrary
-from propcheck.generators._gen import Gen
-from propcheck.generators._text import Chars, without_surrogates
+from propcheck.generators._arbitrary import Arbitrary, Gen
+from propcheck.generators._text import Chars
+from propcheck.generators._unicode import without_surrogates
 from propcheck.hints._annotations import ARRAY_PACKAGES, package_of
 from propcheck.hints._constraints import (
     BOUNDS,
@@ -30,7 +30,7 @@ from propcheck.hints._constraints import (
     require_room,
 )
 from propcheck.hints._markers import instant
-from propcheck.hints._patterns import as_python, matching
+from propcheck.hints._patterns import matching
 
 _WHOLE_FLOATS = 2**53  # Up to here, every whole number is a float.
 _MOMENTS = (dt.date, dt.datetime, dt.time, dt.timedelta)
@@ -253,15 +253,14 @@ def strings(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
     changes = {"to_lower": str.lower, "to_upper": str.upper}
     change = next((f for kind, f in changes.items() if any(constraints.limits(kind))), None)
     if patterns := constraints.of("pattern"):
-        written = patterns[0].limit
-        pattern = re.compile(as_python(written) if patterns[0].is_pydantic else written)
-        text = matching(pattern, "search", **constraints.remaining().take_sizes())
+        everything = constraints.remaining()
+        for kind in ("pattern", *changes):
+            constraints.take(kind)
+        constraints.unmet += patterns[1:]
+        text = matching(patterns[0].limit, "search", **constraints.take_sizes())
         if change is None:
             return text
         # pydantic changes the case after it has matched, so the pattern may ask for the other one.
-        everything = constraints.remaining()
-        for kind in changes:
-            constraints.take(kind)
         return text.map(lambda value: changed if everything(changed := change(value)) else value)
     stated = constraints.limits("func") + [str.isascii] * any(constraints.take("ascii_only"))
     tests = tuple(test for test in _ALPHABETS if test in stated)
@@ -337,7 +336,6 @@ def _moments(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
             constraints.take(kind)
         return make(low, high)
     if cls is dt.datetime:
-        low, high = (bound and bound.replace(tzinfo=None) for bound in (low, high))
         return make(low, high, timezones=Gen.timezone() if zone is ... else Gen.of(zone))
     offsets = _offsets(dt.timezone) if zone is ... else Gen.of(zone)
     return Gen.build(lambda time, zone: time.replace(tzinfo=zone), make(low, high), offsets)

@@ -21,7 +21,7 @@ from attrs import validators as v
 from pydantic import Field, StringConstraints, TypeAdapter, ValidationError
 
 from propcheck import Extra, Gen, Property, Range, from_type
-from tests.hints.support import values
+from tests.hints.support import refusal, values
 
 LONDON = ZoneInfo("Europe/London")
 DAY, TICK = dt.timedelta(days=1), dt.timedelta(microseconds=1)
@@ -198,12 +198,12 @@ def test_a_case_leaves_room_for_what_has_none():
         r"^[a-c&&[^c]][a-c--b&&[^c]]?$",
         r"^[ab~~b1]$",
         r"^[\p{Lu}&&[A-B]]\x{61}\u{62}?$",
-        r"^(a(?i)b|1a)$",
+        r"^a(?i)b$|^1a$",
         r"^(?i:a)b$",
-        r"^((?i)a(?-i)b)$",
+        r"(?i)^a(?-i)b$",
         "^((?x) a  # a comment\n [ b 1 ] { 1, 2 } \\ ? )$",
         r"^a{1,2}{2}$",
-        r"^((?U)a??b)$",
+        r"(?U)^a??b$",
         r"^\<a\>$",
         r"^\b{start-half}(?-u:[[:alpha:]&&[ab]])\b{end}$",
         r"^[]a&&a]$",
@@ -230,7 +230,10 @@ def test_small_patterns_of_pydantics(pattern):
                 r"(?i)^[h-l]{8}$",
                 r"\bcat\b",
                 r"(?m)^a$",
-                r"^a(?i)b$|^1a$",
+                r"\Bing\b",
+                r"\b-\b",
+                r"^\b([a-z]+ ?)+\b$",
+                re.compile(r"\B-(?=\d)"),
                 r"(?s)^.$",
                 r"a++",
                 re.compile("^a.b", re.DOTALL),
@@ -287,3 +290,77 @@ def test_a_version_of_a_uuid_leaves_every_other_bit_free():
     fixed = uuid.UUID("00000000-0000-f000-c000-000000000000").int
     for bit in (1 << place for place in range(128)):
         assert len({number & bit for number in numbers}) == (1 if bit & fixed else 2)
+
+
+@pytest.mark.parametrize("pattern", [r"^\d$", r"^\s$", r"(?i)^[ik]$", r"^\p{Greek}$", r"^[^\S\n]$"])
+def test_a_class_has_the_characters_that_pydantic_gives_it(pattern):
+    hint = Annotated[str, Field(pattern=pattern)]
+    drawn = set(every(hint))
+    has_member = TypeAdapter(Annotated[str, Field(pattern=pattern.replace("^", "", 1)[:-1])])
+    others = "".join(map(chr, [*range(0xD800), *range(0xE000, 0x20000)]))
+    assert all(map(pydantic_accepts(hint), drawn))
+    assert not has_member.validator.isinstance_python(
+        others.translate(dict.fromkeys(map(ord, drawn)))
+    )
+
+
+@pytest.mark.parametrize("pattern", ["^[ab]+$", "^a*(b|ab)+$", r"^(a|bb)*\b$"])
+def test_a_pattern_with_lengths(pattern):
+    for low, high in [(0, 2), (3, 3), (2, 4)]:
+        hint = Annotated[str, Field(pattern=pattern, min_length=low, max_length=high)]
+        assert_exactly(hint, pydantic_accepts(hint), texts("ab\n", 5), size=4)
+        holder = attrs_class(str, [v.matches_re(pattern), v.min_len(low), v.max_len(high)])
+        assert_exactly(holder, attrs_accepts(holder), texts("ab\n", 5), 4, lambda each: each.value)
+    hint = Annotated[str, Field(pattern=pattern, min_length=300, max_length=300)]
+    assert {len(text) for text in values(hint, 10) if pydantic_accepts(hint)(text)} == {300}
+
+
+@pytest.mark.parametrize("pattern", ["^a|b$", "(?m)^a$", "^a", "a$"])
+def test_text_may_stand_wherever_a_pattern_allows_it(pattern):
+    hint = Annotated[str, Field(pattern=pattern)]
+    drawn = values(hint)
+    assert all(map(pydantic_accepts(hint), drawn))
+    assert any("\n" in text for text in drawn)
+
+
+@pytest.mark.parametrize("pattern", ["^[ab]$", r"(?i)^(?!b)[ab]\Z", "(?x) ^ a $ # end"])
+def test_pythons_engine(pattern):
+    class Model(pydantic.BaseModel, regex_engine="python-re"):
+        value: str = Field(pattern=pattern)
+
+    candidates, compiled = texts("abAB\n", 3), re.compile(pattern)
+    assert_exactly(Model, compiled.search, candidates, read=lambda each: each.value)
+    assert_exactly(Annotated[str, Field(pattern=compiled)], compiled.search, candidates)
+    for method in (re.search, re.fullmatch):
+        holder = attrs_class(str, v.matches_re(pattern, func=method))
+        assert_exactly(holder, attrs_accepts(holder), candidates, read=lambda each: each.value)
+
+
+@pytest.mark.parametrize("pattern", ["(?i)a|b", b"a|b", "(?x) a | b # either"])
+def test_attrs_match_allows_text_after_the_match(pattern):
+    drawn = values(attrs_class(type(pattern), v.matches_re(pattern, func=re.match)), 50)
+    assert {min(len(each.value), 2) for each in drawn} == {1, 2}
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 15), (0, 200), (300, 301), (2083, 3000)])
+@pytest.mark.parametrize("cls", [pydantic.HttpUrl, pydantic.AnyUrl])
+def test_the_length_of_a_url(cls, low, high):
+    hint = Annotated[cls, Field(min_length=low, max_length=high)]
+    assert all(low <= len(url) <= high and pydantic_accepts(hint)(url) for url in values(hint, 20))
+
+
+def test_the_constraints_of_a_url():
+    limits = pydantic.UrlConstraints(max_length=30, allowed_schemes=["git+ssh"], host_required=True)
+    drawn = values(Annotated[pydantic.AnyUrl, limits], 30)
+    assert {(url.scheme, len(url) <= 30) for url in drawn} == {("git+ssh", True)}
+    assert "given MaxLen(max_length=5)" in refusal(Annotated[pydantic.HttpUrl, Field(max_length=5)])
+    assert {len(each) for each in values(Annotated[pydantic.EmailStr, at.Len(99, 99)], 9)} == {99}
+
+
+def test_bounds_in_a_repeated_hour_limit_the_instant():
+    first = dt.datetime(2020, 10, 25, 1, 50, tzinfo=LONDON)
+    last = dt.datetime(2020, 10, 25, 1, 10, fold=1, tzinfo=LONDON)
+    for marker in (Range(first, last), Field(ge=first, le=last)):
+        drawn = values(Annotated[dt.datetime, marker], 100)
+        assert all(first.timestamp() <= each.timestamp() <= last.timestamp() for each in drawn)
+        assert {each.fold for each in drawn} == {0, 1}
