@@ -37,6 +37,11 @@ _LONGEST_BLANK = 200  # in choices, since the simplest ones can go on for ever
 _ODDS, _LISTED, _ANY = (0.0, 1.0, 3.0, 3.0, 4.0), (1.0, 0.0, 0.0, 0.0, 0.0), (1.0,) * 5
 
 
+def _key(value: Any) -> object:
+    """As in `np.unique`, a complex NaN is NaN whatever its other part."""
+    return key_of(math.nan if type(value) is complex and value != value else value)
+
+
 def every_cell(source: Source, elements: Elements, shape: Shape) -> Draw[Array]:
     """For a small shape that never changes."""
     count = math.prod(shape)
@@ -61,7 +66,7 @@ def spread_cells(
     most = count if is_small else SMALL if elements.bounds else _most_values(count)
     fewest = 0 if not is_search else count if is_small else 1
     if unique:
-        values = source.distinct(value, fewest, most, key_of, unique, ordered=True)
+        values = source.distinct(value, fewest, most, _key, unique, ordered=True)
     else:
         values = source.sequence(value, fewest, most)
     blank = value if is_small and is_search else _blank(source, elements, value)
@@ -244,7 +249,7 @@ def distinct_cells(
     source: Source, elements: Elements, shape: Shape, location: Location
 ) -> Draw[Array]:
     count, value = math.prod(shape), elements.plain(source)
-    values = source.distinct(value, count, count, key_of, location, ordered=True)
+    values = source.distinct(value, count, count, _key, location, ordered=True)
     return lambda: elements.array(values()).reshape(shape)
 
 
@@ -256,7 +261,7 @@ def filled_cells(
     parts = together([lambda source: source.pick(max(count, 1)), elements.plain], source)
     cell, most = source.span(Span.FIELDS, parts), _most_values(count)
     if unique:
-        few = source.distinct(cell, 0, most, lambda each: key_of(each[1]), unique, ordered=False)
+        few = source.distinct(cell, 0, most, lambda each: _key(each[1]), unique, ordered=False)
     else:
         few = source.sequence(cell, 0, most)
 

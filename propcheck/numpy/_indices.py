@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -48,7 +49,7 @@ def indices(
     if result_shape is not None:
         index = _selections(sides, result_shape, kind)
     else:
-        parts = _Parts(sides, allow_newaxis, allow_ellipsis, low, high)
+        parts = _Indexer(sides, allow_newaxis, allow_ellipsis, low, high)
         basic, advanced = Arbitrary.compose(parts.basic), Arbitrary.compose(parts.advanced)
         index = {"basic": basic, "advanced": advanced, None: Gen.one_of(basic, advanced)}[kind]
     if low or high is not None:
@@ -59,6 +60,13 @@ def indices(
     return made(index._bind, indices, shape, kind=kind, **allowed, **dims)
 
 
+# Building a generator costs more than drawing from it, so those made during a draw are kept.
+@lru_cache(maxsize=256)
+def _masks(shape: Shape) -> Gen[Any]:
+    return arrays(np.bool_, shape, order="C")
+
+
+@lru_cache(maxsize=256)
 def _positions(side: int, shape: Shape) -> Gen[Any]:
     return arrays(np.intp, shape, Gen.integer(-side, max(side - 1, 0)), order="C")
 
@@ -72,24 +80,29 @@ def _selections(sides: Shape, result_shape: Any, kind: object) -> Arbitrary[Any]
     if not isinstance(result_shape, Generator):
         result_shape = Gen.of(need_shape("indices", result_shape))
     results: Arbitrary[Shape] = result_shape
-    return results.flat_map(lambda shape: Gen.tuple(*(_positions(side, shape) for side in sides)))
+    shaped = results.map(lambda shape: need_shape("indices", shape))
+    return shaped.flat_map(lambda shape: Gen.tuple(*(_positions(side, shape) for side in sides)))
 
 
-def _slices(side: int) -> Gen[slice]:
+@lru_cache(maxsize=256)
+def _parts(side: int, allow_integer: bool, allow_slice: bool) -> Gen[Any]:
+    """What may index one axis. The whole of it is simplest."""
+    integer = [Gen.integer(-side, side - 1)] if allow_integer else []
+    if not allow_slice:
+        return Gen.one_of(*integer)
     # An end may lie one past either edge, which NumPy clips.
     end = Gen.one_of(Gen.of(None), Gen.integer(-side - 1, side + 1))
     step = Gen.integer(-max(side, 2), max(side, 2) - 1).map(lambda n: n + (n >= 0))
-    return Gen.build(slice, end, end, Gen.one_of(Gen.of(None), step))
+    slices = Gen.build(slice, end, end, Gen.one_of(Gen.of(None), step))
+    return Gen.one_of(Gen.of(slice(None)), *integer, slices)
 
 
-class _Parts:
+class _Indexer:
     def __init__(
         self, sides: Shape, newaxis: bool, ellipsis: bool, min_dims: int, max_dims: int | None
     ) -> None:
         self._sides, self._newaxis, self._ellipsis = sides, newaxis, ellipsis
         self._min_dims, self._max_dims = min_dims, MOST_DIMS if max_dims is None else max_dims
-        self._slices = [_slices(side) for side in sides]
-        self._integers = [Gen.integer(-side, max(side - 1, 0)) for side in sides]
         self._selection = shapes(min_dims=1, max_dims=2, max_side=4)
 
     def basic(self, draw: DrawFunction) -> Any:
@@ -100,7 +113,7 @@ class _Parts:
         start = draw(Gen.integer(0, max(len(sides) - 1, 0)))
         if not sides or draw(Gen.boolean()):
             stop = draw(Gen.integer(start + 1, len(sides))) if sides else 0
-            parts[start:stop] = [draw(arrays(np.bool_, sides[start:stop], order="C"))]
+            parts[start:stop] = [draw(_masks(sides[start:stop]))]
             return self._finish(draw, parts)
         axes = [axis for axis in range(len(sides)) if axis == start or draw(_RARELY)]
         # An empty side has no position, so nothing can be selected.
@@ -117,10 +130,7 @@ class _Parts:
             later = self._sides[axis + 1 :]
             must = not side or (not self._newaxis and kept + len(later) < self._min_dims)
             may = kept + later.count(0) < self._max_dims
-            options = [self._slices[axis]] if must or may else []
-            whole = [Gen.of(slice(None))] if options else []
-            integer = [] if must else [self._integers[axis]]
-            parts.append(draw(Gen.one_of(*whole, *integer, *options)))
+            parts.append(draw(_parts(side, not must, must or may)))
             kept += isinstance(parts[-1], slice)
         return parts
 
