@@ -5,6 +5,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import reduce
 from types import GenericAlias
 from typing import Annotated, Any
 
@@ -342,7 +343,7 @@ def _pydantic_model(
     if hasattr(cls, "model_rebuild"):
         with context.evaluating(cls):
             cls.model_rebuild(_types_namespace=context.names)
-    arguments, names = [], []
+    arguments, paths = [], {}
     for name, field in cls.__pydantic_fields__.items():
         if field.init is not False:
             hint = context.read(_annotated(field.annotation, *field.metadata))
@@ -351,11 +352,20 @@ def _pydantic_model(
                 # The value is drawn either way, or the shrinker would leave it out to save choices.
                 values = Arbitrary.tuple(_IS_LEFT_OUT, values).map(_unless_left_out)
             arguments.append(values)
-            names.append(_key_of(cls, name, field, context.config or {}))
-    # A dict is no strict dataclass. Names must do inside a TypedDict, and where an alias is a path.
-    strict = False if dataclasses.is_dataclass(cls) else None
+            paths[name] = _path_of(cls, name, field, context.config or {})
+    # A field keeps its name if its alias leads into the value of another.
+    nested = {
+        name: path
+        for name, path in paths.items()
+        if len(path) > 1 and not any(path[:end] in paths.values() for end in range(len(path)))
+    }
+    names = [path[0] if len(path) == 1 else name for name, path in paths.items()]
+    strict = False if dataclasses.is_dataclass(cls) else None  # which would turn down a dict
 
     def make(**fields: Any) -> Any:
+        if nested:
+            _nest(fields, nested)
+        # A TypedDict among the values has names for keys, whatever aliases the model gives them.
         return cls.__pydantic_validator__.validate_python(fields, strict=strict, by_name=True)
 
     is_root = getattr(cls, "__pydantic_root_model__", False)
@@ -366,14 +376,24 @@ def _unless_left_out(drawn: tuple[bool, Any]) -> Any:
     return _LEFT_OUT if drawn[0] else drawn[1]
 
 
-def _key_of(cls: Any, name: str, field: Any, config: Any) -> str:
-    """The key under which the model's own `__init__` and validators expect a field."""
+def _path_of(cls: Any, name: str, field: Any, config: Any) -> list[Any]:
+    """The keys under which the model's own `__init__` and validators expect a field."""
     alias = field.validation_alias or field.alias
-    alias = next((each for each in getattr(alias, "choices", [alias]) if type(each) is str), name)
-    if alias == name or config.get("validate_by_alias") is False:
-        return name
     is_custom = getattr(cls, "__pydantic_custom_init__", False)
-    return name if is_custom and name in signature_of(cls.__init__).parameters else alias
+    is_parameter = is_custom and name in signature_of(cls.__init__).parameters
+    if not alias or is_parameter or config.get("validate_by_alias") is False:
+        return [name]
+    return min(
+        (getattr(each, "path", [each]) for each in getattr(alias, "choices", [alias])), key=len
+    )
+
+
+def _nest(fields: dict[Any, Any], paths: dict[str, list[Any]]) -> None:
+    """Move values down to their paths. pydantic finds an index in a dict as it does in a list."""
+    for value, (*steps, last) in [
+        (fields.pop(n), path) for n, path in paths.items() if n in fields
+    ]:
+        reduce(lambda inner, step: inner.setdefault(step, {}), steps, fields)[last] = value
 
 
 def _has_fixed_default(field: Any) -> bool:

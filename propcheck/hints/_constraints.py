@@ -66,6 +66,9 @@ class Constraint:
     is_pydantic: bool = False  # Whether it means what pydantic takes it to mean.
     _tests: dict[type, Any] = dataclasses.field(default_factory=dict, compare=False, init=False)
 
+    def __str__(self) -> str:
+        return repr(self.marker).replace("_PydanticGeneralMetadata(", "Field(")
+
     @property
     def is_understood(self) -> bool:
         return self.kind in _TESTS
@@ -96,7 +99,7 @@ class Constraints:
         self.unmet = [each for each in self.all if each.kind != "edges"]
 
     def __repr__(self) -> str:
-        return " and ".join(dict.fromkeys(repr(each.marker) for each in self.all))
+        return " and ".join(dict.fromkeys(map(str, self.all)))
 
     def __call__(self, value: Any) -> bool:
         """Whether `value` meets every constraint."""

@@ -59,6 +59,7 @@ from propcheck.hints._registry import Entry, Registry
 from propcheck.hints._scalars import SCALARS, array_scalars, edges
 
 T = TypeVar("T")
+_LONG_TEXT = 50  # half the default size
 _ANY_SCALAR = None | bool | int | float | str | bytes
 
 
@@ -219,7 +220,7 @@ def _annotated(
         if not constraint.is_understood:
             raise context.error(
                 hint,
-                f"the constraint {constraint.marker!r} is not one that propcheck knows",
+                f"the constraint {constraint} is not one that propcheck knows",
                 "use a generator that meets it, in its place or for the whole class.",
             )
     if generators:
@@ -340,8 +341,12 @@ def _built_in(hint: Any, constraints: Constraints, context: Context) -> Arbitrar
         if _is_choice(origin):
             return _choice(origin, args, constraints)
         if scalar := SCALARS.get(qualified_name(origin)):
+            # Replay tokens need a model's settings to be filters, where a filter can meet them.
+            settings = [*configured(origin, context.config, constraints)]
+            is_long = any(s.kind == "min_length" and s.limit > _LONG_TEXT for s in settings)
+            constraints.unmet += settings if is_long else []
             generator = scalar.build(origin, constraints)
-            constraints.unmet += configured(origin, context.config, constraints)
+            constraints.unmet += [] if is_long else settings
             return _constrain(generator, hint, constraints, context)
         constraints.remaining().take_sizes()  # so that lengths at odds are refused here too
     return _constrain(_composite(hint, constraints, context), hint, constraints, context)
@@ -403,7 +408,7 @@ def _require_fit(
         if constraint.kind not in kinds | UNIVERSAL and not _is_choice(origin):
             raise context.error(
                 hint,
-                f"{constraint.marker!r} does not apply to it",
+                f"{constraint} does not apply to it",
                 "put the marker on the part that it limits, or use a Filter or a generator.",
             )
 

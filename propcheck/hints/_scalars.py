@@ -66,8 +66,9 @@ def _float_multiples(constraints: Constraints) -> Arbitrary[float]:
     multiples = Constraints(constraints.of("multiple_of"))
     step = _common_multiple([_simplest(each.limit) for each in multiples.all])
     low, high = _take_counts(constraints, step)
-    low = min(high or 0, 0) - _WHOLE_FLOATS if low is None else low
-    high = max(low, 0) + _WHOLE_FLOATS if high is None else high
+    most = min(_WHOLE_FLOATS, Fraction(sys.float_info.max) // step)
+    low = min(high or 0, 0) - most if low is None else low
+    high = max(low, 0) + most if high is None else high
 
     def multiple(count: int) -> float:
         # 0.7 / 0.1 is no whole number, but the next float up divides evenly.

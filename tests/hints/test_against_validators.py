@@ -242,6 +242,7 @@ def test_small_patterns_of_pydantics(pattern):
         Annotated[str, StringConstraints(pattern="^[a-zA-Z]{30}$", to_lower=True)],
         Annotated[str, StringConstraints(pattern=r"^[ a]+$", strip_whitespace=True)],
         Annotated[float, Field(multiple_of=0.01)],
+        Annotated[float, Field(multiple_of=1e300)],
         Annotated[float, Field(multiple_of=1e-7, gt=0)],
         Annotated[Decimal, Field(multiple_of=Decimal("0.25"))],
         Annotated[Decimal, Field(max_digits=3, decimal_places=1, le=500), Extra()],

@@ -346,6 +346,8 @@ def test_a_field_is_passed_by_its_alias():
     class Passing(BaseModel):
         user_id: bool = Field(alias="userId")
         other: bool = Field(validation_alias=pydantic.AliasChoices(pydantic.AliasPath("a", 0), "b"))
+        first: bool = Field(validation_alias=pydantic.AliasPath("first", "x", 0))
+        second: bool = Field(validation_alias=pydantic.AliasPath("first", "x", 1))
 
         def __init__(self, **data):
             super().__init__(**data)
@@ -400,3 +402,16 @@ def test_a_missing_value():
         count: Annotated[int, Field(ge=1, le=2)] | pydantic.MISSING
 
     assert {patch.count for patch in values(Patch)} == {1, 2, pydantic.MISSING}
+
+
+def test_a_setting_that_asks_for_long_text():
+    class Essay(BaseModel, str_min_length=200, str_max_length=201):
+        text: str
+
+    assert {len(essay.text) for essay in values(Essay, 30)} == {200, 201}
+
+
+def test_a_pattern_that_only_python_reads_is_taken_as_pythons():
+    assert set(values(Annotated[str, Field(pattern=r"^(?!a)[ab]\Z")])) == {"b"}
+    assert "unterminated subpattern" in refusal(Annotated[str, Field(pattern="(")])
+    assert "Field(pattern='a') does not apply" in refusal(Annotated[int, Field(pattern="a")])

@@ -238,3 +238,8 @@ def test_a_bare_predicate_is_refused(marker, message):
 
 def test_a_function_that_merges_values_is_for_another_tool():
     assert set(values(Annotated[bool, operator.or_, lambda a, b: a])) == {False, True}
+
+
+def test_a_strategy_is_not_ignored():
+    strategy = type("Integers", (), {"__module__": "hypothesis.strategies", "example": None})()
+    assert "is one of Hypothesis's" in refusal(Annotated[int, strategy])
