@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from time import monotonic
 
 from propcheck.checking._outcome import Failure, Findings, Outcome, Stop
@@ -12,7 +12,7 @@ from propcheck.checking._runner import AFTER_A_SKIP, Runner, Wanted
 from propcheck.engine._domains import Choice
 from propcheck.engine._random import RandomSource
 from propcheck.engine._recording import Plan, Recording
-from propcheck.engine._replay import Fill, ReplaySource
+from propcheck.engine._replay import Fill, ReplaySource, refuse
 from propcheck.engine._source import GenerationError, Rejected, Skip
 from propcheck.engine._token import Token
 from propcheck.generators._base import Bind
@@ -116,7 +116,7 @@ class Minimiser:
             await self._runner.subject.shrink(
                 self.best.recording,
                 trial,
-                lambda best, judge: shrink(Shrinker(best, judge)),
+                lambda best, judge: shrink(Shrinker(best, judge, heed_clock)),
             )
         except _OutOfTime:
             self.is_unfinished = True
@@ -198,8 +198,9 @@ class Minimiser:
         """The best case's choices, with those in `own` drawn anew."""
         choices, source = self.best.recording.choices, RandomSource(self.best.size)
         seen = {repr(choices[own.start : own.stop])}
-        for _ in islice(values(bind, source, seed=own.start), 4 * most):
-            if (text := repr(new := source.choices[:])) not in seen:
+        drawn = (source.choices[:] for _ in islice(values(bind, source, own.start), 4 * most))
+        for new in chain(_simplest(bind, self.best.size, len(choices)), drawn):
+            if (text := repr(new)) not in seen:
                 seen.add(text)
                 yield [*choices[: own.start], *new, *choices[own.stop :]]
 
@@ -216,3 +217,14 @@ class Minimiser:
                 return False
             has_failed = True
         return has_failed
+
+
+def _simplest(bind: Bind[object], size: int, most: int) -> Iterator[list[Choice]]:
+    """The choices of a generator's simplest value, if it has one. Shrinking stops just above it."""
+    source = ReplaySource(size)
+    source.load(
+        [], nested=False, fill=lambda it: it.simplest if len(source.choices) <= most else refuse(it)
+    )
+    with suppress(Rejected, Skip):
+        bind(source)()
+        yield source.choices

@@ -1,0 +1,57 @@
+"""Where there are no more inputs than tries, a check tries each."""
+
+from collections import Counter
+
+import pytest
+
+from propcheck import Arbitrary, Gen
+from tests.helpers import claim, every_value
+
+SPACES = [
+    Gen.tuple(Gen.choose(0, 19), Gen.choose(0, 19)),
+    Gen.choose(0, 999),
+    Gen.choose(0, 43).flat_map(lambda n: Gen.choose(0, n).map(lambda k: (n, k))),
+    Gen.choose(0, 2999).filter(lambda n: n % 4 == 0),
+    Arbitrary.list(Gen.boolean(), max_size=8).map(tuple),
+    Gen.permutation("abcdef").map(tuple),
+    Gen.frequency((999, Gen.of(-1)), (1, Gen.choose(0, 900))),
+    Arbitrary.set(Gen.choose(0, 5), max_size=3).map(frozenset),
+]
+
+
+@pytest.mark.parametrize("space", SPACES, ids=repr)
+def test_each_input_is_tried(space):
+    seen, everything = set(), every_value(space)
+    result = claim(lambda value: seen.add(value) is None, space).check(seed=1)
+    assert (seen, result.count, result.is_proved) == (set(everything), 1000, False)
+    assert f"Every input was tried, {len(everything):,} in all." in str(result)
+
+
+@pytest.mark.parametrize("space", [Gen.choose(0, 1000), int, float, str, list[bool]], ids=repr)
+def test_a_larger_space_makes_no_such_claim(space):
+    assert "Every input" not in str(claim(lambda value: True, space).check(seed=1))
+
+
+def test_the_size_is_named_where_it_is_the_limit():
+    report = str(claim(lambda xs: True, list[bool]).check(size=3, seed=1))
+    assert "Every input up to size 3 was tried, 15 in all." in report
+
+
+def test_the_other_tries_keep_the_odds():
+    seen = Counter()
+    odds = Gen.frequency((9, Gen.of("common")), (1, Gen.of("rare")))
+    claim(lambda word: seen.update([word]) is None, odds).check(seed=1, tries=10_000)
+    assert 850 < seen["rare"] < 1150
+
+
+def test_workers_share_the_sweep():
+    prop = claim(lambda a, b: (a * 31 + b) % 997 != 613, Gen.choose(0, 29), Gen.choose(0, 29))
+    alone = prop.check(seed=1)
+    assert (alone.sample, prop.check(seed=1, workers=2)) == ((19, 24), alone)
+
+
+def test_a_large_space_is_ruled_out_in_a_few_draws():
+    drawn = []
+    triples = Gen.tuple(*[Gen.choose(0, 99)] * 3).peek(drawn.append)
+    claim(lambda triple: True, triples).check(seed=1)
+    assert len(drawn) <= 1005
