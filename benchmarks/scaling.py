@@ -129,7 +129,14 @@ def shrink_steps(name: str, case: Steps, seed: int) -> Run:
         .command("measure", actual=len)
         .command("add", Gen.choose(0, 10**9), actual=case.add, weight=5)
         .invariant("has room", has_room)
-        .check(size=3 * case.count, seed=seed, shrink_time=CPU_LIMIT, progress=False, store=False)
+        .check(
+            size=3 * case.count,
+            seed=seed,
+            shrink_time=CPU_LIMIT,
+            progress=False,
+            store=False,
+            explain=False,
+        )
     )
     numbers = [0] * case.count if case.collection is list else range(case.count)
     return {

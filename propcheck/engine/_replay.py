@@ -61,7 +61,7 @@ class ReplaySource(Source):
         self.choices = []
         self.forget_case()
         self.memories: list[Memory] = []
-        self.recalled = iter(recall)
+        self._recalled = iter(recall)
         self._domains: list[Domain] = []
         self._marks: list[tuple[int, Span | None]] = []
         self._feed = iter(plan)
@@ -108,7 +108,7 @@ class ReplaySource(Source):
         return self._chooser(Paths())
 
     def memory(self) -> Memory:
-        self.memories.append(next(self.recalled, {}))
+        self.memories.append(next(self._recalled, {}))
         return self.memories[-1]
 
     def open(self, kind: Span) -> None:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import combinations, repeat
+from operator import eq
 from typing import TypeAlias
 
 from propcheck.engine._domains import Ints, Options
@@ -32,6 +34,7 @@ _GUESSES = 2  # at which integer counts a row, or at which later ones refer to a
 _PERIOD = 6  # what repeats every 1, 2 or 3 items also repeats every 6
 _FEW_COMMANDS = 8  # an integer with no more values than this may stand for a command
 _LONGEST_TRIP = 8  # commands
+_LONGEST_ROUND = 6  # draws
 
 
 def _count(row: Part) -> int:
@@ -258,8 +261,11 @@ def _renumbered(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
     # A step may pick one of the things that only some earlier steps made, such as handles.
     end = row.children[run.stop].end
     picks = [leaf for leaf in pointers if end <= leaf.start < row.end and leaf.parent is not row]
-    for moved in _moved_picks(picks, count):
+    for moved in _moved_picks(row, row.children[run.stop], picks):
         yield {leaf: [leaf.plan - 1] for leaf in moved} | edits
+    if len(run) == 1:
+        for raised in _raised_picks(recording, row, row.children[run.stop]):
+            yield raised | edits
     for leaf in [leaf for leaf in past if leaf not in inside][: _GUESSES + 1]:
         yield {leaf: past[leaf], **edits}
     if past:
@@ -268,15 +274,44 @@ def _renumbered(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
         yield column | edits
 
 
-def _moved_picks(picks: list[Part], steps: int) -> Iterator[list[Part]]:
-    """Guesses at which picks are one too high, once one of the things to pick from has gone."""
-    # Counting from the oldest thing, they are those above its number.
-    for least in sorted({leaf.plan for leaf in picks})[: _GUESSES + 1]:
+def _may_be_an_age(leaf: Part, row: Part) -> bool:
+    """A `Saved` is picked by age from the newest, so its bound tells how many there were."""
+    domain = leaf.domain
+    return type(domain) is Ints and domain.low == 0 and domain.high < _count(row)
+
+
+def _raised_picks(
+    recording: Recording, row: Part, deleted: Part
+) -> Iterator[dict[Part, list[Plan]]]:
+    """If the deleted step consumed what it picked, then what is older is now one further back."""
+    for own in deleted.children if deleted.kind is Span.BRANCH else ():
+        if _may_be_an_age(own, row) and own.plan < own.domain.high:
+            yield {
+                leaf: [leaf.plan + 1]
+                for leaf in recording.leaves
+                if deleted.end <= leaf.start < row.end
+                and _may_be_an_age(leaf, row)
+                and leaf.domain.high - leaf.plan < own.domain.high - own.plan
+            }
+
+
+def _moved_picks(row: Part, deleted: Part, picks: list[Part]) -> Iterator[list[Part]]:
+    """Guesses at which picks are one too high, once what the deleted step made has gone."""
+    bounded = [leaf for leaf in picks if _may_be_an_age(leaf, row)]
+    makers = [
+        step.start
+        for step in items(row)
+        if step.kind is Span.BRANCH is deleted.kind and step.plan[:1] == deleted.plan[:1]
+    ]
+    # Most often a single command makes all the things of one kind.
+    of_its_kind = [leaf for leaf in bounded if leaf.domain.high < bisect(makers, leaf.start)]
+    for group in (of_its_kind, bounded):
+        # Those that reach back past the deleted one are the nearest to their bound.
+        for most in sorted({leaf.domain.high - leaf.plan for leaf in group})[: _GUESSES + 1]:
+            yield [leaf for leaf in group if leaf.domain.high - leaf.plan <= most]
+    # A user's own numbering starts at the oldest, so there it is the highest ones.
+    for least in sorted({leaf.plan for leaf in picks})[:_GUESSES]:
         yield [leaf for leaf in picks if leaf.plan >= least]
-    # Counting from the newest, they are those that reach back past it, and so are near their bound.
-    bounded = [leaf for leaf in picks if leaf.domain.high < steps]
-    for most in sorted({leaf.domain.high - leaf.plan for leaf in bounded})[: _GUESSES + 1]:
-        yield [leaf for leaf in bounded if leaf.domain.high - leaf.plan <= most]
 
 
 async def delete_and_renumber(shrinker: Shrinker) -> None:
@@ -307,11 +342,22 @@ def _rounds(width: int, recording: Recording, row: Part, run: range) -> Iterator
             yield without(row, wide)
 
 
+def _round_widths(row: Part) -> list[int]:
+    """How many draws a round of a loop may have. Bounds that repeat show it, where there are any."""
+    kinds = [part.domain.signature if part.domain else part.kind for part in row.children]
+    for width in range(1, min(_LONGEST_ROUND, len(kinds) // 2) + 1):
+        repeats = sum(map(eq, kinds, kinds[width:]))
+        if 4 * repeats >= 3 * (len(kinds) - width):
+            # Draws with equal bounds may still have different jobs.
+            return [width, 2 * width, 3 * width]
+    return list(range(1, _LONGEST_ROUND + 1))
+
+
 async def delete_draws(shrinker: Shrinker) -> None:
     """Remove rounds of a loop in the user's own code: the draws `4, 1, 2, 3, 4` to `1, 3`."""
-    for draws_in_a_round in (1, 2, 3, 4, 6) if shrinker.is_small else (1, 2):
-        for number in shrinker.positions(_loops):
-            await _sweep(shrinker, _loops, number, partial(_rounds, draws_in_a_round))
+    for number in shrinker.positions(_loops):
+        for width in _round_widths(_loops(shrinker.best)[number]):
+            await _sweep(shrinker, _loops, number, partial(_rounds, width))
 
 
 def _is_command(item: Part) -> bool:

@@ -150,7 +150,7 @@ async def lower_in_strides(shrinker: Shrinker) -> None:
         if type(leaves[0].plan) is int and ladder(leaves)[1] > _COMMON_STRIDES[0]:
             if (found := await gaps(shrinker, leaves)) is not Gaps.NONE:
                 strides.update(_COMMON_STRIDES)
-            if found is Gaps.ALL_AROUND and ladder(leaves)[1] > _LONG_SCAN:
+            if found is Gaps.ALL_AROUND:
                 # Other remainders may fail too, and one stride down passes all of them.
                 reach = await _known_stride(shrinker, leaves) or _SHORT_STRIDES
                 strides.update(range(2, min(reach, _LONG_STRIDES) + 1))

@@ -23,6 +23,7 @@ TIERS = (
     (
         _reshape.hoist,
         _delete.shorten_lists,
+        _delete.delete_draws,
         _reshape.move_items,
         _values.relabel,
         _reshape.blank_runs,
@@ -37,7 +38,6 @@ TIERS = (
     (
         _delete.delete_round_trips,
         _delete.delete_and_renumber,
-        _delete.delete_draws,
         _reshape.close_gaps,
         _number_pairs.pack,
         _number_pairs.transfer,

@@ -11,7 +11,7 @@ from benchmarks import scaling, shrinking
 from benchmarks.cases import shrinking_challenge, shrinking_tuning
 from benchmarks.cases._case import cases_in
 from benchmarks.libraries import _propcheck as library
-from propcheck import Arbitrary, Gen, assume
+from propcheck import Arbitrary, Gen, assume, draw
 from propcheck.shrinking._passes import TIERS, shrink
 from tests.helpers import claim, smallest
 from tests.shrinking.support import run_now, shrinker_for
@@ -38,7 +38,7 @@ def calls_to_shrink(generator, fails):
             inputs.append(repr(value))
         return not fails(value)
 
-    return claim(holds, generator).check(seed=1).sample[0], inputs
+    return claim(holds, generator).check(seed=1, explain=False).sample[0], inputs
 
 
 def test_only_the_final_case_is_run_more_than_once():
@@ -127,6 +127,23 @@ def test_the_clock_stops_every_pass_before_it_tries_anything():
         with suppress(TimeoutError):
             run_now(shrink_pass(shrinker))
         assert len(seen) == 1, shrink_pass
+
+
+def test_a_loop_of_draws_in_the_body_loses_its_rounds():
+    failing = []
+
+    def holds(_):
+        rounds = []
+        while draw(Gen.choose(0, 9)):
+            rounds.append((draw(Gen.choose("abc")), draw(Gen.integer())))
+        if any(name == "c" and number > 10 for name, number in rounds[1:]):
+            failing.append(rounds)
+            return False
+        return True
+
+    for seed in range(10):
+        claim(holds, Gen.boolean()).check(seed=seed, explain=False).assert_falsified()
+        assert failing[-1] == [("a", 0), ("c", 11)]
 
 
 def test_a_huge_integer_costs_about_a_call_for_each_bit():

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks import scaling
-from propcheck import Gen, Machine
+from propcheck import Gen, Machine, Saved
 
 SEEDS = range(8)
 
@@ -89,6 +89,36 @@ def test_picks_follow_their_rows_when_others_are_deleted(is_newest_first):
     )
     names = {tuple(sorted(name for name, _ in run)) for run in shrunk(machine)}
     assert names == {("add", "add", "link", "mark")}
+
+
+class Table:
+    def __init__(self):
+        self.values, self.links, self.dropped = [], set(), set()
+        self.is_broken = False
+
+    def add(self, value):
+        self.values.append(value)
+        return len(self.values) - 1
+
+    def link(self, source, target):
+        self.links.add((source, target))
+
+    def drop(self, key):
+        self.dropped.add(key)
+        sources = {source for source, target in self.links if target == key} - self.dropped
+        self.is_broken |= any(self.values[source] > 3 for source in sources)
+
+
+def test_saved_results_that_are_made_and_consumed_are_deleted():
+    keys = Saved("key")
+    machine = (
+        Machine.def_("table", actual=Table)
+        .command("add", Gen.choose(0, 9), saves=keys)
+        .command("link", keys, keys)
+        .command("drop", keys.consumed())
+        .invariant("whole", lambda table: not table.is_broken)
+    )
+    assert {len(machine.check(seed=seed).sample) for seed in range(30)} == {4}
 
 
 @pytest.mark.parametrize("family", [scaling.any_steps, scaling.distinct_steps])
