@@ -6,12 +6,18 @@ from statistics import fmean
 
 from benchmarks import libraries
 from benchmarks._harness import Comparison, Run, parser, print_table, share
-from benchmarks.cases import shrinking_challenge, shrinking_held_out, shrinking_tuning
+from benchmarks.cases import (
+    shrinking_challenge,
+    shrinking_everyday,
+    shrinking_held_out,
+    shrinking_tuning,
+)
 from benchmarks.cases._case import Case, cases_in
 
 CHALLENGE = cases_in(shrinking_challenge)
 TUNING = cases_in(shrinking_tuning)
 HELD_OUT = cases_in(shrinking_held_out)
+EVERYDAY = cases_in(shrinking_everyday)
 
 TRIES = 10_000
 CPU_LIMIT = 30  # Seconds for one run. A run that is cut off counts as a miss.
@@ -93,6 +99,7 @@ def main() -> None:
         "The shrinking challenge": comparison.select(CHALLENGE),
         "Tuning cases": comparison.select(TUNING),
         "Held-out cases": comparison.select(HELD_OUT) if options.held_out else [],
+        "Everyday cases": comparison.select(EVERYDAY) if options.held_out else [],
     }
     cases = [case for group in groups.values() for case in group]
     comparison.measure(shrink, comparison.to_run, cases)

@@ -343,7 +343,7 @@ def _rounds(width: int, recording: Recording, row: Part, run: range) -> Iterator
 
 
 def _round_widths(row: Part) -> list[int]:
-    """How many draws a round of a loop may have. Bounds that repeat show it, where there are any."""
+    """How many draws a round of a loop may have. Bounds that repeat show it."""
     kinds = [part.domain.signature if part.domain else part.kind for part in row.children]
     for width in range(1, min(_LONGEST_ROUND, len(kinds) // 2) + 1):
         repeats = sum(map(eq, kinds, kinds[width:]))
