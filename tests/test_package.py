@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import inspect
 import subprocess
 import sys
@@ -33,6 +34,36 @@ def test_imports_point_down():
         and module.split(".")[1] not in LAYERS[: LAYERS.index(path.relative_to(ROOT).parts[0]) + 1]
     ]
     assert upward == []
+
+
+def module_name(path):
+    return ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__")
+
+
+def test_no_modules_import_each_other():
+    """Imports inside functions count, and so do those that are only for a type checker."""
+    paths = {module_name(path): path for path in ROOT.rglob("*.py")}
+    graph = {
+        name: {
+            imported if imported in paths else imported.rpartition(".")[0]
+            for imported in imported_modules(path)
+        }
+        & paths.keys()
+        for name, path in paths.items()
+    }
+    assert len([*graphlib.TopologicalSorter(graph).static_order()]) == len(paths)
+
+
+def test_nothing_is_built_from_text_or_by_calling_type():
+    calls = [
+        (module_name(path), node.lineno)
+        for path in ROOT.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Call)
+        and isinstance(node.func, ast.Name)
+        and (node.func.id == "exec" or (node.func.id == "type" and len(node.args) == 3))
+    ]
+    assert calls == []
 
 
 def test_importing_loads_nothing_heavy():

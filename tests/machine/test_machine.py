@@ -157,8 +157,8 @@ def test_a_machine_joins_with_properties_and_runs_on_workers():
 
 
 def test_the_sqlite_example(capsys):
-    example("sqlite_machine", "__main__")
-    assert "table.put(0, '0')\n  table.get(0)\n" in capsys.readouterr().out
+    example("sqlite_service", "__main__")
+    assert "key1 = notes.add('0')\n  notes.get(key1)\n" in capsys.readouterr().out
 
 
 def test_the_warning_points_at_the_command_that_never_ran():
