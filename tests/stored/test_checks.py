@@ -11,10 +11,11 @@ import pytest
 
 from propcheck import from_type
 from tests.helpers import claim
-from tests.stored import suite_v1, types_v1
+from tests.stored import suite_v1, suite_v2, types_v1
 
 HERE = Path(__file__).parent
 TOKENS = json.loads((HERE / "check_tokens_v1.json").read_bytes())
+DRAWS = json.loads((HERE / "draw_tokens_v1.json").read_bytes())
 TYPES = json.loads((HERE / "type_tokens_v1.json").read_bytes())
 
 
@@ -24,6 +25,12 @@ def test_a_token_gives_its_sample(row):
     assert replayed == (row["token"], row["sample"])
 
 
+@pytest.mark.parametrize("row", DRAWS, ids=lambda row: row["check"])
+def test_a_token_gives_its_draws_and_saved_results(row):
+    replayed = suite_v2.check(row["check"], replay=row["token"], tries=0, shrink=False)
+    assert replayed[0] == [row["token"], row["sample"]]
+
+
 @pytest.mark.parametrize("row", TYPES, ids=lambda row: row["hint"])
 def test_a_token_gives_its_value_of_a_type(row):
     prop = claim(lambda value: False, from_type(eval(row["hint"], vars(types_v1))))
@@ -31,12 +38,16 @@ def test_a_token_gives_its_value_of_a_type(row):
     assert ascii(result.sample[0]) == row["value"]
 
 
-def test_a_store_gives_its_samples(pytester, monkeypatch):
-    shutil.copy(HERE / "suite_v1.py", pytester.path / "test_suite.py")
-    shutil.copytree(HERE / "store_v1", pytester.path / ".propcheck")
+@pytest.mark.parametrize(
+    ("version", "outcomes"),
+    [(1, {"passed": len(suite_v1.CHECKS), "failed": 3}), (2, {"passed": len(suite_v2.STORED)})],
+)
+def test_a_store_gives_its_samples(version, outcomes, pytester, monkeypatch):
+    shutil.copy(HERE / f"suite_v{version}.py", pytester.path / "test_suite.py")
+    shutil.copytree(HERE / f"store_v{version}", pytester.path / ".propcheck")
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("PROPCHECK_SHRINK", "false")
     run = pytester.runpytest_subprocess("-p", "propcheck.testing._plugin", "--propcheck-tries=0")
-    run.assert_outcomes(passed=len(suite_v1.CHECKS), failed=3)
+    run.assert_outcomes(**outcomes)
     seen = {path.stem: json.loads(path.read_bytes()) for path in pytester.path.glob("*.seen")}
-    assert seen == json.loads((HERE / "store_samples_v1.json").read_bytes())
+    assert seen == json.loads((HERE / f"store_samples_v{version}.json").read_bytes())
