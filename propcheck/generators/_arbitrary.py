@@ -8,13 +8,14 @@ from __future__ import annotations
 import builtins
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from functools import partial, wraps
+from functools import wraps
 from numbers import Real
 from random import Random
 from typing import (
     TYPE_CHECKING,
     Any,
     AnyStr,
+    ClassVar,
     Concatenate,
     Literal,
     Never,
@@ -22,6 +23,7 @@ from typing import (
     Protocol,
     Self,
     TypeVar,
+    cast,
     overload,
 )
 
@@ -36,13 +38,12 @@ from propcheck.generators import _text as text
 from propcheck.generators._base import (
     Bind,
     Generator,
-    GeneratorClass,
-    missing,
     need_function,
     need_generator,
     nothing,
 )
 from propcheck.generators._callables import from_random, functions
+from propcheck.generators._mistakes import Instance, PublicClass
 from propcheck.generators._same import PLAIN
 from propcheck.generators._sample import Description
 from propcheck.reporting._show import show
@@ -79,6 +80,7 @@ E = TypeVar("E")
 F = TypeVar("F")
 P = ParamSpec("P")
 _MISSING: Any = object()
+_blank = object.__new__  # for quick generators
 _BOOLEANS = constants.one_value("Gen.boolean", (False, True))
 
 
@@ -90,18 +92,14 @@ class DrawFunction(Protocol):
         ...
 
 
-class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
+class Arbitrary(Generator[T_co], metaclass=PublicClass):
     """A generator of values that grow with the check's size.
 
     Generators are immutable, and safe to share between threads. They all shrink by themselves.
     """
 
     __slots__ = ()
-
-    if not TYPE_CHECKING:  # or type checkers would take any name for an attribute
-
-        def __getattr__(self, name):
-            raise AttributeError(name) if name.startswith("_") else missing(self, name)
+    _class: ClassVar[type[Arbitrary[Any]]]  # what its instances really are
 
     def __repr__(self) -> str:
         from propcheck.generators._spelling import spell
@@ -113,24 +111,24 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
 
     def _same(self, bind: Bind[Any], method: str, *args: object) -> Self:
         """A generator of the same class, made by one of this one's methods."""
-        return type(self)(bind, self, method, *args)
+        return cast(Self, self._class(bind, self, method, *args))
 
     def map(self, f: Callable[[T_co], U]) -> Arbitrary[U]:
         """`f` of each value. Shrinks as the values given to `f` do."""
-        kind: type[Arbitrary[Any]] = type(self)
         if self._method == "map" or not callable(f):
             need_function("map", f)
-            return kind(combinators.mapped_again(self, f), self, "map", f)
-        made = kind(combinators.mapped(self._bind, f), self, "map", f)
-        if once := self._once:
-            made._once = lambda source: f(once(source))
+            return self._class(combinators.mapped_again(self, f), self, "map", f)
+        if not self._quick:
+            return self._class(combinators.mapped(self._bind, f), self, "map", f)
+        made = _blank(self._class)
+        made._receiver, made._method, made._args = self, "map", (f,)
+        made._quick = combinators.MAPPED
         return made
 
     def flat_map(self, f: Callable[[T_co], Arbitrary[U]]) -> Arbitrary[U]:
         """A value of the generator that `f` returns for each value. Both steps shrink."""
         need_function("flat_map", f)
-        made: Arbitrary[Any] = self._same(combinators.flat_mapped(self._bind, f), "flat_map", f)
-        return made
+        return self._class(combinators.flat_mapped(self._bind, f), self, "flat_map", f)
 
     def filter(self, predicate: Callable[[T_co], object]) -> Self:
         """Redraw until `predicate` holds. After 1,000 redraws the case is skipped."""
@@ -146,9 +144,7 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
         """One value for all its uses in a case, also by other generators with the same `key`."""
         if not isinstance(key, Hashable):
             raise TypeError(f"shared needs a hashable key, but got {show(key)}.\nHint: use a name.")
-        return self._same(
-            combinators.shared(self._bind, object() if key is None else key), "shared", key
-        )
+        return self._same(combinators.shared(self._bind, key), "shared", key)
 
     def transform(self, f: Callable[[Self], U]) -> U:
         """`f(self)`, to keep a chain of calls flowing."""
@@ -158,7 +154,7 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
     def extra(self, *values: U) -> Arbitrary[T_co | U]:
         """Also produce these values, early and often. A failure still shrinks past them."""
         bind: Bind[Any] = self._bind
-        return self._same(constants.with_extras(bind, values), "extra", *values)
+        return self._class(constants.with_extras(bind, values), self, "extra", *values)
 
     def exclude(self, *values: object) -> Self:
         """Never produce a value equal to one of these. NaN excludes NaN."""
@@ -168,11 +164,11 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
     def resize(self, size: int) -> Gen[T_co]:
         """This generator at a fixed size, whatever the check's."""
         bind = combinators.resized(self._bind, need_count("resize", "size", size))
-        return Gen(bind, self, "resize", size)
+        return _Gen(bind, self, "resize", size)
 
     def arbitrary(self) -> Arbitrary[T_co]:
         """The same generator as an `Arbitrary`."""
-        return Arbitrary(self._bind, self, "arbitrary")
+        return _Arbitrary(self._bind, self, "arbitrary")
 
     def shrink_with(self, f: Callable[[T_co], Iterable[Any]]) -> Self:
         """Shrink by the smaller candidates that `f(value)` yields, and in no other way."""
@@ -201,7 +197,7 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
         """`one_of(self, other)`. In `a | b | c`, each is drawn a third of the time."""
         need_generator("|", other)
         options = [*combinators.alternatives(self), *combinators.alternatives(other)]
-        return type(self)(combinators.equally("|", options), None, "|", *options)
+        return self._class(combinators.equally("|", options), None, "|", *options)
 
     @classmethod
     def of(cls, *values: T) -> Arbitrary[T]:
@@ -209,12 +205,11 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
 
         Lists, dicts, sets, other built-in containers, arrays and frames are copied for each draw.
         """
-        kind: type[Arbitrary[Any]] = cls
         if len(values) != 1 or type(values[0]) not in PLAIN:
-            return kind(constants.one_value(f"{cls.__name__}.of", values), cls, "of", *values)
-        made = kind(lambda source: source.item(values), cls, "of", *values)
-        # It takes a choice, so as to be no simpler than other generators.
-        made._once = lambda source: values[source.one_integer(0, 0)]
+            return cls._class(constants.one_value(f"{cls.__name__}.of", values), cls, "of", *values)
+        made = _blank(cls._class)
+        made._receiver, made._method, made._args = cls, "of", values
+        made._quick = combinators.CONSTANT
         return made
 
     if TYPE_CHECKING:
@@ -257,22 +252,21 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
         def one_of(cls, *generators: Arbitrary[T]) -> Arbitrary[T]:
             """A value of one of the generators, equally often. Shrinks towards the first."""
             bind = combinators.equally(f"{cls.__name__}.one_of", generators)
-            return cls(bind, cls, "one_of", *generators)
+            return cls._class(bind, cls, "one_of", *generators)
 
         @classmethod
         def frequency(cls, *pairs: Weighted[T]) -> Arbitrary[T]:
             """A value of one of the `(weight, generator)` pairs, in proportion to the weights."""
             bind = combinators.in_proportion(f"{cls.__name__}.frequency", pairs)
-            return cls(bind, cls, "frequency", *pairs)
+            return cls._class(bind, cls, "frequency", *pairs)
 
         oneOf = one_of
 
     @classmethod
     def optional(cls, generator: Arbitrary[T]) -> Arbitrary[T | None]:
         """`None` one time in five, or else a value. Shrinks towards `None`."""
-        kind: type[Arbitrary[Any]] = cls
         bind = combinators.optional(need_generator(f"{cls.__name__}.optional", generator))
-        return kind(bind, cls, "optional", generator)
+        return cls._class(bind, cls, "optional", generator)
 
     @overload
     @classmethod
@@ -313,13 +307,13 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
     @classmethod
     def tuple(cls, *generators: Arbitrary[Any]) -> Arbitrary[builtins.tuple[Any, ...]]:
         """A tuple with a value of each generator."""
-        kind: type[Arbitrary[Any]] = cls
-        made = kind(
-            combinators.tuples(f"{cls.__name__}.tuple", generators), cls, "tuple", *generators
-        )
-        parts = [once for generator in generators if (once := generator._once)]
-        if len(parts) == len(generators):
-            made._once = partial(combinators.tuple_once, parts)
+        for generator in generators:
+            if not isinstance(generator, Generator) or not generator._quick:
+                bind = combinators.tuples(f"{cls.__name__}.tuple", generators)
+                return cls._class(bind, cls, "tuple", *generators)
+        made = _blank(cls._class)
+        made._receiver, made._method, made._args = cls, "tuple", generators
+        made._quick = combinators.TUPLE
         return made
 
     @classmethod
@@ -328,19 +322,18 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
     ) -> Arbitrary[T]:
         """`f` called with a value of each generator, by position or by name."""
         need_function(f"{cls.__name__}.build", f)
-        kind: type[Arbitrary[Any]] = cls
         bind = combinators.built(f"{cls.__name__}.build", f, generators, named)
-        return kind(bind, cls, "build", f, *generators, **named)
+        return cls._class(bind, cls, "build", f, *generators, **named)
 
     @staticmethod
     def integer() -> Arbitrary[int]:
         """An integer from `-size` to `size`. Shrinks towards 0."""
-        return Arbitrary(numbers.within_size, Arbitrary, "integer")
+        return _Arbitrary(numbers.within_size, Arbitrary, "integer")
 
     @staticmethod
     def natural() -> Arbitrary[int]:
         """An integer from 0 to `size`. Shrinks towards 0."""
-        return Arbitrary(numbers.up_to_size, Arbitrary, "natural")
+        return _Arbitrary(numbers.up_to_size, Arbitrary, "natural")
 
     @staticmethod
     def string(
@@ -350,13 +343,13 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
         call = "Arbitrary.string"
         char = text.chars(call, None, None) if chars is None else need_generator(call, chars)
         bind = text.strings(char, collections.sizes(call, min_size, max_size))
-        return Arbitrary(bind, Arbitrary, "string", chars, min_size=min_size, max_size=max_size)
+        return _Arbitrary(bind, Arbitrary, "string", chars, min_size=min_size, max_size=max_size)
 
     @staticmethod
     def bytes(*, min_size: int = 0, max_size: int | None = None) -> Arbitrary[builtins.bytes]:
         """Bytes, with lengths as for `list`. Shrinks towards fewer bytes, and zeros."""
         bind = text.binaries(collections.sizes("Arbitrary.bytes", min_size, max_size))
-        return Arbitrary(bind, Arbitrary, "bytes", min_size=min_size, max_size=max_size)
+        return _Arbitrary(bind, Arbitrary, "bytes", min_size=min_size, max_size=max_size)
 
     @staticmethod
     def list(
@@ -380,7 +373,7 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
         else:
             bind = collections.lists(item, lengths)
         sizes = {"min_size": min_size, "max_size": max_size}
-        return Arbitrary(
+        return _Arbitrary(
             bind, Arbitrary, "list", items, **sizes, unique=unique, unique_by=unique_by
         )
 
@@ -390,7 +383,7 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
     ) -> Arbitrary[builtins.set[T]]:
         """A set, with sizes and shrinking as for `list`."""
         bind = collections.sets(builtins.set, items, min_size, max_size)
-        return Arbitrary(bind, Arbitrary, "set", items, min_size=min_size, max_size=max_size)
+        return _Arbitrary(bind, Arbitrary, "set", items, min_size=min_size, max_size=max_size)
 
     @staticmethod
     def frozenset(
@@ -398,7 +391,7 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
     ) -> Arbitrary[builtins.frozenset[T]]:
         """A frozen set, with sizes and shrinking as for `list`."""
         bind = collections.sets(builtins.frozenset, items, min_size, max_size)
-        return Arbitrary(bind, Arbitrary, "frozenset", items, min_size=min_size, max_size=max_size)
+        return _Arbitrary(bind, Arbitrary, "frozenset", items, min_size=min_size, max_size=max_size)
 
     @staticmethod
     def dict(
@@ -406,7 +399,7 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
     ) -> Arbitrary[builtins.dict[T, U]]:
         """A dict, with sizes and shrinking as for `list`."""
         bind = collections.dicts(keys, values, min_size, max_size)
-        return Arbitrary(
+        return _Arbitrary(
             bind, Arbitrary, "dict", keys, values, min_size=min_size, max_size=max_size
         )
 
@@ -416,13 +409,13 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
     ) -> Arbitrary[Iterator[T]]:
         """An iterator over what `list` would give. A report shows its items, used up or not."""
         bind = collections.streams(items, min_size, max_size)
-        return Arbitrary(bind, Arbitrary, "stream", items, min_size=min_size, max_size=max_size)
+        return _Arbitrary(bind, Arbitrary, "stream", items, min_size=min_size, max_size=max_size)
 
     @staticmethod
     def sized(f: Callable[[int], Arbitrary[T]]) -> Arbitrary[T]:
         """The generator that `f` returns for the check's size."""
         need_function("Arbitrary.sized", f)
-        return Arbitrary(combinators.sized(f), Arbitrary, "sized", f)
+        return _Arbitrary(combinators.sized(f), Arbitrary, "sized", f)
 
     @staticmethod
     def recursive(
@@ -441,11 +434,11 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
         most = None if max_leaves is None else need_count(call, "max_leaves", max_leaves, 1)
 
         def extended(subtrees: Bind[Any]) -> Bind[Any]:
-            nodes = extend(Arbitrary(subtrees, Arbitrary, "recursive", leaf, extend))
+            nodes = extend(_Arbitrary(subtrees, Arbitrary, "recursive", leaf, extend))
             return need_generator(call, nodes, "a function that returns a generator")
 
         bind = recursion.recursive(need_generator(call, leaf), extended, most)
-        return Arbitrary(bind, Arbitrary, "recursive", leaf, extend, max_leaves=max_leaves)
+        return _Arbitrary(bind, Arbitrary, "recursive", leaf, extend, max_leaves=max_leaves)
 
     @staticmethod
     def lazy(f: Callable[[], Arbitrary[T]]) -> Arbitrary[T]:
@@ -454,7 +447,7 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
         Values stay finite: once one is large enough, only alternatives that end are taken.
         """
         need_function("Arbitrary.lazy", f)
-        return Arbitrary(recursion.lazy(f), Arbitrary, "lazy", f)
+        return _Arbitrary(recursion.lazy(f), Arbitrary, "lazy", f)
 
     @overload
     @staticmethod
@@ -475,7 +468,7 @@ class Arbitrary(Generator[T_co], metaclass=GeneratorClass):
     def function(returns: Arbitrary[T]) -> Arbitrary[Callable[..., T]]:
         """A pure function of any arguments. A report shows the calls that it answered."""
         bind = functions(need_generator("Arbitrary.function", returns))
-        return Arbitrary(bind, Arbitrary, "function", returns)
+        return _Arbitrary(bind, Arbitrary, "function", returns)
 
     flatMap = flat_map
 
@@ -599,13 +592,13 @@ class Gen(Arbitrary[T_co]):
             return _between("choose", low, high)
         if high is _MISSING:
             bind = constants.one_value("Gen.choose", constants.ordered("Gen.choose", low))
-            return Gen(bind, Gen, "choose", low)
-        return Gen(_range(low, high), Gen, "choose", low, high)
+            return _Gen(bind, Gen, "choose", low)
+        return _Gen(_range(low, high), Gen, "choose", low, high)
 
     @staticmethod
     def boolean() -> Gen[bool]:
         """`False` or `True`. Shrinks towards `False`."""
-        return Gen(_BOOLEANS, Gen, "boolean")
+        return _Gen(_BOOLEANS, Gen, "boolean")
 
     @staticmethod
     def integer(
@@ -615,7 +608,7 @@ class Gen(Arbitrary[T_co]):
         if type(min_value) is int and type(max_value) is int and min_value <= max_value:
             return _between("integer", min_value, max_value)
         bind = numbers.integers("Gen.integer", min_value, max_value)
-        return Gen(bind, Gen, "integer", min_value, max_value)
+        return _Gen(bind, Gen, "integer", min_value, max_value)
 
     @staticmethod
     def float(
@@ -645,7 +638,7 @@ class Gen(Arbitrary[T_co]):
             exclude_max=exclude_max,
             allow_subnormal=allow_subnormal,
         )
-        return Gen(
+        return _Gen(
             bind,
             Gen,
             "float",
@@ -665,7 +658,7 @@ class Gen(Arbitrary[T_co]):
     ) -> Gen[Decimal]:
         """A finite `Decimal`, with exactly `places` if given. Shrinks to fewer places, and to 0."""
         bind = numbers.decimals(min_value, max_value, places)
-        return Gen(bind, Gen, "decimal", min_value, max_value, places=places)
+        return _Gen(bind, Gen, "decimal", min_value, max_value, places=places)
 
     @staticmethod
     def fraction(
@@ -673,7 +666,7 @@ class Gen(Arbitrary[T_co]):
     ) -> Gen[Fraction]:
         """A `Fraction`. Shrinks to a smaller denominator, then towards 0."""
         bind = numbers.fractions(min_value, max_value, max_denominator)
-        return Gen(bind, Gen, "fraction", min_value, max_value, max_denominator=max_denominator)
+        return _Gen(bind, Gen, "fraction", min_value, max_value, max_denominator=max_denominator)
 
     @staticmethod
     def complex(
@@ -686,12 +679,12 @@ class Gen(Arbitrary[T_co]):
         """A complex number, each part of which is a `float` of half the `width`."""
         bind = numbers.complexes(max_magnitude, allow_nan, allow_infinity, width)
         allowed = {"allow_nan": allow_nan, "allow_infinity": allow_infinity}
-        return Gen(bind, Gen, "complex", max_magnitude=max_magnitude, **allowed, width=width)
+        return _Gen(bind, Gen, "complex", max_magnitude=max_magnitude, **allowed, width=width)
 
     @staticmethod
     def slice(length: int) -> Gen[builtins.slice]:
         """A slice for a sequence of this length, at times just past its ends. Shrinks to `[:]`."""
-        return Gen(numbers.slices(length), Gen, "slice", length)
+        return _Gen(numbers.slices(length), Gen, "slice", length)
 
     @staticmethod
     def char(
@@ -719,7 +712,7 @@ class Gen(Arbitrary[T_co]):
             "codec": codec,
         }
         bind = text.chars("Gen.char", min_value, max_value, **options)
-        return Gen(bind, Gen, "char", min_value, max_value, **options)
+        return _Gen(bind, Gen, "char", min_value, max_value, **options)
 
     @staticmethod
     def regex(
@@ -743,7 +736,7 @@ class Gen(Arbitrary[T_co]):
             "min_size": min_size,
             "max_size": max_size,
         }
-        return Gen(
+        return _Gen(
             matches(pattern, chars=within, **options), Gen, "regex", pattern, **options, chars=chars
         )
 
@@ -752,7 +745,7 @@ class Gen(Arbitrary[T_co]):
         """A date. Shrinks towards 2000-01-01: the year first, then the month, then the day."""
         from propcheck.generators._datetime import dates
 
-        return Gen(dates(min_value, max_value), Gen, "date", min_value, max_value)
+        return _Gen(dates(min_value, max_value), Gen, "date", min_value, max_value)
 
     @staticmethod
     def time(
@@ -765,7 +758,7 @@ class Gen(Arbitrary[T_co]):
 
         zones = None if timezones is None else need_generator("Gen.time(timezones=)", timezones)
         bind = times(min_value, max_value, zones)
-        return Gen(bind, Gen, "time", min_value, max_value, timezones=timezones)
+        return _Gen(bind, Gen, "time", min_value, max_value, timezones=timezones)
 
     @staticmethod
     def datetime(
@@ -782,7 +775,7 @@ class Gen(Arbitrary[T_co]):
 
         zones = None if timezones is None else need_generator("Gen.datetime(timezones=)", timezones)
         bind = datetimes(min_value, max_value, zones)
-        return Gen(bind, Gen, "datetime", min_value, max_value, timezones=timezones)
+        return _Gen(bind, Gen, "datetime", min_value, max_value, timezones=timezones)
 
     @staticmethod
     def timedelta(
@@ -791,42 +784,42 @@ class Gen(Arbitrary[T_co]):
         """A duration. Shrinks towards zero: its days first, then seconds, then microseconds."""
         from propcheck.generators._datetime import durations
 
-        return Gen(durations(min_value, max_value), Gen, "timedelta", min_value, max_value)
+        return _Gen(durations(min_value, max_value), Gen, "timedelta", min_value, max_value)
 
     @staticmethod
     def timezone() -> Gen[ZoneInfo]:
         """An IANA time zone, often one with awkward rules. Shrinks towards UTC."""
         from propcheck.generators._zones import zones
 
-        return Gen(zones(), Gen, "timezone")
+        return _Gen(zones(), Gen, "timezone")
 
     @staticmethod
     def uuid(version: int | None = 4) -> Gen[UUID]:
         """A UUID of this version, or any 128 bits for `None`. Shrinks towards zeros."""
         from propcheck.generators._identifiers import uuids
 
-        return Gen(uuids(version), Gen, "uuid", version)
+        return _Gen(uuids(version), Gen, "uuid", version)
 
     @staticmethod
     def domain(*, max_size: int | None = None) -> Gen[str]:
         """A valid domain name, in ASCII. Shrinks towards `a.com`."""
         from propcheck.generators._identifiers import domains
 
-        return Gen(domains(max_size), Gen, "domain", max_size=max_size)
+        return _Gen(domains(max_size), Gen, "domain", max_size=max_size)
 
     @staticmethod
     def email(*, max_size: int | None = None) -> Gen[str]:
         """A valid e-mail address, in ASCII and without quoting. Shrinks towards `a@a.com`."""
         from propcheck.generators._identifiers import emails
 
-        return Gen(emails(max_size), Gen, "email", max_size=max_size)
+        return _Gen(emails(max_size), Gen, "email", max_size=max_size)
 
     @staticmethod
     def url(*, schemes: Iterable[str] = ("http", "https"), max_size: int | None = None) -> Gen[str]:
         """A URL with a domain, and at times a port, path, query or fragment. Shrinks to none."""
         from propcheck.generators._identifiers import urls
 
-        return Gen(urls(schemes, max_size), Gen, "url", schemes=schemes, max_size=max_size)
+        return _Gen(urls(schemes, max_size), Gen, "url", schemes=schemes, max_size=max_size)
 
     @overload
     @staticmethod
@@ -842,17 +835,17 @@ class Gen(Arbitrary[T_co]):
         """An IPv4 or IPv6 address, often in a special block. Shrinks towards 0.0.0.0 or ::."""
         from propcheck.generators._identifiers import ip_addresses
 
-        return Gen(ip_addresses(version), Gen, "ip_address", version)
+        return _Gen(ip_addresses(version), Gen, "ip_address", version)
 
     @staticmethod
     def permutation(items: Iterable[T]) -> Gen[builtins.list[T]]:
         """A list of all the items, in any order. Shrinks towards their given order."""
-        return Gen(constants.permutations(items), Gen, "permutation", items)
+        return _Gen(constants.permutations(items), Gen, "permutation", items)
 
     @staticmethod
     def subset(items: Iterable[T]) -> Gen[builtins.list[T]]:
         """A list of some of the items, in their given order. Shrinks to fewer and earlier ones."""
-        return Gen(constants.subsets(items), Gen, "subset", items)
+        return _Gen(constants.subsets(items), Gen, "subset", items)
 
     @staticmethod
     def fixed_dict(
@@ -860,23 +853,23 @@ class Gen(Arbitrary[T_co]):
     ) -> Gen[builtins.dict[T, Any]]:
         """A dict with every `required` key and some `optional` ones. Shrinks to fewer of those."""
         bind = collections.fixed_dicts(required, optional)
-        return Gen(bind, Gen, "fixed_dict", required, optional=optional)
+        return _Gen(bind, Gen, "fixed_dict", required, optional=optional)
 
     @staticmethod
     def nothing() -> Gen[Never]:
         """No values. `one_of` passes over it, a list of it is empty, and a draw skips the case."""
-        return Gen(nothing, Gen, "nothing")
+        return _Gen(nothing, Gen, "nothing")
 
     @staticmethod
     def from_random(f: Callable[[Random], T]) -> Gen[T]:
         """`f(rng)` with a `random.Random`. Shrinks towards the lowest numbers that `rng` gives."""
         need_function("Gen.from_random", f)
-        return Gen(from_random(f), Gen, "from_random", f)
+        return _Gen(from_random(f), Gen, "from_random", f)
 
     @staticmethod
     def fail(message: str = "failed") -> Gen[Never]:
         """Raises `GenerationError` with this message when drawn, so a check is erroneous."""
-        return Gen(combinators.failing(message), Gen, "fail", message)
+        return _Gen(combinators.failing(message), Gen, "fail", message)
 
 
 def _range(low: Any, high: Any) -> Bind[Any]:
@@ -898,21 +891,29 @@ def _range(low: Any, high: Any) -> Bind[Any]:
 
 
 def _between(method: str, low: int, high: int) -> Gen[int]:
-    made: Gen[int] = Gen(lambda source: source.integer(low, high), Gen, method, low, high)
-    made._once = lambda source: source.one_integer(low, high)
+    made: Gen[int] = _blank(_Gen)
+    made._receiver, made._method, made._args = Gen, method, (low, high)
+    made._quick = combinators.BETWEEN
     return made
 
 
-class _Composed(Arbitrary[T_co]):
+class _Arbitrary(Instance, Arbitrary[T_co]):
+    __slots__ = ()
+
+
+class _Gen(Instance, Gen[T_co]):
+    __slots__ = ()
+
+
+Arbitrary._class, Gen._class = _Arbitrary, _Gen
+
+
+class _Composed(Instance, Arbitrary[T_co]):
     """What `compose` gives if every parameter after `draw` has a default. It can be called too."""
 
     __slots__ = ()
 
     def __call__(self, *args: Any, **named: Any) -> Arbitrary[T_co]:
-        if self._method != "compose":
-            raise TypeError(
-                f"{self!r} cannot be called.\nHint: pass the arguments to its function."
-            )
         return _with_arguments(self._args[0], inspect.signature(self._args[0]), args, named)
 
 
@@ -926,7 +927,7 @@ def _with_arguments(
             f"{getattr(f, '__name__', show(f))}() got the wrong arguments: {error}.\n"
             "Hint: pass the ones after draw, which Arbitrary.compose supplies."
         ) from None
-    return Arbitrary(combinators.composed(f, args, named), f, "__call__", *args, **named)
+    return _Arbitrary(combinators.composed(f, args, named), f, "__call__", *args, **named)
 
 
 def _composed(f: Callable[..., Any]) -> Any:
@@ -938,8 +939,8 @@ def _composed(f: Callable[..., Any]) -> Any:
             "Hint: make draw its first parameter."
         )
     if all(p.default is not p.empty or p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in others):
-        kind = _Composed if others else Arbitrary
-        return kind(combinators.composed(f), Arbitrary, "compose", f)
+        kind = _Composed if others else _Arbitrary
+        return kind(combinators.composed(f, (), {}), Arbitrary, "compose", f)
 
     @wraps(f)
     def with_arguments(*args: Any, **named: Any) -> Arbitrary[Any]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeAlias, TypeVar, get_origin
+from types import FrameType, MethodType
+from typing import Any, Generic, NoReturn, TypeAlias, TypeVar, get_origin
 
-from propcheck._validate import no_attribute, not_callable
+from propcheck._validate import not_callable
 from propcheck.engine._source import Draw, Location, Skip, Source
 from propcheck.reporting._show import show
 from propcheck.reporting._traceback import PACKAGE
@@ -23,8 +24,21 @@ composing: ContextVar[Callable[[Any], Any] | None] = ContextVar("propcheck_draw"
 MOST_ITEMS = 1_000_000  # that one collection may be required to have
 
 
+class Quick:
+    """A kind of generator that `flat_map` functions make anew for every draw.
+
+    Such a generator only notes its arguments. Both functions take it and a source, and `draw` makes
+    the same choices as the result of `bind`, in a third of the time that binding takes.
+    """
+
+    def __init__(
+        self, bind: Callable[[Any, Source], Any], draw: Callable[[Any, Source], Any]
+    ) -> None:
+        self.bind, self.draw = bind, draw
+
+
 class Generator(Generic[T_co]):
-    __slots__ = ("_args", "_bind", "_method", "_once", "_options", "_receiver")
+    __slots__ = ("_args", "_binding", "_method", "_options", "_quick", "_receiver", "_was_drawn")
 
     def __init__(
         self,
@@ -41,22 +55,30 @@ class Generator(Generic[T_co]):
         """
         if bind is None or not method:
             raise not_callable(self, "a factory such as Gen.integer(0, 9), or from_type(int)")
-        self._bind = bind
+        self._binding = bind
         self._receiver = receiver
         self._method = method
         self._args = args
         self._options = options
-        # The small generators that `flat_map` functions make anew for every draw have this: it
-        # draws one value without binding, in a third of the time, and with the same choices.
-        self._once: Callable[[Source], T_co] | None = None
+        self._quick: Quick | None = None  # those that have one skip `__init__`, and most of this
+        self._was_drawn = False
+
+    @property
+    def _bind(self) -> Bind[T_co]:
+        return MethodType(self._quick.bind, self) if self._quick else self._binding
 
     def _draw(self, source: Source) -> T_co:
         """One value, in the middle of a case."""
-        if once := self._once:
-            return once(source)
-        # What was bound under `resize` must not hide that the check's own size matters.
-        bind = self._bind
-        value: T_co = source.bind_once((bind, source.size, source.size_was_used), bind)()
+        value: T_co
+        if quick := self._quick:
+            value = quick.draw(self, source)
+        elif self._was_drawn:
+            # What was bound under `resize` must not hide that the check's own size matters.
+            bind = self._binding
+            value = source.bind_once((bind, source.size, source.size_was_used), bind)()
+        else:
+            self._was_drawn = True  # most are never drawn again, and would only fill the cache
+            value = self._binding(source)()
         return value
 
 
@@ -67,69 +89,6 @@ def nothing(source: Source) -> Draw[Any]:
         raise Skip
 
     return draw
-
-
-class _Constructor(classmethod):  # type: ignore[type-arg]
-    """A static or class method that an instance refuses, since `a.one_of(b)` would drop `a`."""
-
-    def __init__(self, name: str, method: Any) -> None:
-        super().__init__(method.__func__)
-        self._name, self._method = name, method
-
-    def __get__(self, instance: object, owner: Any = None) -> Any:
-        if instance is None:
-            return self._method.__get__(None, owner)
-        name = self._name
-
-        def refuse(*args: object, **options: object) -> NoReturn:
-            raise TypeError(
-                f"{name} makes a new generator, and would ignore the one it was called on: "
-                f"{instance!r}.\nHint: call {owner.__name__}.{name}(...), "
-                "and pass it every generator that it needs."
-            )
-
-        return refuse
-
-
-# What to write for the names in Vavr and Hypothesis that have no namesake here.
-_INSTEAD = {
-    "apply": "use .sample(n, size=size) to get values",
-    "distinct": "use Arbitrary.list(generator, unique=True)",
-    "distinctBy": "use Arbitrary.list(generator, unique_by=key)",
-    "example": "use .sample(1)[0]",
-    "flatmap": "propcheck calls it flat_map",
-    "intersperse": "draw a list of Gen.tuple(a, b), and flatten it with .map()",
-    "localDateTime": "propcheck calls it Gen.datetime",
-    "ofAll": "every Gen is an Arbitrary already, and Gen.choose(values) picks one of some values",
-}
-
-
-def missing(owner: object, name: str) -> AttributeError:
-    error = no_attribute(owner, name)
-    subclasses: list[type] = owner.__subclasses__() if isinstance(owner, type) else []
-    homes = [f"it is {cls.__name__}.{name}" for cls in subclasses if name in vars(cls)]
-    if hint := _INSTEAD.get(name, "".join(homes[:1])):
-        error.args = (f"{str(error).splitlines()[0]}\nHint: {hint}.",)
-    return error
-
-
-class GeneratorClass(type):
-    """The metaclass of the public generators, which is there to explain mistakes."""
-
-    def __init__(cls, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        for name, member in list(vars(cls).items()):
-            if isinstance(member, staticmethod | classmethod) and not name.startswith("_"):
-                setattr(cls, name, _Constructor(name, member))
-
-    @property
-    def _class(cls) -> Any:
-        return cls
-
-    if not TYPE_CHECKING:  # or type checkers would take any name for an attribute
-
-        def __getattr__(cls, name):
-            raise AttributeError(name) if name.startswith("_") else missing(cls, name)
 
 
 def need_generator(call: str, value: object, role: str = "a generator") -> Bind[Any]:
@@ -171,9 +130,15 @@ def need_order(call: str, low: Any, high: Any) -> None:
         raise out_of_order(call, low, high)
 
 
-def location_of(what: str) -> Location:
-    """Where the user's code is making a filter or a unique collection."""
-    frame = sys._getframe(2)
+def users_frame() -> FrameType:
+    """The innermost one that is not propcheck's."""
+    frame = sys._getframe(1)
     while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE):
         frame = frame.f_back
+    return frame
+
+
+def location_of(what: str) -> Location:
+    """Where the user's code is making a filter or a unique collection."""
+    frame = users_frame()
     return Location(what, frame.f_code.co_filename, frame.f_lineno, frame.f_lasti)

@@ -1,4 +1,4 @@
-"""A `random.Random` whose numbers are choices, so that what is made from them shrinks."""
+"""Generated functions, and a `random.Random` whose numbers are choices."""
 
 from __future__ import annotations
 
@@ -34,6 +34,9 @@ class PureFunction(Generic[T]):
         if number == len(self._calls):
             self._calls.append(fresh(call))
         return fresh(self._outputs[number % len(self._outputs)])
+
+    def __deepcopy__(self, memo: object) -> PureFunction[T]:
+        return self  # a copy would hand out the same outputs to other arguments
 
     def _answers(self) -> Iterator[str]:
         for number, (args, kwargs) in enumerate(self._calls):

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 _MOST_NESTED = 10 * MOST_ITEMS  # for the product of the `min_size`s of nested collections
 _FEW = 30  # collections that need no more items than this are too cheap to watch as they draw
-_REQUIRED = object()  # the key, in a source, of the product for the enclosing collections
+_REQUIRED = "min_size"  # the key, in a source, of the product for the enclosing collections
 _ABSENT = object()
 
 
@@ -41,6 +41,9 @@ class Sizes(NamedTuple):
         if item is nothing:
             return nothing if self.low else lambda source: source.span(Span.FIELDS, list)
 
+        if self.low < 2:
+            return lambda source: collect(source, item(source), *self.at(source))
+
         def within(source: Source, action: Callable[[], Any]) -> Any:
             outer = source.shared.get(_REQUIRED, 1)
             source.shared[_REQUIRED] = outer * self.low
@@ -50,7 +53,7 @@ class Sizes(NamedTuple):
                 source.shared[_REQUIRED] = outer
 
         def bind(source: Source) -> Draw[list[T]]:
-            inner = item(source) if self.low < 2 else within(source, partial(item, source))
+            inner = within(source, partial(item, source))
             draw = collect(source, inner, *self.at(source))
             # An item that is a `flat_map` binds its own collections only as it draws.
             return draw if self.low <= _FEW else partial(within, source, draw)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
@@ -14,13 +15,15 @@ from propcheck.engine._source import Draw, GenerationError, Rejected, Source, Sp
 from propcheck.generators._base import (
     Bind,
     Generator,
+    Quick,
     composing,
     location_of,
     need_generator,
     nothing,
+    users_frame,
 )
 from propcheck.generators._copy import look
-from propcheck.generators._recursion import Script
+from propcheck.generators._recursion import nested, script_key
 from propcheck.generators._same import PLAIN, same
 from propcheck.reporting._show import show
 
@@ -28,6 +31,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 _REFUSED: Any = object()
+_shared_at = Counter[tuple[str, int]]()  # how often each top-level call of `shared` has run
 _is_accepted = partial(is_not, _REFUSED)
 
 
@@ -61,13 +65,12 @@ def peeked(inner: Bind[T], action: Callable[[T], object]) -> Bind[T]:
 
 def flat_mapped(inner: Bind[T], f: Callable[[T], Generator[U]]) -> Bind[U]:
     def bind(source: Source) -> Draw[U]:
-        first, key = inner(source), Script.key(f)
+        first, key = inner(source), script_key(f)
 
         def draw(is_nested: bool = False) -> U:
             running = source.shared
             if key in running and not is_nested:
-                value: U = running[key].nested(Script(f), source, nested)
-                return value
+                return nested(source, key, (f, ()), again)
             second = f(first())
             if not isinstance(second, Generator):
                 raise TypeError(
@@ -75,17 +78,17 @@ def flat_mapped(inner: Bind[T], f: Callable[[T], Generator[U]]) -> Bind[U]:
                     f"but it returned {show(second)}.\n"
                     "Hint: use map for a function that returns a plain value."
                 )
-            if once := second._once:
-                return once(source)
+            if quick := second._quick:
+                return quick.draw(second, source)  # type: ignore[no-any-return]
             if is_nested:
                 return second._draw(source)
-            running[key] = Script(f)
+            running[key] = f, ()
             try:
                 return second._draw(source)
             finally:
                 del running[key]
 
-        nested = partial(draw, True)
+        again = partial(draw, True)
         return source.span(Span.SCRIPT, draw)
 
     return nothing if inner is nothing else bind
@@ -127,9 +130,24 @@ def none_of(values: Sequence[object]) -> Callable[[object], bool]:
     return is_allowed
 
 
+def _own_key() -> Hashable:
+    """A key that no other generator has, but that a worker's import of the same module repeats."""
+    frame = users_frame()
+    if frame.f_locals is not frame.f_globals:
+        return object()
+    place = frame.f_code.co_filename, frame.f_lasti
+    _shared_at[place] += 1
+    return place, _shared_at[place]
+
+
 def shared(inner: Bind[T], key: Hashable) -> Bind[T]:
-    # A later use makes no choice, and its empty span keeps the parts around it in step.
-    return lambda source: source.span(Span.FIELDS, source.share((shared, key), inner(source)))
+    name = shared, _own_key() if key is None else key
+
+    def bind(source: Source) -> Draw[T]:
+        # A later use makes no choice, and its empty span keeps the parts around it in step.
+        return source.span(Span.FIELDS, source.share(name, inner(source)))
+
+    return nothing if inner is nothing else bind
 
 
 def resized(inner: Bind[T], size: int) -> Bind[T]:
@@ -146,7 +164,7 @@ def resized(inner: Bind[T], size: int) -> Bind[T]:
         draw = at_size(lambda: inner(source))
         return lambda: at_size(draw)
 
-    return bind
+    return nothing if inner is nothing else bind
 
 
 def sized(f: Callable[[int], Generator[T]]) -> Bind[T]:
@@ -155,7 +173,7 @@ def sized(f: Callable[[int], Generator[T]]) -> Bind[T]:
 
 
 def frozen(inner: Bind[T]) -> Bind[T]:
-    return lambda source: source.span(Span.FROZEN, inner(source))
+    return nothing if inner is nothing else lambda source: source.span(Span.FROZEN, inner(source))
 
 
 def shrunk_by(inner: Bind[T], candidates: Callable[[T], Iterable[T]]) -> Bind[T]:
@@ -176,7 +194,7 @@ def shrunk_by(inner: Bind[T], candidates: Callable[[T], Iterable[T]]) -> Bind[T]
 
         return source.span(Span.FIELDS, draw)
 
-    return bind
+    return nothing if inner is nothing else bind
 
 
 def weighted(weights: Sequence[float], binds: Sequence[Bind[T]]) -> Bind[T]:
@@ -260,13 +278,33 @@ def tuples(call: str, generators: Iterable[object]) -> Bind[tuple[Any, ...]]:
     return fields([need_generator(call, generator) for generator in generators])
 
 
-def tuple_once(parts: Sequence[Callable[[Source], Any]], source: Source) -> tuple[Any, ...]:
+def _draw_tuple(generator: Any, source: Source) -> tuple[Any, ...]:
     source.open(Span.FIELDS)
     values: tuple[Any, ...] = ()
-    for once in parts:
-        values += (once(source),)
+    for part in generator._args:
+        values += (part._quick.draw(part, source),)
     source.close()
     return values
+
+
+def _draw_between(generator: Any, source: Source) -> int:
+    low, high = generator._args
+    return source.one_integer(low, high)
+
+
+def _draw_mapped(generator: Any, source: Source) -> Any:
+    inner = generator._receiver
+    return generator._args[0](inner._quick.draw(inner, source))
+
+
+# A constant takes a choice, so as to be no simpler than others. Tuples and maps are quick only if
+# their parts are, so no quick generator can contain itself.
+CONSTANT = Quick(
+    lambda g, source: source.item(g._args), lambda g, source: g._args[source.one_integer(0, 0)]
+)
+BETWEEN = Quick(lambda g, source: source.integer(*g._args), _draw_between)
+MAPPED = Quick(lambda g, source: mapped(g._receiver._bind, *g._args)(source), _draw_mapped)
+TUPLE = Quick(lambda g, source: tuples("tuple", g._args)(source), _draw_tuple)
 
 
 def built(
@@ -288,39 +326,37 @@ def built(
     return nothing if parts is nothing else bind
 
 
-def composed(
-    f: Callable[..., T], args: tuple[Any, ...] = (), named: Mapping[str, Any] | None = None
-) -> Bind[T]:
-    key, options = Script.key(f), named or {}
-    inputs = (*args, *options.values())
+def _run(f: Callable[..., T], args: Sequence[Any], named: Mapping[str, Any], source: Source) -> T:
+    is_running = True
 
+    def draw(generator: Generator[U]) -> U:
+        if not is_running:
+            raise GenerationError(
+                "draw was called after the function given to compose had returned.\n"
+                "Hint: draw everything first, in a list and not a generator expression."
+            )
+        if not isinstance(generator, Generator):
+            need_generator("draw", generator)
+        return generator._draw(source)
+
+    outer = composing.set(draw)
+    try:
+        return f(draw, *args, **named)
+    finally:
+        composing.reset(outer)
+        is_running = False
+
+
+def composed(f: Callable[..., T], args: Sequence[Any], named: Mapping[str, Any]) -> Bind[T]:
     def bind(source: Source) -> Draw[T]:
-        def run() -> T:
-            is_running = True
-
-            def draw(generator: Generator[U]) -> U:
-                if not is_running:
-                    raise GenerationError(
-                        "draw was called after the function given to compose had returned.\n"
-                        "Hint: draw everything first, in a list and not a generator expression."
-                    )
-                if not isinstance(generator, Generator):
-                    need_generator("draw", generator)
-                return generator._draw(source)
-
-            outer = composing.set(draw)
-            try:
-                return f(draw, *args, **options)
-            finally:
-                composing.reset(outer)
-                is_running = False
+        key, call = script_key(f), (f, (*args, *named.values()))
+        run = partial(_run, f, args, named, source)
 
         def script() -> T:
             running = source.shared
             if key in running:
-                value: T = running[key].nested(Script(f, inputs), source, run)
-                return value
-            running[key] = Script(f, inputs)
+                return nested(source, key, call, run)
+            running[key] = call
             try:
                 return run()
             finally:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import copyreg
 import itertools
+import sys
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -63,6 +64,15 @@ def _is_fixed(kind: type) -> bool:
         return False
     module = kind.__module__.partition("._")[0]
     return module in _FIXED_MODULES or "sentinel" in kind.__name__.lower()
+
+
+@by_type
+def _is_ordinary(kind: type) -> bool:
+    """Whether its instances are a `__dict__` and no more, which makes them quick to copy."""
+    hooks = {"__slots__", "__new__", "__del__", "__deepcopy__", "__reduce__", "__reduce_ex__"}
+    hooks |= {"__getstate__", "__setstate__"}
+    is_plain = all(hooks.isdisjoint(vars(base)) for base in kind.__mro__[:-1])
+    return is_plain and "__dict__" in dir(kind) and "__weakref__" in dir(kind)
 
 
 def _has_identity(kind: type) -> bool:
@@ -147,18 +157,16 @@ class _Copier:
 
     def _rebuilt(self, value: Any) -> Any:
         kind = type(value)
+        if _is_ordinary(kind) and (attributes := vars(value)):
+            twin = self.memo[id(value)] = object.__new__(kind)
+            vars(twin).update(zip(attributes, self._parts(attributes.values()), strict=True))
+            return twin
         if kind is _Tee:
             return value.__copy__()
-        if table_kind(kind) in ("DataFrame", "Series"):
-            # Their own deep copy shares the objects in their cells.
-            is_whole = all(
-                dtype != "O" for dtype in getattr(value.dtypes, "values", [value.dtypes])
-            )
-        else:
-            # pydantic's own would copy the sentinels in a model.
-            is_whole = hasattr(kind, "__deepcopy__") and not hasattr(kind, "model_fields")
-        if is_whole:
-            return value.__deepcopy__(self.memo)
+        if table_kind(kind):
+            return self._table(value)
+        if hasattr(kind, "__deepcopy__") and not hasattr(kind, "model_fields"):
+            return value.__deepcopy__(self.memo)  # pydantic's would copy the sentinels in a model
         if (recipe := _recipe(value)) is None or self.is_sentinel(value, recipe):
             return value
         make, args, state, items, pairs = recipe
@@ -172,6 +180,20 @@ class _Copier:
             twin.append(item)
         for key, item in self._parts(pairs):
             twin[key] = item
+        return twin
+
+    def _table(self, value: Any) -> Any:
+        """Their own copies share the objects in their cells."""
+        kind = table_kind(type(value))
+        twin = self.memo[id(value)] = value.copy("K") if kind == "ndarray" else value.copy()
+        if kind == "ndarray" and value.dtype == object:
+            for index, cell in sys.modules["numpy"].ndenumerate(value):
+                twin[index] = self.part(cell)
+        elif kind == "Series" and value.dtype == object:
+            return type(value)(self.part(value.to_numpy()), twin.index, object, value.name)
+        elif kind == "DataFrame":
+            for at in [at for at, dtype in enumerate(value.dtypes) if dtype == "O"]:
+                twin.isetitem(at, self.part(value.iloc[:, at]))
         return twin
 
     @staticmethod

@@ -41,13 +41,18 @@ _LONGEST_EMAIL = 254
 _VERSION_BITS, _VARIANT_BITS = 76, 62  # where in a UUID they begin
 
 
+def _text(call: str, pattern: str, shortest: str, max_size: int | None) -> Bind[str]:
+    most = None if max_size is None else need_count(call, "max_size", max_size, len(shortest))
+    return matches(pattern, max_size=most)
+
+
 def domains(max_size: int | None) -> Bind[str]:
-    return matches(_DOMAIN, max_size=max_size, call="Gen.domain")
+    return _text("Gen.domain", _DOMAIN, "a.io", max_size)
 
 
 def emails(max_size: int | None) -> Bind[str]:
-    most = _LONGEST_EMAIL if max_size is None else need_count("Gen.email", "max_size", max_size)
-    return matches(_EMAIL, max_size=min(most, _LONGEST_EMAIL), call="Gen.email")
+    is_roomy = max_size is None or need_count("Gen.email", "max_size", max_size) > _LONGEST_EMAIL
+    return _text("Gen.email", _EMAIL, "a@a.io", _LONGEST_EMAIL if is_roomy else max_size)
 
 
 def urls(schemes: Any, max_size: int | None) -> Bind[str]:
@@ -58,7 +63,8 @@ def urls(schemes: Any, max_size: int | None) -> Bind[str]:
             f"Gen.url got schemes={show(schemes)}.\nHint: name one or more, as in ['https', 'ftp']."
         )
     scheme = "|".join(re.escape(str(name)) for name in names)
-    return matches(f"(?:{scheme}){_AFTER_SCHEME}", max_size=max_size, call="Gen.url")
+    shortest = f"{min(map(str, names), key=len)}://a.io"
+    return _text("Gen.url", f"(?:{scheme}){_AFTER_SCHEME}", shortest, max_size)
 
 
 def uuids(version: object) -> Bind[UUID]:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from operator import is_not
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from propcheck.engine._source import Draw, Source, Span
 from propcheck.generators._base import Bind, Generator, location_of, need_generator
 
 T = TypeVar("T")
+Call: TypeAlias = tuple[object, tuple[object, ...]]  # a function and its arguments
 
 # A function that recurses with other arguments probably stops by itself, so it is left alone
 # until it has gone this deep, or has been called this often for one value.
@@ -93,41 +94,39 @@ def recursive(
     return bind
 
 
-class Script:
-    """A user's function that draws as it goes, and so may turn out to draw from itself.
+def script_key(function: object) -> int:
+    """A function that draws as it goes may turn out to draw from itself.
 
-    While one runs, it is in `source.shared` under its `key`.
+    So while it runs, it and its arguments are in `source.shared` under this key.
     """
+    return id(getattr(function, "__code__", function))
 
-    __slots__ = ("_args", "_calls", "_depth", "_function", "_is_bounded")
 
-    def __init__(self, function: object, args: tuple[object, ...] = ()) -> None:
-        self._function, self._args = function, args
-        self._depth = self._calls = 0
-        self._is_bounded = False
+def _inputs(function: object, args: tuple[object, ...]) -> list[int]:
+    closure, defaults = (getattr(function, name, ()) for name in ("__closure__", "__defaults__"))
+    return [*map(id, (*(closure or ()), *(defaults or ()), *args))]
 
-    @staticmethod
-    def key(function: object) -> int:
-        return id(getattr(function, "__code__", function))
 
-    def _inputs(self) -> list[int]:
-        closure, defaults = (
-            getattr(self._function, n, ()) for n in ("__closure__", "__defaults__")
-        )
-        return [*map(id, (*(closure or ()), *(defaults or ()), *self._args))]
+class _Recursion:
+    """Takes the place of a function's outermost call, once there has been another inside it."""
 
-    def nested(self, inner: Script, source: Source, draw: Draw[T]) -> T:
-        """Run `inner`, which has this script's code, as one level of a recursive value."""
-        self._calls += 1
-        self._is_bounded = (
-            self._is_bounded
-            or self._depth >= _FREE_DEPTH
-            or self._calls > _FREE_CALLS
-            or inner._inputs() == self._inputs()
-        )
-        level = source.node(self, draw) if self._is_bounded else source.span(Span.NODE, draw)
-        self._depth += 1
-        try:
-            return level()
-        finally:
-            self._depth -= 1
+    def __init__(self, call: Call) -> None:
+        self.call, self.inputs = call, _inputs(*call)
+        self.depth = self.calls = 0
+        self.is_bounded = False
+
+
+def nested(source: Source, key: int, call: Call, draw: Draw[T]) -> T:
+    """`draw()`, for a call of a function that is running already, as a level of a tree."""
+    if not isinstance(outer := source.shared[key], _Recursion):
+        outer = source.shared[key] = _Recursion(outer)
+    outer.calls += 1
+    if not outer.is_bounded:
+        is_large = outer.depth >= _FREE_DEPTH or outer.calls > _FREE_CALLS
+        outer.is_bounded = is_large or _inputs(*call) == outer.inputs
+    level = source.node(key, draw) if outer.is_bounded else source.span(Span.NODE, draw)
+    outer.depth += 1
+    try:
+        return level()
+    finally:
+        outer.depth -= 1

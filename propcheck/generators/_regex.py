@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache, partial
 from itertools import groupby
 from math import inf
@@ -22,7 +22,7 @@ from propcheck.engine._source import Draw, Source, Span
 from propcheck.generators import _regex_parts as parts
 from propcheck.generators import _unicode as unicode
 from propcheck.generators._base import MOST_ITEMS, Bind
-from propcheck.generators._collections import sizes
+from propcheck.generators._collections import Sizes, sizes
 from propcheck.generators._combinators import filtered
 from propcheck.generators._regex_parts import Assertion, Part, Writer
 from propcheck.generators._text import Chars
@@ -208,19 +208,88 @@ class _Translator:
         return parts.in_order(made), low, high
 
 
-def _refusal(call: str, pattern: object, reason: str, hint: str) -> ValueError:
-    return ValueError(f"{call} cannot generate {show(pattern)}: {reason}.\nHint: {hint}.")
+def _refusal(pattern: object, reason: str, hint: str) -> ValueError:
+    return ValueError(f"Gen.regex cannot generate {show(pattern)}: {reason}.\nHint: {hint}.")
 
 
-def _within(call: str, chars: Bind[str] | None, pattern: object) -> Alphabet | None:
+def _between(low: int, high: Bound) -> str:
+    return f"{low} or more" if high == inf else f"{low} to {high}"
+
+
+def _within(chars: Bind[str] | None, pattern: object) -> Alphabet | None:
     if chars is None:
         return None
     if not isinstance(chars, Chars) or isinstance(getattr(pattern, "pattern", pattern), bytes):
         raise TypeError(
-            f"{call} needs chars= to be a plain Gen.char(...), and the pattern to be text.\n"
+            "Gen.regex needs chars= to be a plain Gen.char(...), and the pattern to be text.\n"
             "Hint: Gen.char takes exclude=, and Gen.char(categories=[], include='abc') is a few."
         )
     return chars.alphabet
+
+
+class _Matches:
+    """A `Bind` of matching text, or of `None` where an attempt missed."""
+
+    def __init__(
+        self,
+        pattern: Any,
+        fullmatch: bool,
+        lengths: Sizes,
+        within: Alphabet | None,
+        dialect: Dialect | None,
+    ) -> None:
+        self._arguments = pattern, fullmatch, lengths, within, dialect
+        try:
+            compiled: re.Pattern[Any] = re.compile(pattern)
+            translator = _Translator(compiled, dialect, within)
+            whole, low, high = translator.whole(compiled.flags, fullmatch=fullmatch)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(
+                f"Gen.regex cannot read {show(pattern)}: {error}.\nHint: try it with re.compile."
+            ) from None
+        except _Impossible:
+            reason = "it has a character class that nothing matches, or a test that never holds"
+            raise _refusal(pattern, reason, "correct the pattern, or widen chars=") from None
+        low, high = max(low, lengths.low), high if lengths.high is None else min(high, lengths.high)
+        if max(whole.steps, low) > MOST_ITEMS:
+            reason = f"it needs more than {MOST_ITEMS:,} repeats or characters, which is the limit"
+            raise _refusal(pattern, reason, "generate a short piece, and repeat it with .map()")
+        if max(low, whole.least) > min(high, whole.most):
+            reason = f"it matches {_between(whole.least, whole.most)} characters, and {_between(low, high)} are needed"
+            raise _refusal(pattern, reason, "change min_size, max_size or the pattern")
+        self._whole, self._low, self._high, self._dialect = whole, low, high, dialect
+        self._is_bytes = isinstance(compiled.pattern, bytes)
+        self._match = compiled.fullmatch if fullmatch else compiled.search
+        self._needs_matching = translator.needs_matching
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Matches, self._arguments  # its assertions were compiled from no text
+
+    def _holds(self, writer: Writer, text: str, value: str | bytes) -> object:
+        if self._dialect:
+            return self._dialect.accepts(text)
+        if not writer.assertions or all(
+            each.pattern.match(text, at) for at, each in writer.assertions
+        ):
+            return not self._needs_matching or self._match(value)
+        return len(text) <= _SHORT and self._match(value)  # in some way other than it was written
+
+    def __call__(self, source: Source) -> Draw[Any]:
+        writer = Writer(source)
+        write = writer.draw_of(self._whole, self._low, self._high)
+
+        def draw() -> str | bytes | None:
+            writer.begin()
+            write()
+            text = "".join(writer.pieces)
+            if not self._low <= len(text) <= self._high:
+                return None
+            if writer.assertions:
+                text = writer.mended(text)
+            value = text.encode("latin-1") if self._is_bytes else text
+            return value if self._holds(writer, text, value) else None
+
+        return source.span(Span.FIELDS, draw)
 
 
 def matches(
@@ -231,61 +300,13 @@ def matches(
     max_size: int | None = None,
     chars: Bind[str] | None = None,
     dialect: Dialect | None = None,
-    call: str = "Gen.regex",
 ) -> Bind[Any]:
     if not isinstance(pattern, str | bytes | re.Pattern):
         raise TypeError(
-            f"{call} needs a pattern, but got {show(pattern)}.\n"
+            f"Gen.regex needs a pattern, but got {show(pattern)}.\n"
             "Hint: pass a str, bytes, or the result of re.compile."
         )
-    lengths, within = sizes(call, min_size, max_size), _within(call, chars, pattern)
-    try:
-        compiled: re.Pattern[Any] = re.compile(pattern)
-        translator = _Translator(compiled, dialect, within)
-        whole, low, high = translator.whole(compiled.flags, fullmatch=fullmatch)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(
-            f"{call} cannot read {show(pattern)}: {error}.\nHint: try it with re.compile."
-        ) from None
-    except _Impossible:
-        reason = "it has a character class that nothing matches, or an assertion that never holds"
-        raise _refusal(call, pattern, reason, "correct the pattern, or widen chars=") from None
-    low, high = max(low, lengths.low), high if lengths.high is None else min(high, lengths.high)
-    if max(whole.steps, low) > MOST_ITEMS:
-        reason = f"it needs more than {MOST_ITEMS:,} repeats or characters, which is the limit"
-        raise _refusal(call, pattern, reason, "generate a short piece, and repeat it with .map()")
-    if max(low, whole.least) > min(high, whole.most):
-        reason = f"its matches have {whole.least} to {whole.most} characters, not {low} to {high}"
-        raise _refusal(call, pattern, reason, "change min_size, max_size or the pattern")
-
-    is_bytes = isinstance(compiled.pattern, bytes)
-    test = compiled.fullmatch if fullmatch else compiled.search
-    match: Callable[[str], object] = (lambda t: test(t.encode("latin-1"))) if is_bytes else test
-    needs_matching = translator.needs_matching
-
-    def is_match(writer: Writer, text: str) -> object:
-        if dialect:
-            return dialect.accepts(text)
-        if all(each.pattern.match(text, position) for position, each in writer.assertions):
-            return not needs_matching or match(text)
-        return len(text) <= _SHORT and match(text)  # in some way other than it was written
-
-    def bind(source: Source) -> Draw[Any]:
-        writer = Writer(source)
-        write = writer.draw_of(whole, low, high)
-
-        def draw() -> str | bytes | None:
-            writer.begin()
-            write()
-            text = "".join(writer.pieces)
-            if not low <= len(text) <= high:
-                return None
-            if any(each.wanted for _, each in writer.assertions):
-                text = writer.mended(text)
-            if (writer.assertions or needs_matching or dialect) and not is_match(writer, text):
-                return None
-            return text.encode("latin-1") if is_bytes else text
-
-        return source.span(Span.FIELDS, draw)
-
-    return filtered(bind, partial(is_not, None), f"pattern {show(compiled.pattern)}")
+    lengths, within = sizes("Gen.regex", min_size, max_size), _within(chars, pattern)
+    attempts = _Matches(pattern, fullmatch, lengths, within, dialect)
+    written = getattr(pattern, "pattern", pattern)
+    return filtered(attempts, partial(is_not, None), f"pattern {show(written)}")

@@ -70,7 +70,10 @@ class Writer:
 
     def mended(self, text: str) -> str:
         """Write what each lookaround wants over the text, where the classes there allow it."""
-        cells, assertions = self._cells(), self.assertions
+        assertions = self.assertions
+        if all(not each.wanted or each.pattern.match(text, at) for at, each in assertions):
+            return text
+        cells = self._cells()
         for position, (pattern, wanted, is_behind, reaches_end) in assertions:
             if wanted is None or pattern.match(text, position):
                 continue

@@ -40,6 +40,10 @@ def _arguments(method: Any, args: tuple[Any, ...], options: Mapping[str, Any], d
     return ", ".join(words)
 
 
+def _options(generator: Generator[Any]) -> Mapping[str, Any]:
+    return {} if generator._quick else generator._options
+
+
 def spell(generator: Generator[Any], depth: int = 0) -> str:
     if depth > _DEEPEST:
         return "..."
@@ -47,9 +51,9 @@ def spell(generator: Generator[Any], depth: int = 0) -> str:
     while generator._method != "|":
         receiver, name = generator._receiver, generator._method
         if name == "__call__":  # a `compose` function with arguments
-            arguments = _arguments(lambda: None, generator._args, generator._options, depth)
+            arguments = _arguments(lambda: None, generator._args, _options(generator), depth)
             return f"{_argument(receiver, depth)}({arguments}){calls}"
-        arguments = _arguments(getattr(receiver, name), generator._args, generator._options, depth)
+        arguments = _arguments(getattr(receiver, name), generator._args, _options(generator), depth)
         calls = f".{name}({arguments}){calls}"
         if isinstance(receiver, ModuleType):
             return calls.removeprefix(".")

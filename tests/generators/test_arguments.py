@@ -1,5 +1,6 @@
 """A bad argument raises at the call that got it, shows the value and gives a next step."""
 
+import functools
 import itertools
 import math
 from datetime import UTC, date, datetime, time, timedelta
@@ -52,6 +53,29 @@ WRONG_VALUES = [
     (lambda: Gen.ip_address(5), "Gen.ip_address", "version=5"),
     (lambda: Arbitrary.list(g, min_size=-1), "Arbitrary.list", "-1"),
     (lambda: Arbitrary.bytes(min_size=3, max_size=2), "Arbitrary.bytes", "max_size=2"),
+    (lambda: Gen.float(1, 1, exclude_min=True), "Gen.float", "exclude less"),
+    (lambda: Gen.float(math.inf, exclude_min=True), "Gen.float", "from inf"),
+    (lambda: Gen.float(1e-320, 1e-310, allow_subnormal=False), "Gen.float", "1e-320"),
+    (lambda: Gen.complex(width=32), "Gen.complex", "width=32"),
+    (lambda: Gen.complex(max_magnitude=-1), "Gen.complex", "-1"),
+    (lambda: Gen.decimal(places=10**9), "Gen.decimal", "the limit is 10,000"),
+    (lambda: Gen.decimal("1e999999999"), "Gen.decimal", "an exponent of 10,000"),
+    (lambda: Gen.fraction("1/3", "2/5", max_denominator=2), "Gen.fraction", "at least 3"),
+    (lambda: Gen.permutation(range(10**10)), "Gen.permutation", "the limit is 1,000,000"),
+    (lambda: Gen.subset(range(10**30)), "Gen.subset", "the limit is 1,000,000"),
+    (lambda: Gen.regex("a{1000000000}"), "Gen.regex", "1,000,000"),
+    (lambda: Gen.regex("x|(((a?){1000}){1000}){1000}"), "Gen.regex", "1,000,000"),
+    (lambda: Gen.regex("a{3,5}", min_size=6), "Gen.regex", "3 to 5 characters"),
+    (lambda: Gen.char("a", "b", exclude="ab"), "Gen.char", "not excluded"),
+    (lambda: Gen.char(exclude_categories="Xx"), "Gen.char", "'Xx'"),
+    (lambda: Gen.char(codec="hex"), "Gen.char", "codec='hex'"),
+    (lambda: Gen.uuid(9), "Gen.uuid", "version=9"),
+    (lambda: Gen.email(max_size=3), "Gen.email", "at least 6"),
+    (lambda: Gen.url(max_size=3), "Gen.url", "at least 11"),
+    (lambda: Gen.url(schemes=["http://"]), "Gen.url", "'http://'"),
+    (lambda: Gen.slice(-1), "Gen.slice", "-1"),
+    (lambda: Gen.fixed_dict({1: g}, optional={1: g}), "Gen.fixed_dict", "both"),
+    (lambda: Arbitrary.recursive(g, Gen.tuple, max_leaves=0), "Arbitrary.recursive", "at least 1"),
     (lambda: g.resize(-1), "resize", "-1"),
     (lambda: g.sample(-1), "sample", "-1"),
     (lambda: g.sample(size=-2), "sample", "-2"),
@@ -92,6 +116,13 @@ WRONG_TYPES = [
     (lambda: Arbitrary.function(1), "Arbitrary.function", "1"),
     (lambda: Arbitrary.recursive(g, lambda tree: [tree]), "Arbitrary.recursive", "returns a gen"),
     (lambda: Arbitrary.lazy(g), "Arbitrary.lazy", "wrap it in a lambda"),
+    (lambda: Gen.char(exclude=["ab"]), "Gen.char", "['ab']"),
+    (lambda: Gen.regex("a", chars=Gen.of("a")), "Gen.regex", "Gen.char"),
+    (lambda: Gen.fixed_dict([g]), "Gen.fixed_dict", "a dict of generators"),
+    (lambda: Gen.fixed_dict({"id": int}), "Gen.fixed_dict", "the key 'id'"),
+    (lambda: g.shared([]), "shared", "hashable"),
+    (lambda: Arbitrary.compose(lambda: 1), "Arbitrary.compose", "takes nothing"),
+    (lambda: Arbitrary.compose(lambda draw, n: n)(), "<lambda>()", "'n'"),
     (lambda: g.sample(seed="1"), "sample", "'1'"),
 ]
 
@@ -126,6 +157,53 @@ def test_a_function_is_needed(method):
 def test_a_constructor_is_refused_on_an_instance(gen, name):
     with pytest.raises(TypeError, match=f"{name} makes a new generator, and would ignore"):
         getattr(gen, name)(g)
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "hint"),
+    [
+        (Arbitrary, "localDateTime", "Gen.datetime"),
+        (Arbitrary, "ofAll", "Gen.choose"),
+        (Arbitrary, "float", "it is Gen.float"),
+        (Gen, "fromRandom", "calls it from_random"),
+        (g, "distinctBy", "unique_by=key"),
+        (g, "apply", ".sample"),
+        (Arbitrary.natural(), "intersperse", "flatten"),
+    ],
+)
+def test_another_librarys_name_leads_to_ours(owner, name, hint):
+    with pytest.raises(
+        AttributeError, match=f"^(Gen|Arbitrary) has no attribute '{name}'.\nHint: .*{hint}"
+    ):
+        getattr(owner, name)
+
+
+MILLION = Arbitrary.string(min_size=10**6)
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        Arbitrary.list(g, min_size=10**6),
+        Gen.tuple(g, MILLION).map(list),
+        g.flat_map(lambda n: MILLION),
+    ],
+)
+def test_nested_min_sizes_have_a_limit(item):
+    with pytest.raises(ValueError, match="need 1,000,000,000,000 items between them"):
+        Arbitrary.list(item, min_size=10**6).sample(1)
+
+
+@pytest.mark.parametrize("leaf", [g, Arbitrary.natural()])
+def test_a_generator_that_is_too_deep_says_so(leaf):
+    deep = functools.reduce(lambda inner, _: Gen.tuple(inner), range(5000), leaf)
+    with pytest.raises(RecursionError, match=r"nested more deeply .*\nHint"):
+        deep.sample(1)
+
+
+def test_a_constant_that_is_too_deep_says_so():
+    with pytest.raises(TypeError, match=r"nested more deeply .*\nHint"):
+        Gen.of(functools.reduce(lambda inner, _: (inner,), range(5000), []))
 
 
 @pytest.mark.parametrize("call", [Gen, lambda: Gen(int), lambda: Gen(0, 9)])

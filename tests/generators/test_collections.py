@@ -140,3 +140,9 @@ def test_a_report_shows_the_calls_of_a_function():
 
 def test_a_hashable_item_may_equal_an_unhashable_one():
     always(Arbitrary.list(Gen.of({1}, frozenset({1})), unique=True), lambda xs: len(xs) < 2)
+
+
+def test_fixed_dict():
+    gen = Gen.fixed_dict({"id": Gen.of(1)}, optional={"ok": Gen.boolean(), "no": Gen.nothing()})
+    assert every_value(gen) == [{"id": 1}, {"id": 1, "ok": False}, {"id": 1, "ok": True}]
+    assert repr(Gen.fixed_dict({"id": Gen.of(1)})) == "Gen.fixed_dict({'id': Gen.of(1)})"

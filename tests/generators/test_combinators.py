@@ -287,3 +287,29 @@ def test_repr_cuts_deep_nesting():
     for _ in range(1000):
         gen = Gen.tuple(gen)
     assert repr(gen) == "Gen.tuple(" * 21 + "..." + ")" * 21
+
+
+def test_compose_with_arguments():
+    @Arbitrary.compose
+    def between(draw, low, high=3):
+        """A number."""
+        return draw(Gen.choose(low, high))
+
+    assert every_value(between(2)) == [2, 3]
+    assert every_value(between(0, high=1)) == [0, 1]
+    assert repr(between(0, high=1).map(str)) == "between(0, high=1).map(str)"
+    assert between.__doc__ == "A number."
+
+
+def test_compose_with_only_defaults_is_a_generator_and_a_function():
+    gen = Arbitrary.compose(lambda draw, high=1: draw(Gen.choose(0, high)))
+    assert every_value(gen) == every_value(gen()) == [0, 1]
+    assert every_value(gen(2)) == [0, 1, 2]
+
+
+def test_a_generator_that_is_drawn_again_is_bound_only_once():
+    sizes = []
+    counted = Arbitrary.sized(lambda size: sizes.append(size) or Gen.of(size))
+    gen = Arbitrary.compose(lambda draw: (draw(counted), draw(counted.resize(3))))
+    assert set(gen.sample(50, size=7)) == {(7, 3)}
+    assert sizes.count(7) <= 3

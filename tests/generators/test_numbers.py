@@ -1,3 +1,4 @@
+import decimal
 import math
 import struct
 import sys
@@ -170,3 +171,61 @@ def test_the_simplest_fraction_has_the_least_denominator():
 
     bound = Gen.build(Fraction, Gen.choose(-40, 40), Gen.choose(20, 40))
     always(Gen.tuple(bound, bound), is_least, tries=20)
+
+
+@pytest.mark.parametrize(
+    ("options", "low", "high"),
+    [
+        ({"exclude_min": True}, 5e-324, 1.0),
+        ({"exclude_max": True}, 0.0, 1 - 2**-53),
+        ({"exclude_min": True, "exclude_max": True, "width": 16}, 2**-24, 1 - 2**-11),
+        ({"exclude_min": True, "allow_subnormal": False, "width": 32}, 2**-126, 1.0),
+    ],
+)
+def test_open_bounds(options, low, high):
+    values = Gen.float(0, 1, **options).sample(2000, seed=1)
+    assert (min(values), max(values)) == (low, high)
+
+
+def test_an_open_bound_leaves_out_both_zeros_or_an_infinity():
+    always(Gen.float(-1, 0.0, exclude_max=True), lambda x: x < 0)
+    always(Gen.float(-0.0, 1, exclude_min=True), lambda x: x > 0)
+    always(Gen.float(-math.inf, 0, exclude_min=True), math.isfinite)
+    always(Gen.float(allow_subnormal=False), lambda x: not 0 < abs(x) < 2**-1022)
+
+
+@pytest.mark.parametrize("precision", [2, 28])
+@pytest.mark.parametrize("high", ["1.26", "0." + "9" * 29])
+def test_the_decimal_context_has_no_say(precision, high):
+    with decimal.localcontext(prec=precision, traps=[decimal.FloatOperation, decimal.Inexact]):
+        floats = Gen.float(0.5, Decimal(high)).sample(500, seed=1)
+        decimals = Gen.decimal(Decimal("0.5"), Decimal(high), 30).sample(500, seed=1)
+    assert max(floats) <= Fraction(high) < math.nextafter(max(floats), 2)
+    assert max(decimals) == Decimal(high)
+
+
+def test_numpy_scalars_are_bounds():
+    np = pytest.importorskip("numpy")
+    assert every_value(Gen.choose(np.int8(126), np.uint8(128))) == [126, 127, 128]
+    for gen in (Gen.float, Gen.choose, Gen.fraction, Gen.decimal):
+        values = gen(np.int8(-128), np.float32(0.5)).sample(1000, seed=1)
+        assert (min(values), max(values)) == (-128, 0.5)
+    assert max(Gen.float(np.uint8(0), np.uint8(9)).sample(500, seed=1)) == 9
+
+
+def test_a_limit_on_the_denominator():
+    found = set(every_value(Gen.fraction("1/3", "2/3", max_denominator=5)))
+    assert found == set(map(Fraction, ["1/3", "2/5", "1/2", "3/5", "2/3"]))
+
+
+def test_complex_options():
+    always(Gen.complex(max_magnitude=2), lambda z: abs(z) <= 2)
+    always(Gen.complex(allow_nan=False, allow_infinity=False, width=64), lambda z: abs(z) < 1e39)
+
+
+def test_slices():
+    found = every_value(Gen.slice(2))
+    assert found[0] == slice(None)
+    assert {"ab"[each] for each in found} == {"", "a", "b", "ab", "ba"}
+    assert {each.step for each in found} == {None, -3, -2, -1, 1, 2, 3}
+    assert smallest(Gen.slice(5), lambda each: "abcde"[each] == "edcba") == slice(None, None, -1)

@@ -91,3 +91,53 @@ def test_a_base_case_may_come_from_halving_the_size():
 
     tree = Arbitrary.lazy(lambda: Arbitrary.sized(halved))
     always(tree, lambda value: nodes(value) == 31, size=8, tries=20)
+
+
+def test_leaves_are_bounded():
+    gen = Arbitrary.recursive(digits, Arbitrary.list, max_leaves=4)
+    always(gen, lambda tree: sum(map(str.isdigit, str(tree))) <= 4, tries=100)
+    sometimes(gen, lambda tree: sum(map(str.isdigit, str(tree))) == 4)
+    two = Arbitrary.recursive(Gen.of(0), lambda tree: Gen.tuple(tree, tree), max_leaves=2)
+    assert every_value(two, 7) == [0, (0, 0)]
+
+
+@Arbitrary.compose
+def binary(draw):
+    return (draw(binary), draw(binary)) if draw(Gen.boolean()) else None
+
+
+@Arbitrary.compose
+def counting(draw, level):
+    return tuple(draw(counting(level + 1)) for _ in range(draw(Gen.of(0, 2, 3, 4)))) or None
+
+
+def remade():
+    return Arbitrary.compose(
+        lambda draw: tuple(draw(remade()) for _ in range(draw(Gen.of(0, 2, 9)))) or None
+    )
+
+
+def chained():
+    return Gen.of(0, 2, 3).flat_map(lambda n: Gen.tuple(*[chained()] * n) if n else Gen.of(None))
+
+
+@pytest.mark.parametrize("gen", [binary, counting(0), remade(), chained()])
+def test_a_function_that_draws_itself_is_bounded(gen):
+    always(gen, lambda tree: nodes(tree) < 5000, tries=30)
+    sometimes(gen, lambda tree: depth(tree) > 5)
+    assert smallest(gen, lambda tree: depth(tree) > 1) == (None, (None, None))
+
+
+def test_a_function_that_ends_by_itself_is_left_alone():
+    @Arbitrary.compose
+    def chain(draw, length):
+        return [draw(Gen.of(0) | Gen.of(1)), *draw(chain(length - 1))] if length else []
+
+    always(chain(60), lambda bits: len(bits) == 60, tries=5)
+    assert 0.4 < sum(bits[-1] for bits in chain(12).sample(300, seed=1)) / 300 < 0.6
+
+
+def test_a_function_that_always_draws_itself():
+    gen = Arbitrary.compose(lambda draw: [draw(gen)])
+    with pytest.raises(GenerationError, match="no base case"):
+        gen.sample(1)

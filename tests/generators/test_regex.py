@@ -1,3 +1,4 @@
+import itertools
 import re
 import warnings
 
@@ -104,3 +105,78 @@ def test_any_text_is_refused_or_matched():
     pieces = Gen.choose([*r"ab()[]|*+?.-\{}1,", "(?", r"\1", r"\w", "(a)", "{2}", "(?>", "(?i)"])
     with warnings.catch_warnings(action="ignore"):  # `re` warns of sets that may change meaning
         always(Arbitrary.list(pieces, max_size=6).map("".join), is_sound, tries=150)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"(?!admin)[a-z]+",
+        r"^(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?=.*[@$!%*?&])[A-Za-z\d@$!%*?&]{8,}$",
+        r"(?=.{64}$)[a-f]+",
+        r"(?=.*needle)[a-z ]*",
+        r"(?=abc)\w+(?<=xyz)",
+        r"(?=(?:.*[A-Z]){3})(?=.*\.txt$)[\w.]{7,20}",
+        r"^(?=.{1,253}$)((?!-)[a-z0-9-]{1,63}(?<!-)\.)+[a-z]{2,6}$",
+        r"(?!.*(.)\1)[a-d]{4}",
+        r"(?=(a+))\1b",
+        r"(<)?\w+(?(1)>|;)",
+        r"(?=(a)?)(?(1)a|b)",
+        r"(?!)a|b|[^\s\S]",
+        rb"(?=.*\xff)(?!a)[a-z\xff]+\b",
+    ],
+)
+def test_lookarounds_and_conditions(pattern):
+    check = claim(lambda text: bool(re.fullmatch(pattern, text)), Gen.regex(pattern))
+    assert check.check(tries=50, seed=1).assert_satisfied().skipped == 0
+
+
+@pytest.mark.parametrize(
+    ("pattern", "simplest"),
+    [(r"\Bing\b", "aing"), (r"(?<=USD )\d", "USD 0"), (r"foo(?=bar)", "foobar"), (r"(?m)^a$", "a")],
+)
+def test_a_pattern_that_is_searched_for(pattern, simplest):
+    gen = Gen.regex(pattern, fullmatch=False)
+    always(gen, lambda text: bool(re.search(pattern, text)), tries=50)
+    assert smallest(gen) == simplest
+
+
+@pytest.mark.parametrize("fullmatch", [True, False])
+@pytest.mark.parametrize(("low", "high"), [(0, 3), (2, 4), (4, 4)])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *(
+            r"^a+$",
+            r"(ab|a)*b?",
+            r"(a*)*b",
+            r"\Aa+|b\Z",
+            r"(a+)\1",
+            r"(?s)a\b.*",
+            r"(?m)^a*$",
+            r"a*+ab|b+",
+        ),
+        *(r"(?=.*b)(?!b)\w+", r"(?=.{1,3}$)[a\n]*", r"(?:(a)|b)+(?(1)a|\n)", r".*(?<=ab)"),
+    ],
+)
+def test_every_match_is_enumerated_and_no_other_text(pattern, low, high, fullmatch):
+    chars = Gen.char(categories=[], include="ab\n")
+    gen = Gen.regex(pattern, fullmatch=fullmatch, min_size=low, max_size=high, chars=chars)
+    texts = ("".join(t) for n in range(low, high + 1) for t in itertools.product("ab\n", repeat=n))
+    expected = set(
+        filter(getattr(re.compile(pattern), "fullmatch" if fullmatch else "search"), texts)
+    )
+    assert set(every_value(gen, high)) == expected
+
+
+@pytest.mark.parametrize("pattern", [r"^[a-f0-9]+$", r"\w+@(\w+\.)+(com|org)", r"(abc|de)+"])
+@pytest.mark.parametrize("length", [9, 128, 1001])
+def test_a_length_is_met(pattern, length):
+    texts = Gen.regex(pattern, min_size=length, max_size=length).sample(5, seed=1)
+    assert [(len(text), bool(re.fullmatch(pattern, text))) for text in texts] == [
+        (length, True)
+    ] * 5
+
+
+@pytest.mark.parametrize("pattern", [r"\b([a-z]+ ?)+\b", r"(a+)+b|a+c", r"(?=.*7)(\w+\s?)*(?<!a)"])
+def test_a_pattern_that_backtracks_does_not_hang(pattern):
+    assert max(map(len, Gen.regex(pattern).sample(100, seed=1))) > 50

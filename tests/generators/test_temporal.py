@@ -1,5 +1,5 @@
 from datetime import UTC, date, datetime, time, timedelta
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 import pytest
 
@@ -113,3 +113,38 @@ def test_no_zone_data(monkeypatch):
     monkeypatch.setattr(_zones, "_ring", lambda: ([], []))
     with pytest.raises(ValueError, match="install the tzdata package"):
         Gen.timezone()
+
+
+@pytest.mark.parametrize("zone", ["Europe/London", "UTC", "Australia/Lord_Howe"])
+@pytest.mark.parametrize("change", [(2020, 10, 25, 1), (2020, 3, 29, 1), (2021, 4, 3, 15)])
+@pytest.mark.parametrize(
+    ("before", "after"), [(600, 600), (0, 0), (1, 0), (9000, 9000), (-60, 600)]
+)
+def test_aware_bounds_limit_the_instant_around_a_clock_change(zone, change, before, after):
+    middle, zone = datetime(*change, tzinfo=UTC).timestamp(), ZoneInfo(zone)
+    first, last = (datetime.fromtimestamp(middle + n, zone) for n in (-before, after))
+    offsets = [
+        m.timestamp() - middle for m in Gen.datetime(first, last, Gen.of(zone)).sample(150, seed=1)
+    ]
+    assert -before <= min(offsets) <= -before + (before + after) / 4
+    assert after - (before + after) / 4 <= max(offsets) <= after
+
+
+def test_every_instant_in_a_repeated_hour_is_reached():
+    zone = ZoneInfo("Europe/London")
+    gen = Gen.datetime(
+        datetime(2020, 10, 25, 1, 50, tzinfo=zone),
+        datetime(2020, 10, 25, 9, tzinfo=zone),
+        Gen.of(zone),
+    )
+    sometimes(gen, lambda moment: (moment.hour, moment.fold) == (1, 1) and moment.minute < 40)
+
+
+def test_times_with_zones():
+    gen = Gen.time(timezones=Gen.of(None, UTC))
+    assert smallest(gen, lambda clock: clock.tzinfo is not None) == time(tzinfo=UTC)
+
+
+def test_zones_are_those_that_python_lists():
+    found = {_zones._zone(position).key for position in range(len(_zones._ring()[0]))}
+    assert found == available_timezones() - {"localtime", "Factory", "posixrules"}
