@@ -45,6 +45,8 @@ def test_the_axes_of_a_dtype_join_the_shape():
         ("f4", np.isnan),
         ("f2", np.isneginf),
         ("f8", lambda a: (a == 0) & np.signbit(a)),
+        ("f4", lambda a: (a > 0) & (a < np.finfo("f4").smallest_normal)),
+        ("f4", lambda a: a == np.finfo("f4").max),
         ("c16", lambda a: np.isnan(a.imag)),
         ("M8[s]", np.isnat),
         ("U3", lambda a: np.char.str_len(a) == 3),
@@ -186,7 +188,7 @@ def test_one_bad_cell_of_a_large_array_is_isolated(where, seed):
 
     (array,) = claim(holds, arrays(int, (100, 100))).check(seed=seed).assert_falsified().sample
     assert array[array != 0].tolist() == [1000]
-    assert len(verdicts) - verdicts.index(False) < 250
+    assert len(verdicts) - verdicts.index(False) < 200
 
 
 def test_prove_tries_each_array_once():
@@ -299,3 +301,9 @@ def test_a_missing_extra_is_named(name):
     code = f"import sys; sys.modules[{name!r}] = None; import propcheck.{name}"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert run.stderr.endswith(f"Hint: pip install 'propcheck[{name}]'\n")
+
+
+def test_repr():
+    assert repr(arrays("i1", shapes(max_dims=2), unique=True)) == (
+        "arrays('i1', shapes(max_dims=2), unique=True)"
+    )
