@@ -17,8 +17,7 @@ from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any, Generic, Self, TypeVar
 from weakref import ref
 
-from propcheck.generators._same import PLAIN, by_type, table_kind
-from propcheck.generators._same import same as same
+from propcheck.generators._same import PLAIN, by_type, same, table_kind
 from propcheck.reporting._show import show
 
 T = TypeVar("T")
@@ -190,7 +189,8 @@ class _Copier:
             for index, cell in sys.modules["numpy"].ndenumerate(value):
                 twin[index] = self.part(cell)
         elif kind == "Series" and value.dtype == object:
-            return type(value)(self.part(value.to_numpy()), twin.index, object, value.name)
+            cells = self.part(value.to_numpy())
+            twin = self.memo[id(value)] = type(value)(cells, twin.index, object, value.name)
         elif kind == "DataFrame":
             for at in [at for at, dtype in enumerate(value.dtypes) if dtype == "O"]:
                 twin.isetitem(at, self.part(value.iloc[:, at]))

@@ -23,11 +23,10 @@ _INSTEAD = {
 def _missing(name: str, owner: object) -> NoReturn:
     cls = owner if isinstance(owner, type) else type(owner).__bases__[-1]
     subclasses: list[type] = [sub for sub in cls.__subclasses__() if not issubclass(sub, Instance)]
-    error = no_attribute(cls, name)
     homes = [f"it is {sub.__name__}.{name}" for sub in subclasses if name in vars(sub)]
     if hint := _INSTEAD.get(name, "".join(homes[:1])):
-        error.args = (f"{str(error).splitlines()[0]}\nHint: {hint}.",)
-    raise error
+        raise AttributeError(f"{cls.__name__!r} object has no attribute {name!r}.\nHint: {hint}.")
+    raise no_attribute(cls, name)
 
 
 def _refuse(generator: object, name: str, /, *args: object, **options: object) -> NoReturn:

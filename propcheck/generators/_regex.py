@@ -28,7 +28,6 @@ from propcheck.generators._regex_parts import Assertion, Part, Writer
 from propcheck.generators._text import Chars
 from propcheck.reporting._show import show
 
-_every_character = unicode.every_character
 _CLASSES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 _CLASSES |= {f"NOT_{name}": escape.upper() for name, escape in _CLASSES.items()}
 _LAST_BYTE, _LAST_CODE = 0xFF, 0x10FFFF
@@ -255,7 +254,8 @@ class _Matches:
             reason = f"it needs more than {MOST_ITEMS:,} repeats or characters, which is the limit"
             raise _refusal(pattern, reason, "generate a short piece, and repeat it with .map()")
         if max(low, whole.least) > min(high, whole.most):
-            reason = f"it matches {_between(whole.least, whole.most)} characters, and {_between(low, high)} are needed"
+            has, needs = _between(whole.least, whole.most), _between(low, high)
+            reason = f"it matches {has} characters, and {needs} are needed"
             raise _refusal(pattern, reason, "change min_size, max_size or the pattern")
         self._whole, self._low, self._high, self._dialect = whole, low, high, dialect
         self._is_bytes = isinstance(compiled.pattern, bytes)

@@ -121,14 +121,14 @@ def _same_parts(a: Any, b: Any) -> bool:
 
 
 def _holds_table(value: Any) -> bool:
-    """`[a] == [b]` is true of arrays with one equal cell, whatever their shapes."""
+    """`[a] == [b]` is true of arrays with one equal cell, whatever their shapes. `NA` raises."""
     if isinstance(value, dict):
         value = list(value.values())
     elif names := _compared_fields(type(value)):
         value = [getattr(value, name, None) for name in names]
     if isinstance(value, _SEQUENCES):
         return not PLAIN.issuperset(map(type, value)) and any(map(_holds_table, value))
-    return bool(table_kind(type(value)))
+    return bool(table_kind(type(value))) or type(value).__name__ == "NAType"
 
 
 def same(a: Any, b: Any) -> bool:
@@ -141,7 +141,7 @@ def same(a: Any, b: Any) -> bool:
     if kind or other_kind:
         return kind == other_kind and _same_tables(kind, a, b)
     if (missing := (_missing(a), _missing(b))) != ("", ""):
-        if isinstance(a, complex) and isinstance(b, complex):
+        if missing == ("nan", "nan") and (a.imag or b.imag):
             return same(a.real, b.real) and same(a.imag, b.imag)
         return missing[0] == missing[1]
     if "numpy" in sys.modules and _either_holds_table(a, b):

@@ -15,7 +15,6 @@ from propcheck.generators._collections import Sizes, lists
 from propcheck.generators._combinators import mapped
 from propcheck.reporting._show import show
 
-without_surrogates = unicode.without_surrogates
 _CATEGORIES = (
     "Cc Cf Cn Co Cs Ll Lm Lo Lt Lu Mc Me Mn Nd Nl No Pc Pd Pe Pf Pi Po Ps Sc Sk Sm So Zl Zp Zs"
 )

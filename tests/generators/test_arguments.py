@@ -173,7 +173,8 @@ def test_a_constructor_is_refused_on_an_instance(gen, name):
 )
 def test_another_librarys_name_leads_to_ours(owner, name, hint):
     with pytest.raises(
-        AttributeError, match=f"^(Gen|Arbitrary) has no attribute '{name}'.\nHint: .*{hint}"
+        AttributeError,
+        match=f"^'(Gen|Arbitrary)' object has no attribute '{name}'.\nHint: .*{hint}",
     ):
         getattr(owner, name)
 

@@ -44,6 +44,8 @@ def groups():
         [complex(nan(), 2)],
         [None],
         [pd.NA],
+        [[pd.NA]],
+        [{"a": pd.NA}],
         [pd.NaT, np.datetime64("NaT", "s")],
         [b"a", bytearray(b"a")],
         [[1], [1.0]],

@@ -3,7 +3,6 @@ import dataclasses
 from typing import NamedTuple
 
 import attrs
-import numpy as np
 import pydantic
 import pytest
 
@@ -96,10 +95,15 @@ def test_records_show_their_fields():
     assert show(Slotted()) == "Slotted(left=None)"
 
 
+class Grid:
+    def __repr__(self):
+        return "grid([[1, 0],\n      [0, 1]])"
+
+
 def test_a_repr_of_its_own_is_respected():
     assert show(Custom(1)) == "mine"
     assert show(collections.Counter("aa")) == "Counter({'a': 2})"
-    assert show(np.eye(2)) == "array([[1., 0.], [0., 1.]])"
+    assert show(Grid()) == "grid([[1, 0], [0, 1]])"
 
 
 def test_no_addresses():
@@ -195,9 +199,9 @@ def test_an_unset_field_is_marked_in_inputs_but_not_in_comparisons():
 
 
 def test_a_repr_of_several_lines_stays_aligned():
-    assert list(assignments([("grid", np.eye(2))], 80)) == [
-        "grid = array([[1., 0.],",
-        "              [0., 1.]])",
+    assert list(assignments([("grid", Grid())], 80)) == [
+        "grid = grid([[1, 0],",
+        "             [0, 1]])",
     ]
 
 

@@ -1,3 +1,0 @@
-"""`Gen` lives beside `Arbitrary`."""
-
-from propcheck.generators._arbitrary import Gen as Gen
