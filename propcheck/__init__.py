@@ -20,24 +20,25 @@ _HOMES = {
     "Exhausted": "checking._result",
     "Extra": "hints._markers",
     "Falsified": "checking._result",
-    "FaultOutcome": "spec._fault_report",
-    "FaultReport": "spec._fault_report",
+    "FaultOutcome": "spec._faults",
+    "FaultReport": "spec._faults",
     "Filter": "hints._markers",
     "ForAll": "checking._property",
     "Gen": "generators._arbitrary",
     "GenerationError": "engine._source",
+    "LogReport": "spec._logs",
     "Machine": "machine._machine",
     "Property": "checking._property",
     "Range": "hints._markers",
     "Registry": "hints._registry",
     "Satisfied": "checking._result",
     "Spec": "spec._spec",
-    "SpecReport": "spec._spec_report",
-    "Step": "spec._trace",
+    "SpecReport": "spec._report",
+    "Step": "spec._report",
     "StoreWarning": "checking._store",
-    "Trace": "spec._trace",
+    "Trace": "spec._report",
     "VacuousCheckWarning": "checking._result",
-    "Violation": "spec._trace",
+    "Violation": "spec._report",
     "WorkerCrashed": "checking._outcome",
     "assume": "checking._case",
     "draw": "checking._case",
@@ -73,10 +74,10 @@ if TYPE_CHECKING:
     from propcheck.hints._resolve import from_type
     from propcheck.machine._blueprint import Saved
     from propcheck.machine._machine import Machine
-    from propcheck.spec._fault_report import FaultOutcome, FaultReport
+    from propcheck.spec._faults import FaultOutcome, FaultReport
+    from propcheck.spec._logs import LogReport
+    from propcheck.spec._report import SpecReport, Step, Trace, Violation
     from propcheck.spec._spec import Spec
-    from propcheck.spec._spec_report import SpecReport
-    from propcheck.spec._trace import Step, Trace, Violation
     from propcheck.testing._checked import checked
 else:
 
@@ -108,6 +109,7 @@ __all__ = [
     "ForAll",
     "Gen",
     "GenerationError",
+    "LogReport",
     "Machine",
     "Property",
     "Range",

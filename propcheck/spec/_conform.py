@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+import dis
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from time import monotonic
+from types import CodeType, FunctionType
 from typing import Any
 
 from propcheck.checking._outcome import is_assertion, is_interruption, skips_the_test
-from propcheck.checking._truth import passes
+from propcheck.checking._truth import SpecError, asserts, passes, with_helpers
 from propcheck.reporting._comparison import Watch
 from propcheck.reporting._progress import Progress
-from propcheck.spec._declarations import Definition
-from propcheck.spec._exploration import Exploration, Limits
-from propcheck.spec._moves import Broken
-from propcheck.spec._nodes import Nodes
-from propcheck.spec._semantics import Semantics
-from propcheck.spec._spec_report import SpecReport
-from propcheck.spec._trace import CONFORM, Step, Violation
-from propcheck.spec._walk import Walk, retrace
+from propcheck.spec._declarations import Broken, Definition
+from propcheck.spec._report import CONFORM, SpecReport, Step, Violation
+from propcheck.spec._search import Limits, Nodes, explore
+from propcheck.spec._step import Path, Semantics, retrace
+
+_CHECKING = ("check", "verify", "expect", "compare")
+_COMPARISONS = ("COMPARE_OP", "IS_OP", "CONTAINS_OP")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Implementation:
     create: Callable[[], Any]
     apply: Callable[[Any, Step[Any]], object]
     close: Callable[[Any], object] | None
+    _asserts: dict[type, bool] = field(default_factory=dict)  # whether `apply` does, by instance
 
     def follow(self, steps: list[Step[Any]]) -> tuple[int, Broken] | None:
         """Apply steps to a fresh instance. If it departs from them, say at which, and how."""
@@ -36,7 +39,9 @@ class Implementation:
                 for step in steps:
                     taken += 1
                     answer = self.apply(instance, step)
-                    if answer is not None and not passes(answer, "apply"):
+                    if answer is None:
+                        self._need_assertion(type(instance))
+                    elif answer is not True and not passes(answer, "apply"):
                         return taken, Broken(CONFORM)
             finally:
                 if self.close:
@@ -46,6 +51,39 @@ class Implementation:
                 raise
             return taken, Broken(CONFORM, error)
         return None
+
+    def _need_assertion(self, kind: type) -> None:
+        if kind not in self._asserts:
+            self._asserts[kind] = _asserts(self.apply, kind)
+        if not self._asserts[kind]:
+            raise SpecError(
+                "apply returned None and does not assert, so it compared nothing.\n"
+                "Hint: is a return missing? Return whether the implementation agrees with "
+                "step.after. If apply checks in some other way, end it with `return True`."
+            )
+
+
+def _asserts(apply: object, kind: type) -> bool:
+    """Whether `apply` or a helper makes an assertion, and it leaves no comparison unused."""
+    function = next(with_helpers(apply, 0), None)
+    if function is None or _drops_a_comparison(function.__code__):
+        return False
+    if asserts(function, type(getattr(apply, "__self__", apply))):
+        return True
+    # The implementation's own asserts know nothing of the spec, but a harness may have helpers.
+    return any(
+        isinstance(method := getattr(kind, name, None), FunctionType)
+        and (name.lstrip("_").startswith(_CHECKING) or "after" in method.__code__.co_names)
+        and asserts(method, kind)
+        for name in function.__code__.co_names
+    )
+
+
+def _drops_a_comparison(code: CodeType) -> bool:
+    return any(
+        one.opname in _COMPARISONS and other.opname == "POP_TOP"
+        for one, other in pairwise(dis.get_instructions(code))
+    )
 
 
 def _is_failure(error: BaseException) -> bool:
@@ -57,29 +95,27 @@ def _is_failure(error: BaseException) -> bool:
 def conform_everywhere(
     definition: Definition, implementation: Implementation, limits: Limits
 ) -> SpecReport[Any]:
-    started = monotonic()
-    exploration = Exploration(definition, limits)
-    report = exploration.run()
+    search, report = explore(definition, limits)
     if report.violation:
         return report
     with Progress("Conforming", total=report.transitions, enabled=limits.progress) as progress:
         for done, (route, steps) in enumerate(
-            _transitions(definition, exploration.nodes, report.is_closed)
+            _transitions(definition, search.nodes, report.is_closed)
         ):
             progress.update(done, f"depth {len(steps)}")
-            if monotonic() >= exploration.deadline:
+            if monotonic() >= limits.deadline:
                 report = replace(report, is_closed=False, _limit=f"time={limits.time}")
                 break
             if departure := implementation.follow(steps):
                 taken, broken = departure
-                walk, _ = retrace(definition, None, route[: taken + 1])
+                path, _ = retrace(definition, None, route[: taken + 1])
                 with Watch(implementation.apply, broken.error) as watch:
-                    again = implementation.follow(walk.steps)
+                    again = implementation.follow(path.steps)
                 compared = watch.lines if again and again[0] == taken else []
-                violation = Violation(CONFORM, walk.trace(), broken.error, compared)
+                violation = Violation(CONFORM, path.trace(), broken.error, _details=compared)
                 report = replace(report, is_closed=False, violation=violation)
                 break
-    return replace(report, elapsed=monotonic() - started, _has_implementation=True)
+    return replace(report, elapsed=monotonic() - limits.started, _has_implementation=True)
 
 
 def _transitions(
@@ -89,13 +125,13 @@ def _transitions(
     semantics = Semantics(replace(definition, requirements=()))
     done: set[Hashable] = set()
     for node in range(1, nodes.current + is_closed):
-        initial, *indices = nodes.route(node)
-        walk = Walk(semantics, initial)
-        for index in indices:
-            walk.advance(semantics.moves[index])
-        if (key := semantics.key(walk.state)) not in done:
+        route = nodes.route(node)
+        path = Path(semantics, definition.initial[route[0]])
+        for index in route[1:]:
+            path.advance(semantics.moves[index])
+        if (key := semantics.key(path.state)) not in done:
             done.add(key)
-            for move in walk.enabled():
-                after, _ = semantics.take(walk.state, 0, move)
-                last = Step(move.action.name, move.arg, walk.state, after)
-                yield [*walk.route, move.index], [*walk.steps, last]
+            for move in path.enabled():
+                after, _ = semantics.take(path.state, 0, move)
+                last = Step(move.action.name, move.arg, path.state, after)
+                yield [*route, move.index], [*path.steps, last]

@@ -1,12 +1,14 @@
-"""What a `Spec` is made of, as plain data."""
+"""What a `Spec` is made of. Each kind of requirement checks and counts itself."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Callable, Collection, Hashable, Iterable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
-from propcheck.checking._truth import truth
+from propcheck.checking._truth import passes, truth
+from propcheck.reporting._show import show
 
 R = TypeVar("R")
 
@@ -42,40 +44,10 @@ class Scope:
             return False
         return truth(self.arg(arg), f"For {action.name}({arg!r}), arg=")
 
-
-@dataclass(frozen=True)
-class Requirement:
-    id: str
-    text: str | None
-
-
-@dataclass(frozen=True)
-class Invariant(Requirement):
-    holds: StatePredicate
-
-
-@dataclass(frozen=True)
-class Goal(Requirement):
-    holds: StatePredicate
-
-
-@dataclass(frozen=True)
-class Rule(Requirement):
-    """A `rule` wants `test` to be true, and a `never` wants it to be false."""
-
-    test: StepPredicate
-    wanted: bool
-    when: StepPredicate | None
-    scope: Scope
-
-
-@dataclass(frozen=True)
-class Response(Requirement):
-    trigger: StepPredicate
-    response: StepPredicate
-    cancel: StepPredicate | None
-    within: int
-    per: tuple[str, ...] | None
+    def need_known(self, owner: str, actions: dict[str, Action]) -> None:
+        _need_known(owner, "on", self.on or (), actions)
+        if self.arg and not any(actions[name].over for name in self.on or actions):
+            raise ValueError(f"{owner!r} has arg=, but none of its actions has over=.")
 
 
 @dataclass(frozen=True)
@@ -87,6 +59,241 @@ class Fault:
     caught_by: str | None
 
 
+@dataclass(eq=False, slots=True)
+class Move:
+    """An action with one of its arguments, in one run of a spec."""
+
+    index: int
+    action: Action
+    arg: Hashable
+    step: Callable[..., State]
+    has_arg: bool
+    watchers: list[tuple[StepPredicate, bool, StepRequirement]]  # each after its `usually`
+    ticks: int  # the masks of the countdowns that it lowers
+    fired: int = 0
+    next_audit: int = 0
+
+    def apply(self, state: State) -> State:
+        return self.step(state, self.arg) if self.has_arg else self.step(state)
+
+
+@dataclass(eq=False)
+class Broken(Exception):
+    """`culprit`, a requirement's id or an action's name, does not hold or raised `error`.
+
+    `move` is the move that was being tried, and `after` is its result if it had one.
+    """
+
+    culprit: str
+    error: BaseException | None = None
+    move: Move | None = None
+    after: State = None
+
+
+@dataclass
+class Requirement:
+    """Each run of a spec counts in copies of its own.
+
+    A search meets a requirement millions of times, and nearly always has nothing to do. So it asks
+    the predicate that `usually` names, and calls `check` only for an answer other than the usual.
+    """
+
+    kind: ClassVar[str]
+    id: str
+    text: str | None
+    triggered: int = field(default=0, kw_only=True, compare=False)
+
+    def usually(self) -> tuple[Callable[..., object], bool]:
+        raise NotImplementedError
+
+    def count(self, states: int, moves: list[Move]) -> int:
+        """How often it had something to check, in a run with this many `states`."""
+        return self.triggered
+
+    def need_known(self, actions: dict[str, Action]) -> None:
+        """Refuse to refer to an action that was never declared."""
+
+    def question(self, before: State, after: State) -> tuple[Any, ...] | None:
+        """The predicate that was false if this broke on a step, and then its arguments."""
+        return None
+
+
+@dataclass
+class Invariant(Requirement):
+    kind = "invariant"
+    holds: StatePredicate
+
+    def usually(self) -> tuple[StatePredicate, bool]:
+        return self.holds, True
+
+    def check(self, answer: object) -> None:
+        if not passes(answer):
+            raise Broken(self.id)
+
+    def count(self, states: int, moves: list[Move]) -> int:
+        return states
+
+    def question(self, before: State, after: State) -> tuple[Any, ...]:
+        return self.holds, after
+
+
+@dataclass
+class Sought(Requirement):
+    """No one state can break it. It counts the states that meet its `goal`."""
+
+    goal: StatePredicate
+
+    def usually(self) -> tuple[StatePredicate, bool]:
+        return self.goal, False
+
+    def check(self, answer: object) -> None:
+        self.triggered += answer is True or passes(answer)
+
+
+class Reachable(Sought):
+    kind = "reachable"
+
+
+class Liveness(Sought):
+    """A run breaks it by starting to wait, and then going round a fair loop for ever."""
+
+    # Whether the goal ends the wait. If not, the loop need only pass a state that misses the goal.
+    is_met_once: ClassVar[bool] = True
+    is_due_at_start: ClassVar[bool] = False
+    failure: ClassVar[str] = "The goal is never met."
+
+    def triggers(self, positions: list[int], states: list[State]) -> list[int]:
+        """Those of the positions whose states start a wait."""
+        return []
+
+
+class Eventually(Liveness):
+    kind = "eventually"
+    is_due_at_start = True
+
+
+class Settles(Liveness):
+    kind = "settles"
+    is_met_once = False
+    failure = "It does not come to hold for good."
+
+
+@dataclass
+class LeadsTo(Liveness):
+    kind = "leads_to"
+    failure = "The goal is never met after the trigger."
+    trigger: StatePredicate
+
+    def usually(self) -> tuple[StatePredicate, bool]:
+        trigger, goal = self.trigger, self.goal
+
+        def ask_both(state: State) -> object:
+            if (answer := goal(state)) is not False and answer is not True:
+                passes(answer)
+            return trigger(state)
+
+        return ask_both, False
+
+    def check(self, answer: object) -> None:
+        self.triggered += truth(answer)
+
+    def triggers(self, positions: list[int], states: list[State]) -> list[int]:
+        trigger = self.trigger
+        return [position for position in positions if trigger(states[position])]
+
+
+class StepRequirement(Requirement):
+    def watches(self, action: Action, arg: Hashable) -> bool:
+        return True
+
+    def check(self, answer: object, before: State, after: State, owed: int, move: Move) -> int:
+        """Raise `Broken`, or give what is owed now. It is also called whenever something is owed."""
+        raise NotImplementedError
+
+
+@dataclass
+class Rule(StepRequirement):
+    kind = "rule"
+    wanted: ClassVar[bool] = True
+    test: StepPredicate
+    when: StepPredicate | None
+    scope: Scope
+
+    def watches(self, action: Action, arg: Hashable) -> bool:
+        return self.scope.includes(action, arg)
+
+    def usually(self) -> tuple[StepPredicate, bool]:
+        return (self.test, self.wanted) if self.when is None else (self.when, False)
+
+    def check(self, answer: object, before: State, after: State, owed: int, move: Move) -> int:
+        if self.when is not None:
+            if answer is not True and not truth(answer):
+                return owed
+            self.triggered += 1
+            answer = self.test(before, after)
+        if answer is not self.wanted and (not passes(answer) if self.wanted else truth(answer)):
+            raise Broken(self.id)
+        return owed
+
+    def count(self, states: int, moves: list[Move]) -> int:
+        if self.when is not None:
+            return self.triggered
+        return sum(move.fired for move in moves if any(it is self for *_, it in move.watchers))
+
+    def need_known(self, actions: dict[str, Action]) -> None:
+        self.scope.need_known(self.id, actions)
+
+    def question(self, before: State, after: State) -> tuple[Any, ...] | None:
+        return (self.test, before, after) if self.wanted else None
+
+
+class Never(Rule):
+    kind = "never"
+    wanted = False
+
+
+@dataclass
+class Response(StepRequirement):
+    """All countdowns are packed in one integer, `owed`. This one's starts at the bit `unit`."""
+
+    kind = "response"
+    trigger: StepPredicate
+    response: StepPredicate
+    cancel: StepPredicate | None
+    within: int
+    per: tuple[str, ...] | None
+    unit: int
+
+    def __post_init__(self) -> None:
+        self.mask = (self.unit << self.within.bit_length()) - self.unit
+
+    def usually(self) -> tuple[StepPredicate, bool]:
+        return self.trigger, False
+
+    def check(self, answer: object, before: State, after: State, owed: int, move: Move) -> int:
+        if owed & self.mask:
+            if (
+                (self.cancel is not None and passes(self.cancel(before, after)))
+                or (reply := self.response(before, after)) is True
+                or (reply is not False and passes(reply))
+            ):
+                owed &= ~self.mask
+            elif move.ticks & self.mask:
+                owed -= self.unit
+                if not owed & self.mask:
+                    raise Broken(self.id)
+        if answer is False or not (answer is True or truth(answer)):
+            return owed
+        self.triggered += 1
+        return owed if owed & self.mask else owed + self.within * self.unit
+
+    def is_lowered_by(self, action: Action) -> bool:
+        return self.per is None or action.name in self.per
+
+    def need_known(self, actions: dict[str, Action]) -> None:
+        _need_known(self.id, "per", self.per or (), actions)
+
+
 @dataclass(frozen=True)
 class Definition:
     initial: tuple[State, ...]
@@ -96,7 +303,40 @@ class Definition:
     terminals: tuple[StatePredicate, ...] = ()
     boundaries: tuple[StatePredicate, ...] = ()
     symmetry: Callable[[State], Hashable] | None = None
+    weakly_fair: tuple[str, ...] = ()
+    strongly_fair: tuple[str, ...] = ()
 
     def all(self, kind: type[R]) -> list[R]:
         """The requirements of one kind, in the order declared."""
         return [each for each in self.requirements if isinstance(each, kind)]
+
+    def need_complete(self) -> None:
+        """Refuse the mistakes that show only once everything has been declared."""
+        if not self.actions:
+            raise ValueError("The spec has no actions.\nHint: add one with .action(name, step).")
+        actions = {action.name: action for action in self.actions}
+        for requirement in self.requirements:
+            requirement.need_known(actions)
+        _need_known("Spec.fair", "action", self.weakly_fair + self.strongly_fair, actions)
+        catchers = [*(requirement.id for requirement in self.requirements), DEADLOCK]
+        for fault in self.faults:
+            fault.scope.need_known(fault.name, actions)
+            if fault.caught_by is not None:
+                _need_known(fault.name, "caught_by", [fault.caught_by], catchers)
+        for state in self.initial:
+            if not all(truth(inside(state)) for inside in self.boundaries):
+                raise ValueError(
+                    f"The boundary excludes the initial state {show(state)}.\n"
+                    "Hint: a boundary says where to stay, so it must be true there."
+                )
+
+    def need_actions(self, call: str, option: str, names: Iterable[str]) -> None:
+        _need_known(call, option, names, [action.name for action in self.actions])
+
+
+def _need_known(owner: str, option: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            near = get_close_matches(str(name), known, n=1)
+            hint = f"did you mean {near[0]!r}?" if near else f"choose from {show(list(known))}."
+            raise ValueError(f"{owner!r} has the unknown name {name!r} in {option}.\nHint: {hint}")

@@ -1,11 +1,13 @@
 """Answers that are true by accident must not make a pass."""
 
+import os
+import subprocess
 import sys
 
 import pytest
 
 from propcheck import Machine, Spec
-from tests.spec.models import ring
+from tests.spec.models import EXAMPLES, ring
 
 RING = ring(2)
 IDLE = Machine.def_("m", actual=list).command("size", actual=len)
@@ -41,6 +43,10 @@ passing = pytest.mark.parametrize(
         lambda f: error_of(Spec.from_(0).action("no", abs, when=no).terminal(f)),
         lambda f: conform_error(f, exhaustive=True),
         lambda f: conform_error(f, tries=2, seed=0),
+        lambda f: error_of(RING.eventually("X", f)),
+        lambda f: error_of(RING.leads_to("X", yes, f)),
+        lambda f: error_of(RING.settles("X", f)),
+        lambda f: RING.check_log(["a"], f).violation.error,
         lambda f: IDLE.invariant("X", f).check(tries=2, seed=0).error,
     ],
 )
@@ -49,6 +55,7 @@ selecting = pytest.mark.parametrize(
     [
         lambda f: error_of(RING.action("X", abs, when=f)),
         lambda f: error_of(RING.rule("X", then=yes, when=f)),
+        lambda f: error_of(RING.leads_to("X", f, yes)),
         lambda f: IDLE.command("X", actual=len, when=f).check(tries=9, seed=0).error,
     ],
 )
@@ -70,9 +77,9 @@ def test_an_answer_that_is_always_true_is_refused(check, answer, message):
 
 
 @passing
-@pytest.mark.parametrize("answer", [1, "name", ("a", "b"), [0]])
-def test_other_true_values_pass(check, answer):
-    assert check(lambda *_: answer) is None
+@pytest.mark.parametrize("answer", [1, "too big", ("a", "b"), [0], map(bool, [0])])
+def test_only_a_boolean_makes_a_pass(check, answer):
+    assert "and not True or False" in str(check(lambda *_: answer))
 
 
 @selecting
@@ -92,6 +99,38 @@ def test_a_guard_refuses_only_an_uncalled_function(check):
 )
 def test_an_exit_is_a_violation(spec):
     assert isinstance(error_of(spec), SystemExit)
+
+
+def test_a_function_whose_asserts_were_removed_is_refused(tmp_path):
+    (script := tmp_path / "optimised.py").write_text(
+        """
+from propcheck import Spec
+
+def of_state(state):
+    assert False
+    return True
+
+def of_two(one, other):
+    assert False
+    return True
+
+spec = Spec.from_(0).action("stay", abs)
+for declare in (
+    lambda: spec.invariant("X", of_state),
+    lambda: spec.settles("X", of_state),
+    lambda: spec.rule("X", then=of_two),
+    lambda: spec.conform(list, of_two),
+    lambda: spec.check_log([0], of_two),
+):
+    try:
+        declare()
+    except RuntimeError as error:
+        print(error)
+"""
+    )
+    environment = os.environ | {"PYTHONPATH": str(EXAMPLES.parents[1])}
+    output = subprocess.check_output([sys.executable, "-O", script], text=True, env=environment)
+    assert output.count("removes assert statements") == 5
 
 
 def test_a_walk_needs_a_step():

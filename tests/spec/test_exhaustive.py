@@ -60,7 +60,7 @@ def test_counts_follow_on_arg_and_when():
         .rule("ON", on=["add"], then=lambda b, a: True)
         .rule("ARG", arg=lambda k: k == 2, then=lambda b, a: a == (b + 2) % 4)
         .never("WHEN", lambda b, a: 0, when=lambda b, a: b == 0)
-        .reachable("ODD", lambda n: n % 2)
+        .reachable("ODD", lambda n: n % 2 == 1)
         .exhaustive()
     )
     assert report.triggered == {"ALL": 4, "ON": 8, "ARG": 4, "WHEN": 3, "ODD": 2}
@@ -70,10 +70,26 @@ def test_counts_follow_on_arg_and_when():
 
 def test_a_boundary_prunes_after_checking_the_step_that_leaves():
     spec = counter().boundary(lambda n: n <= 5)
-    report = spec.reachable("FAR", lambda n: n == 9).exhaustive()
+    report = spec.reachable("NEAR", lambda n: n == 5).exhaustive()
     assert (report.states, report.transitions, report.pruned, report.deadlocks) == (6, 6, 1, 0)
     assert (report.is_closed, report.is_satisfied, report.is_proved) == (True, True, False)
     assert len(spec.never("SIX", lambda b, a: a == 6).exhaustive().violation.trace) == 6
+
+
+@pytest.mark.parametrize(
+    ("declare", "summary"),
+    [
+        (lambda spec: spec.reachable("X", lambda n: n == 9), 'no state meets "X"'),
+        (lambda spec: spec.eventually("X", lambda n: n == 9), 'no state meets "X"'),
+        (lambda spec: spec.never("X", min, when=lambda b, a: b == 9), 'nothing triggers "X"'),
+        (lambda spec: spec.leads_to("X", lambda n: n == 9, bool), 'nothing triggers "X"'),
+    ],
+)
+def test_a_requirement_that_the_boundary_leaves_idle_is_vacuous(declare, summary):
+    report = declare(counter().boundary(lambda n: n <= 5)).exhaustive()
+    assert repr(report) == f"<SpecReport Vacuous: {summary} inside the boundary>"
+    assert not report
+    report.assert_satisfied(allow=["vacuous"])
 
 
 def test_deadlocks_do_not_stop_the_search():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 import pytest
 
 from propcheck import Spec
-from tests.spec.models import counter, ring
+from tests.spec.models import counter, example, ring
 
 
 class Door(NamedTuple):
@@ -107,6 +107,33 @@ def test_mermaid_and_dot():
         '    s0 -> s1 [label="go"];',
         "}",
     ]
+
+
+@pytest.mark.parametrize(
+    ("state", "label"),
+    [
+        ("$$x$$", "#36;#36;x#36;#36;"),
+        ("fa:fa-car", "fa#58;fa-car"),
+        ("direction LR", "direction#32;LR"),
+        ("style:a#b", "style#58;a#35;b"),
+    ],
+)
+def test_mermaid_takes_no_label_for_its_own_syntax(state, label):
+    assert f"""s0(["'{label}'"])""" in Spec.from_(state).action("stay", str).to_mermaid()
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        example("two_phase_commit")["two_phase_commit"](3),
+        Spec.from_(0).action("set", lambda n, k: k, over=range(40)),
+        Spec.from_(0).action("set", lambda n, k: k, over=range(2000), when=lambda n, k: n == 0),
+    ],
+)
+def test_a_mermaid_chart_stays_within_mermaids_limits(spec):
+    chart = spec.to_mermaid(max_states=600)
+    assert "more states" in chart
+    assert 0.9 < max(len(chart) / 50_000, chart.count("-->") / 500) <= 1
 
 
 def test_a_cut_graph_says_so():

@@ -1,5 +1,7 @@
 import itertools
+import random
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
@@ -17,20 +19,102 @@ def test_equal_hashes_are_not_equal_states():
     assert spec.exhaustive().states == spec.sample(tries=1).states == 6
 
 
-def test_python_equates_what_it_equates():
-    class Pair(NamedTuple):
-        first: int
+class Open(NamedTuple):
+    n: int
 
-    spec = Spec.from_(1, True, 1.0, (1,), Pair(1)).action("stay", lambda s: s)
+
+class Closed(NamedTuple):
+    n: int
+
+
+@dataclass(frozen=True)
+class Box:
+    item: object
+    history: tuple = field(default=(), compare=False)
+
+
+class Slotted:
+    __slots__ = ("item",)
+
+    def __init__(self, item):
+        self.item = item
+
+    def __eq__(self, other):
+        return self.item == other.item
+
+    def __hash__(self):
+        return hash(self.item)
+
+
+class Derived(Slotted):
+    __slots__ = ()
+
+
+class FrozenMap(dict):
+    def __hash__(self):
+        return hash(frozenset(self.items()))
+
+
+def test_equal_initial_states_of_different_types_are_kept_apart():
+    spec = Spec.from_(1, True, 1.0, (1,), Open(1), 1, Open(1)).action("stay", lambda s: s)
+    assert spec.exhaustive().states == 5
+
+
+@pytest.mark.parametrize(
+    "twins",
+    [(Open(0), Closed(0)), (1, True), (0, 0.0), (0.0, -0.0), (Decimal("1.0"), Decimal("1.00"))],
+)
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda x: x,
+        lambda x: ("a", (2, x)),
+        lambda x: frozenset({x, "a"}),
+        lambda x: Box((x,)),
+        Derived,
+        lambda x: FrozenMap(a=x),
+        lambda x: FrozenMap({x: "a"}),
+    ],
+)
+def test_equal_states_that_are_not_alike_are_kept_apart(twins, wrap):
+    first, second = map(wrap, twins)
+    spec = Spec.from_(first).action("go", lambda s: second)
+    assert (spec.exhaustive().states, spec.exhaustive().is_proved) == (2, True)
+    violation = spec.invariant("I", lambda s: s is first).exhaustive().violation
+    assert (violation.requirement, len(violation.trace)) == ("I", 1)
+    assert "nothing" not in str(violation.trace)
+    assert spec.eventually("E", lambda s: s is second).exhaustive().is_proved
+    assert spec.to_dot().count("->") == 2
+
+
+def test_states_are_kept_apart_while_an_answer_is_owed():
+    spec = Spec.from_("start").action("go", lambda s, to: to[1], over=[("a", 1), ("b", True)])
+    spec = spec.response("R", trigger=lambda b, a: True, response=lambda b, a: True, within=1)
+    assert spec.invariant("I", lambda s: s is not True).exhaustive().violation.requirement == "I"
+
+
+@pytest.mark.parametrize(("size", "odd_one"), [(9_000, 8_765), (30_000, 29_999)])
+def test_a_merge_is_found_anywhere_in_a_small_search_and_on_a_new_move_of_a_large_one(
+    size, odd_one
+):
+    spec = Spec.from_(Open(0)).action("inc", lambda s: Open((s.n + 1) % size))
+    if size < 10_000:
+        spec = spec.action("shut", lambda s: Closed(s.n) if s.n == odd_one else s)
+    else:
+        spec = spec.action("shut", lambda s: Closed(s.n), when=lambda s: s.n == odd_one)
+    assert spec.exhaustive().states == size + 1
+
+
+def test_a_field_that_equality_leaves_out_splits_no_state():
+    spec = Spec.from_(Box(0)).action("flip", lambda s: Box(1 - s.item, (*s.history, s.item)))
+    assert (
+        Spec.from_(Box(0), Box(False)).action("go", lambda s: Box(0, (s,))).exhaustive().states == 2
+    )
     assert spec.exhaustive().states == 2
 
 
 def test_identity_equality_is_pointed_out():
-    class Box:
-        def __init__(self):
-            self.items = []
-
-    report = Spec.from_(Box()).action("copy", lambda s: Box()).exhaustive(max_states=50)
+    report = Spec.from_(Plain()).action("copy", lambda s: Plain()).exhaustive(max_states=50)
     assert (report.is_closed, report.violation) == (False, None)
     assert "No state was ever revisited" in str(report)
 
@@ -56,7 +140,11 @@ def none_at_two(*states):
         (lambda bad: ring(5).reachable("X", bad), "X", 2),
         (lambda bad: ring(5).rule("X", then=bad), "X", 3),
         (lambda bad: ring(5).never("X", lambda b, a: False, when=bad), "X", 3),
-        (lambda bad: ring(5).response("X", trigger=bad, response=min, within=9), "X", 3),
+        (
+            lambda bad: ring(5).response("X", trigger=bad, response=lambda b, a: True, within=9),
+            "X",
+            3,
+        ),
         (lambda bad: ring(5).boundary(bad), "boundary", 2),
         (lambda bad: ring(5).symmetry(lambda n: bad(n) and n), "symmetry", 2),
         (
@@ -137,6 +225,33 @@ def test_a_step_that_is_not_deterministic_is_caught(check):
     assert "not deterministic" in str(report.violation.error)
 
 
+def test_every_step_of_a_small_spec_is_run_twice():
+    ticks = itertools.count()
+    spec = Spec.from_(0).action("inc", lambda n: next(ticks) % 2 if n == 777 else (n + 1) % 900)
+    assert "not deterministic" in str(spec.exhaustive().violation.error)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_tiny_spec_that_tosses_a_coin_is_not_proved(seed):
+    coin = random.Random(seed).random
+    report = Spec.from_(0).action("toss", lambda n: int(coin() < 0.5)).exhaustive()
+    assert "not deterministic" in str(report.violation.error)
+
+
+@pytest.mark.parametrize(
+    "declare",
+    [
+        lambda late: ring(1).action("X", lambda n: n + 1, when=lambda n: late() and n == 0),
+        lambda late: ring(1).action("X", lambda n: int(late())),
+        lambda late: ring(1).reachable("X", lambda n: not late()),
+        lambda late: ring(1).invariant("X", lambda n: not late()),
+    ],
+)
+def test_a_function_that_changes_its_answer_later_is_caught(declare):
+    calls = itertools.count()
+    assert declare(lambda: next(calls) > 3).exhaustive().violation
+
+
 def test_a_counterexample_that_does_not_replay_is_not_believed():
     answers = itertools.chain([True, False], itertools.repeat(True))
     report = ring(3).invariant("X", lambda n: next(answers)).exhaustive()
@@ -162,6 +277,23 @@ def test_a_wrong_symmetry_is_caught(spec, aspect):
     violation = spec.exhaustive().violation
     assert violation.requirement == "symmetry"
     assert aspect in str(violation.error)
+
+
+def test_a_search_without_the_key_finds_what_a_wrong_key_hid():
+    report = counter(10).symmetry(lambda n: n % 2).invariant("X", lambda n: n != 7).exhaustive()
+    assert (report.violation.requirement, len(report.violation.trace)) == ("X", 7)
+    assert "The symmetry key hid this" in str(report)
+
+
+def test_a_wrong_key_cannot_hide_a_deadlock():
+    spec = Spec.from_(0).action("inc", lambda n: n + 1, when=lambda n: n < 2000)
+    violation = spec.symmetry(lambda n: n % 2).exhaustive().violation
+    assert (violation.requirement, len(violation.trace)) == ("symmetry", 2000)
+
+
+def test_a_right_key_proves_an_infinite_spec():
+    spec = counter().symmetry(lambda n: n % 2).rule("R", then=lambda b, a: (a - b) % 2 == 1)
+    assert (spec.exhaustive().is_proved, spec.exhaustive().states) == (True, 2)
 
 
 def test_a_right_symmetry_shrinks_the_space_and_traces_show_real_states():

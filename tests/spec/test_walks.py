@@ -2,11 +2,13 @@ import itertools
 import os
 import re
 import runpy
+import unittest
+from functools import partial
 
 import pytest
 
 from propcheck import Spec, WorkerCrashed
-from propcheck.spec import _sampling, _walker
+from propcheck.spec import _walks
 from tests.spec.models import actions, counter, example, jugs, ring
 
 NOISY = (
@@ -65,8 +67,7 @@ def test_a_walk_ends_at_the_boundary():
 
 
 def test_a_long_run_stops_counting_states(monkeypatch):
-    for module in (_walker, _sampling):
-        monkeypatch.setattr(module, "MOST_STATES", 5)
+    monkeypatch.setattr(_walks, "MOST_STATES", 5)
     assert "counted only up to 5" in str(counter().sample(time=0.02))
 
 
@@ -82,6 +83,11 @@ class Adder:
     def follows(self, step):
         self.total = 0 if step.action == "reset" else (self.total + (step.arg or 0)) % 7
         return self.total == step.after
+
+
+def record(steps, step):
+    steps.append(step)
+    return True
 
 
 modes = pytest.mark.parametrize("mode", [{"seed": 1, "tries": 30}, {"exhaustive": True}])
@@ -101,11 +107,90 @@ def test_conform_finds_a_shortest_departure_and_closes_every_instance(mode):
 
 @modes
 @pytest.mark.parametrize("fail", [lambda: 1 / 0, lambda: pytest.fail("no")])
-def test_an_exception_fails_and_none_passes(mode, fail):
-    violation = (
-        ring(5).conform(list, lambda _, s: fail() if s.after == 2 else None, **mode).violation
-    )
+def test_an_exception_fails(mode, fail):
+    violation = ring(5).conform(list, lambda _, s: s.after != 2 or fail(), **mode).violation
     assert (len(violation.trace), violation.error is None) == (2, False)
+
+
+class Tally:
+    total = 0
+
+    def add(self):
+        assert self.total >= 0
+        self.total = (self.total + 1) % 3
+
+    def check(self, expected):
+        assert self.total == expected
+
+    def follow(self, step):
+        self.add()
+        self.agree(step)
+
+    def agree(self, step):
+        assert self.total == step.after
+
+
+def expect_equal(one, other):
+    assert one == other
+
+
+def asserts(real, step):
+    real.add()
+    assert real.total == step.after
+
+
+def uses_a_helper(real, step):
+    real.add()
+    expect_equal(real.total, step.after)
+
+
+def uses_a_method(real, step):
+    real.add()
+    real.check(step.after)
+
+
+def uses_unittest(real, step):
+    real.add()
+    unittest.TestCase().assertEqual(real.total, step.after)
+
+
+def compares_nothing(real, step):
+    real.add()
+
+
+def forgets_its_return(real, step):
+    assert step.action == "inc"
+    real.add()
+    real.total == step.after  # noqa: B015
+
+
+def returns_on_one_branch(real, step):  # noqa: RET503
+    real.add()
+    if step.after == 1:
+        return real.total == 1
+
+
+@modes
+@pytest.mark.parametrize(
+    "apply", [asserts, uses_a_helper, uses_a_method, uses_unittest, Tally.follow, partial(asserts)]
+)
+def test_an_apply_that_asserts_may_return_none(mode, apply):
+    assert ring(3).conform(Tally, apply, **mode).is_satisfied
+    assert isinstance(ring(4).conform(Tally, apply, **mode).violation.error, AssertionError)
+
+
+@modes
+@pytest.mark.parametrize("apply", [compares_nothing, forgets_its_return, returns_on_one_branch])
+def test_none_from_an_apply_that_does_not_assert_is_an_error(mode, apply):
+    assert "is a return missing?" in str(ring(3).conform(Tally, apply, **mode).violation.error)
+
+
+@modes
+def test_conformance_with_no_step_is_vacuous(mode):
+    report = counter(0).conform(list, record, **mode)
+    assert repr(report).startswith("<SpecReport Vacuous: no step was taken")
+    assert (report.is_satisfied, report.is_proved) == (False, False)
+    report.assert_satisfied(allow=["vacuous"])
 
 
 @modes
@@ -121,21 +206,21 @@ def test_conform_checks_the_spec_too_and_can_be_interrupted(mode):
     def interrupt(implementation, step):
         raise KeyboardInterrupt
 
-    assert SMALL.conform(list, list.append, **mode).violation.requirement == "SMALL"
+    assert SMALL.conform(list, record, **mode).violation.requirement == "SMALL"
     with pytest.raises(KeyboardInterrupt):
         ring(2).conform(list, interrupt, **mode)
 
 
 def test_exhaustive_conformance_takes_every_transition_by_a_shortest_path():
     runs = []
-    report = jugs().conform(list, list.append, close=runs.append, exhaustive=True)
+    report = jugs().conform(list, record, close=runs.append, exhaustive=True)
     assert (report.is_proved, len(runs), len({run[-1] for run in runs})) == (True, 96, 96)
     assert max(map(len, runs)) == report.depth + 1
 
 
 def test_exhaustive_conformance_keeps_to_its_limits():
     for limit in ({"max_states": 5}, {"time": 0.01}):
-        assert not counter().conform(list, list.append, exhaustive=True, **limit).is_closed
+        assert not counter().conform(list, record, exhaustive=True, **limit).is_closed
 
 
 def test_an_implementation_that_kills_its_worker_departs_from_the_spec():

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, assert_type
 
-from propcheck import CheckResult, FaultReport, Gen, Machine, Spec, SpecReport, Step
+from propcheck import CheckResult, FaultReport, Gen, LogReport, Machine, Spec, SpecReport, Step
 
 
 class State(NamedTuple):
@@ -18,6 +18,10 @@ spec = (
     .never("N", lambda b, a: assert_type(a, State).n < 0, when=lambda b, a: b.n > 0)
     .response("S", trigger=lambda b, a: assert_type(a, State), response=lambda b, a: a.n, within=1)
     .reachable("G", lambda s: assert_type(s, State).n == 2)
+    .eventually("E", lambda s: assert_type(s, State).n == 2)
+    .leads_to("L", lambda s: assert_type(s, State).n, lambda s: assert_type(s, State).n == 2)
+    .settles("T", lambda s: assert_type(s, State).n == 2)
+    .fair("inc", strong=True)
     .symmetry(lambda s: assert_type(s, State).n)
     .fault("F", lambda b, a: assert_type(b, State))
 )
@@ -26,6 +30,9 @@ assert_type(spec.faults(), FaultReport[State])
 report = assert_type(spec.sample(seed=1).assert_satisfied(allow=["deadlock"]), SpecReport[State])
 if report.violation:
     assert_type(report.violation.trace[0], Step[State])
+    assert_type(report.violation.loop, int | None)
+logged = spec.check_log(["a"], lambda entry, step: len(assert_type(entry, str)) == step.after.n)
+assert_type(logged.assert_satisfied(), LogReport[State])
 spec.conform(bytearray, lambda real, step: len(assert_type(real, bytearray)) == step.after.n)
 
 

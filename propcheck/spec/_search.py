@@ -1,0 +1,418 @@
+"""Breadth-first search of a spec."""
+
+from __future__ import annotations
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain, count, islice
+from math import inf
+from time import monotonic
+from typing import Any
+
+from propcheck.reporting._document import counted
+from propcheck.reporting._progress import Progress
+from propcheck.reporting._show import show
+from propcheck.spec._declarations import Broken, Definition, Fault, Liveness, Move, State
+from propcheck.spec._liveness import StateGraph, liveness_violation, stalled
+from propcheck.spec._report import SpecReport, Trace, Violation
+from propcheck.spec._spot_checks import CheckedSymmetry, Exact, alike, fields_of
+from propcheck.spec._step import OnEdge, Semantics, confirm, not_repeated, retrace
+
+SMALL = 20_000  # Up to this many transitions, a search checks all that its proof assumes.
+_TINY, _TINY_REPEATS = 20, 8  # So few steps could agree by luck if they were repeated only once.
+_STATES_WITHOUT_KEY = 5_000
+_NODES_PER_UPDATE = 32
+_STATES_SAMPLED_FOR_GROWTH = 20_000
+_FIELDS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_states: int
+    max_depth: int | None
+    time: float | None
+    progress: bool | None
+    started: float = field(default_factory=monotonic)
+
+    @property
+    def deadline(self) -> float:
+        return self.started + (self.time or inf)
+
+
+# These are not `Exception`s, or a step would be blamed for them.
+class _Full(BaseException):
+    """There is one state too many."""
+
+
+class _Merged(BaseException):
+    """Two states are equal, and yet not alike."""
+
+
+def explore(
+    definition: Definition,
+    limits: Limits,
+    fault: Fault | None = None,
+    known_deadlocks: Container[Hashable] = (),
+) -> tuple[Search, SpecReport[Any]]:
+    """Search a spec, decide its liveness, and check what a proof would assume."""
+    liveness = definition.all(Liveness)
+    if liveness and definition.symmetry:
+        raise ValueError(
+            f"{liveness[0].id!r} cannot be checked with a symmetry, which can hide a loop or make "
+            "one up.\nHint: check liveness on the spec without .symmetry(...), with fewer "
+            "processes if need be."
+        )
+    limits = replace(limits, started=monotonic())
+
+    def attempt(*, is_exact: bool) -> tuple[Search, SpecReport[Any]]:
+        search = Search(definition, limits, fault, known_deadlocks, audits=SMALL, is_exact=is_exact)
+        if not liveness:
+            return search, search.run()
+        graph = StateGraph(search.semantics, definition.initial, search.nodes.key)
+        report = search.run(graph.on_edge)
+        if report.violation or report._limit.startswith("time"):
+            return search, report
+        graph.finish(is_last_node_whole=not report._limit.startswith("max_states"))
+        return search, replace(report, violation=liveness_violation(graph, definition, fault))
+
+    try:
+        search, report = attempt(is_exact=False)
+    except _Merged:
+        search, report = attempt(is_exact=True)
+    if not fault and report.is_closed and not report.violation:
+        report = search.recheck(report)
+    return search, replace(report, elapsed=monotonic() - limits.started)
+
+
+class Nodes:
+    """The nodes seen so far. A node is a state, by its key, with what is owed there.
+
+    Those inside the boundary are numbered from 1, as queued. No state is kept for the sake of a
+    trace: eight bytes a node say how it was reached, which is enough to take its steps again.
+    """
+
+    def __init__(
+        self, semantics: Semantics, key: Callable[[State], Hashable] | None, max_states: int
+    ) -> None:
+        # A state, `owed` and `is_new` for each node. Tuples would keep the garbage collector busy.
+        self.queue: list[Any] = []
+        self.current = 0  # The node being expanded. 0 stands for what precedes the initial states.
+        self.states = self.pruned = 0
+        self.cut_off: Counter[int] = Counter()
+        self.clear: dict[Hashable, Hashable] = {}  # each key maps to itself, as first met
+        # Each value of `owed` gets a bit, so a state is stored once for all of its countdowns.
+        self.owing: dict[Hashable, int] = {}
+        self.key = key
+        self._bits: dict[int, int] = {}
+        self._arrivals = array("Q")  # Unsigned, which is much quicker to append to.
+        self._radix = max(len(semantics.moves), len(semantics.definition.initial))
+        self._semantics, self._max_states = semantics, max_states
+
+    def reach(self, state: State, owed: int, move: int) -> None:
+        """Arrive from the current node, and queue the new node if there is one."""
+        key = state if self.key is None else self.key(state)
+        if owed:
+            bit = self._bits.get(owed) or self._bits.setdefault(owed, 1 << len(self._bits))
+            seen = self.owing.get(key, 0)
+            if seen & bit:
+                return
+            self.owing[key] = seen | bit
+            is_new = not seen and key not in self.clear
+        elif self.key is not None and key in self.clear:
+            return  # Without a key, `take_each` has already looked.
+        else:
+            self.clear[key] = key
+            is_new = not self.owing or key not in self.owing
+        if not (self._semantics.visit(state) if is_new else self._semantics.is_inside(state)):
+            self.pruned += is_new
+            self.cut_off[owed] += 1
+            return
+        if is_new:
+            if self.states == self._max_states:
+                raise _Full
+            self.states += 1
+        self._arrivals.append(self.current * self._radix + move)
+        self.queue.extend((state, owed, is_new))
+
+    def level(self) -> Iterator[tuple[int, State, int, bool]]:
+        """The queued nodes, each after its number."""
+        return zip(count(self.current + 1), *[iter(self.queue)] * 3)
+
+    def has(self, state: State, owed: int) -> bool:
+        key = state if self.key is None else self.key(state)
+        if owed:
+            return bool(self.owing.get(key, 0) & self._bits.get(owed, 0))
+        return key in self.clear
+
+    def all_keys(self) -> Iterator[Hashable]:
+        return chain(self.clear, (key for key in self.owing if key not in self.clear))
+
+    def route(self, node: int) -> list[int]:
+        """The index of an initial state, and then of each move on the way to a node."""
+        route = []
+        while node:
+            node, move = divmod(self._arrivals[node - 1], self._radix)
+            route.append(move)
+        return route[::-1]
+
+
+class Search:
+    """One search. It passes over `known_deadlocks`, which are keys of states.
+
+    Unless it `is_exact`, it tells states apart by `==`, which is much quicker, and raises `_Merged`
+    if an audit finds that to be wrong.
+    """
+
+    def __init__(
+        self,
+        definition: Definition,
+        limits: Limits,
+        fault: Fault | None = None,
+        known_deadlocks: Container[Hashable] = (),
+        *,
+        audits: int = 0,
+        is_exact: bool = False,
+    ) -> None:
+        self._definition, self._limits, self._fault = definition, limits, fault
+        self._known_deadlocks, self._is_exact = known_deadlocks, is_exact
+        self._witnesses: dict[State, State] | None = None
+        if audits and not (is_exact or definition.symmetry):
+            self._witnesses = {}
+        self.semantics = Semantics(definition, fault, audits=audits, on_audit=self._refuse_merge)
+        # A state is expanded once for each countdown, but its steps are counted only once.
+        self._uncounted = spare = Semantics(definition, fault)
+        key = spare.key if is_exact or definition.symmetry else None
+        self._symmetry = None
+        # A fault may well break a symmetry, and whatever it leads to is real all the same.
+        if definition.symmetry and not fault:
+            aspects = {
+                "what holds in them": spare.what_holds,
+                "where their steps lead": spare.where_steps_lead,
+            }
+            self._symmetry = CheckedSymmetry(spare.key, aspects)
+            key = self._symmetry.key
+        self.nodes = Nodes(self.semantics, key, limits.max_states)
+        self.deadlocks: dict[Hashable, int] = {}
+        self._depth = 0
+        self._idle: list[tuple[int, State, int]] = []  # nodes with countdowns that cannot move
+        self._stuck: list[tuple[int, int]] = []
+        self._violation: Violation[Any] | None = None
+
+    def run(self, on_edge: OnEdge | None = None) -> SpecReport[Any]:
+        nodes, limits, semantics = self.nodes, self._limits, self.semantics
+        title = f"Fault {self._fault.name!r}" if self._fault else "Searching"
+        with Progress(title, seconds=limits.time, enabled=limits.progress) as progress:
+            limit = self._explore(progress, on_edge)
+        is_whole = not (self._violation or limit or nodes.pruned)
+        if is_whole:
+            self._find_stalled()
+        deadlock_trace = self._trace(min(self.deadlocks.values())) if self.deadlocks else None
+        stuck_traces = self._stuck_traces() if is_whole else {}
+        return SpecReport(
+            is_closed=not (self._violation or limit),
+            states=nodes.states,
+            depth=self._depth,
+            pruned=nodes.pruned,
+            violation=self._violation,
+            deadlocks=len(self.deadlocks),
+            deadlock_trace=deadlock_trace,
+            triggered=semantics.triggered(nodes.states),
+            unresolved=semantics.unresolved(
+                nodes.cut_off + Counter(owed for _, owed in self._stuck)
+            ),
+            fired=semantics.fired(),
+            elapsed=monotonic() - limits.started,
+            _definition=self._definition,
+            _stuck=stuck_traces,
+            _has_fault=semantics.has_fault,
+            _limit=limit,
+            _notes=self._growth_notes() if limit else (),
+        )
+
+    def recheck(self, report: SpecReport[Any]) -> SpecReport[Any]:
+        """The report of a closed search, unless more searching shows that it is not to be trusted."""
+        if self._symmetry and (doubt := self._doubt_symmetry(self._symmetry)):
+            return replace(report, is_closed=False, **doubt)
+        if report.transitions <= SMALL:
+            for _ in range(_TINY_REPEATS if report.transitions <= _TINY else 1):
+                if violation := self._repeat(report):
+                    return replace(report, is_closed=False, violation=violation)
+        return report
+
+    def _doubt_symmetry(self, symmetry: CheckedSymmetry) -> dict[str, Any]:
+        """Search the nearest states without the key, and hold each to the others with its key."""
+        limits = replace(self._limits, max_states=_STATES_WITHOUT_KEY, max_depth=None)
+        search = Search(replace(self._definition, symmetry=None), limits, is_exact=True)
+        unlike: list[tuple[list[int], Broken]] = []
+
+        def compare(before: State, move: Move | None, after: State) -> None:
+            if move and not unlike and not search.nodes.has(after, 0):
+                try:
+                    symmetry.compare(after)
+                except Broken as broken:
+                    unlike.append(([*search.nodes.route(search.nodes.current), move.index], broken))
+
+        plain = search.run(compare)
+        if plain.violation:
+            note = "The symmetry key hid this: it merges states that do not behave alike."
+            return {"violation": plain.violation, "_notes": [note]}
+        if unlike:
+            return {"violation": confirm(self._definition, None, *unlike[0])}
+        return {"_limit": plain._limit} if plain._limit.startswith("time") else {}
+
+    def _repeat(self, first: SpecReport[Any]) -> Violation[Any] | None:
+        """An audit repeats only steps, and at once. This finds guards and slow changes too."""
+        again = Search(self._definition, self._limits, is_exact=self._is_exact).run()
+        if again.violation or again._limit.startswith("time"):
+            return again.violation
+        unlike = [name for (name, arg), n in first.fired.items() if again.fired[name, arg] != n]
+        unlike += [id for id, n in first.triggered.items() if again.triggered[id] != n]
+        if (first.states, first.deadlocks) != (again.states, again.deadlocks):
+            unlike.append("terminal" if first.states == again.states else "boundary")
+        if not unlike:
+            return None
+        path, _ = retrace(self._definition, None, [0])
+        return path.violation(not_repeated(unlike[0], "gave some answers"))
+
+    def _refuse_merge(self, state: State) -> None:
+        if self._witnesses is not None:
+            # `owing` cannot give its keys back, so the states that audits saw are kept as well.
+            first = self.nodes.clear.get(state)
+            if not alike(
+                self._witnesses.setdefault(state, state) if first is None else first, state
+            ):
+                raise _Merged
+
+    def _explore(self, progress: Progress, on_edge: OnEdge | None) -> str:
+        """Expand one level after another. Returns the limit that ended the search, if any."""
+        nodes, limits = self.nodes, self._limits
+        for depth in count():
+            states = nodes.states
+            try:
+                if not depth:
+                    self._start()
+                elif not nodes.queue:
+                    break
+                elif depth - 1 == limits.max_depth and self._goes_on():
+                    return f"max_depth={limits.max_depth}"
+                elif not self._expand_level(progress, on_edge):
+                    return f"time={limits.time}"
+            except _Full:
+                return f"max_states={limits.max_states:_}"
+            except Broken as broken:
+                last = [broken.move.index] if broken.move else []
+                self._fail(nodes.route(nodes.current) + last, broken)
+            finally:
+                self._depth = depth if nodes.states > states else self._depth
+            if self._violation:
+                break
+        return ""
+
+    def _start(self) -> None:
+        for index, state in enumerate(self._definition.initial):
+            self._refuse_merge(state)
+            try:
+                self.nodes.reach(state, 0, index)
+            except Broken as broken:
+                self._fail([index], broken)
+                return
+
+    def _expand_level(self, progress: Progress, on_edge: OnEdge | None) -> bool:
+        """False if the time runs out."""
+        nodes, reach, limits = self.nodes, self.nodes.reach, self._limits
+        counted, uncounted, is_timed = self.semantics, self._uncounted, limits.time is not None
+        known = () if nodes.key else nodes.clear
+        level, nodes.queue = nodes.level(), []
+        for node, state, owed, is_new in level:
+            if is_timed and monotonic() >= limits.deadline:
+                return False
+            if not node % _NODES_PER_UPDATE:
+                progress.update(nodes.states, f"states, depth {self._depth}")
+            nodes.current = node
+            semantics, tell = (counted, on_edge) if is_new else (uncounted, None)
+            moves = semantics.enabled(state)
+            semantics.take_each(state, owed, moves, reach, known, tell)
+            if not moves:
+                self._note_dead_end(node, state, owed, tell)
+            elif owed:
+                idle = owed
+                for move in moves:
+                    idle &= ~move.ticks
+                if idle:
+                    self._idle.append((node, state, idle))
+        return True
+
+    def _note_dead_end(self, node: int, state: State, owed: int, tell: OnEdge | None) -> None:
+        if not self.semantics.is_terminal(state):
+            key = self.semantics.key(state)
+            if key not in self._known_deadlocks:
+                self.deadlocks.setdefault(key, node)
+        if owed:
+            self._stuck.append((node, owed))
+        if tell:
+            tell(state, None, state)
+
+    def _goes_on(self) -> bool:
+        """Whether any step from the queue does more than lead back to a known node."""
+        semantics = self._uncounted
+        try:
+            return not all(
+                self.nodes.has(*semantics.take(state, owed, move))
+                for _, state, owed, _ in self.nodes.level()
+                for move in semantics.enabled(state)
+            )
+        except Exception:  # It is past the limit, so it is not this search's to report.
+            return True
+
+    def _find_stalled(self) -> None:
+        for mask in (response.mask for response in self.semantics.responses):
+            idle = [(node, state, owed & mask) for node, state, owed in self._idle if owed & mask]
+            endless = stalled(self._uncounted, mask, [(state, owed) for _, state, owed in idle])
+            self._stuck += [(idle[position][0], idle[position][2]) for position in endless]
+
+    def _stuck_traces(self) -> dict[str, Trace[Any]]:
+        return {
+            response.id: self._trace(min(nodes))
+            for response in self.semantics.responses
+            if (nodes := [node for node, owed in self._stuck if owed & response.mask])
+        }
+
+    def _trace(self, node: int) -> Trace[Any]:
+        route = self.nodes.route(node)
+        path, broken = retrace(self._definition, self._fault, route)
+        if broken and not self._violation:
+            self._fail(route, broken)
+        return path.trace()
+
+    def _fail(self, route: list[int], broken: Broken) -> None:
+        self._violation = confirm(self._definition, self._fault, route, broken)
+
+    def _growth_notes(self) -> list[str]:
+        """Clues to why the search reached its limit."""
+        keys = self.nodes.all_keys()
+        states: Iterable[State] = (key.state if isinstance(key, Exact) else key for key in keys)
+        if self._symmetry:
+            states = self._symmetry.witnesses.values()
+        notes = [_widest_fields(list(islice(states, _STATES_SAMPLED_FOR_GROWTH)))]
+        arrivals = len(self._definition.initial) + sum(self.semantics.fired().values())
+        if arrivals <= sum(1 for _ in self.nodes.all_keys()):
+            notes.append(
+                "No state was ever revisited. Either something only grows, or the states compare by"
+                " identity and need __eq__ and __hash__."
+            )
+        return [*notes, "Hint: bound what keeps growing with .boundary(...), or raise the limit."]
+
+
+def _widest_fields(states: list[State]) -> str:
+    values: defaultdict[str, set[Hashable]] = defaultdict(set)
+    for state in states:
+        for name, value in (fields_of(state) or {"the state itself": state}).items():
+            try:
+                values[name].add(value)
+            except TypeError:
+                values[name].add(show(value))
+    widest = sorted(values, key=lambda name: (-len(values[name]), name))[:_FIELDS_SHOWN]
+    counts = ", ".join(f"{name} ({len(values[name]):,})" for name in widest)
+    return f"Most distinct values in {counted(len(states), 'state')}: {counts}."

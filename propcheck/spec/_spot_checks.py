@@ -1,0 +1,199 @@
+"""What a proof assumes of the user's states, steps and symmetry, and checks that they comply."""
+
+from __future__ import annotations
+
+import dataclasses
+import datetime as dt
+from collections.abc import Callable, Hashable, Iterable, Mapping, Set
+from decimal import Decimal
+from enum import Enum
+from functools import cached_property
+from operator import is_
+from types import ModuleType
+from typing import Any
+
+from propcheck.checking._truth import SpecError
+from propcheck.reporting._show import show
+from propcheck.spec._declarations import Broken, State
+
+DETERMINISM_HINT = (
+    "Hint: use only the state and the argument. Model a choice or a clock as an action with over=."
+)
+_PLAIN = frozenset({int, str, bool, bytes, type(None)})
+# Equal values of these types can still behave differently, as 0.0 and -0.0 do.
+_TOLD_BY_REPR = frozenset({float, complex, Decimal, dt.datetime, dt.time, range})
+_PORTRAIT_DEPTH = 5  # enough for usual states, and an end to those that hold themselves
+_WITNESSES_ALWAYS_KEPT = 2000
+_THEN_ONE_IN = 97  # a prime, so as not to fall in step with the number of moves
+_PAIRS_ALWAYS_COMPARED = 512
+
+
+def require_state(state: State) -> None:
+    if state is None:
+        raise SpecError("A step or key returned None.\nHint: is a return missing?")
+    try:
+        hash(state)
+    except TypeError:
+        raise SpecError(
+            f"A state must be hashable, but got {show(state)}.\n"
+            "Hint: use tuples, frozensets, NamedTuples or frozen dataclasses."
+        ) from None
+
+
+def fields_of(state: Any) -> dict[str, object]:
+    """The parts of a state by name. A number, a string or the like has none."""
+    if isinstance(state, tuple | list):
+        names = getattr(state, "_fields", None) or [f"[{i}]" for i in range(len(state))]
+        return dict(zip(names, state, strict=True))
+    if isinstance(state, Mapping):
+        return {str(key): value for key, value in state.items()}
+    if isinstance(state, Enum | ModuleType) or callable(state):
+        return {}
+    if dataclasses.is_dataclass(state):
+        return {field.name: getattr(state, field.name) for field in dataclasses.fields(state)}
+    kind: Any = type(state)
+    is_value = not hasattr(state, "__dict__") and kind.__eq__ is not object.__eq__
+    return {} if is_value else _attributes(state)  # The slots of a Fraction are not its fields.
+
+
+def _attributes(state: object) -> dict[str, object]:
+    kind = type(state)
+    slots = (name for base in kind.__mro__ for name in vars(base).get("__slots__", ()))
+    return {
+        name: getattr(state, name)
+        for name in (*getattr(state, "__dict__", ()), *slots)
+        if name not in ("__dict__", "__weakref__")
+        and hasattr(state, name)
+        and not isinstance(getattr(kind, name, None), cached_property)
+    }
+
+
+def alike(one: State, other: State) -> bool:
+    """Whether two equal states are the same all through, as `(1,)` and `(True,)` are not."""
+    pending: list[Iterable[tuple[Any, Any]]] = [[(one, other)]]
+    opened: set[int] = set()
+    while pending:
+        for a, b in pending.pop():
+            if a is b:
+                continue
+            if (kind := type(a)) is not type(b):
+                return False
+            if kind in _PLAIN:
+                continue
+            if kind in _TOLD_BY_REPR:
+                if repr(a) != repr(b):
+                    return False
+            elif isinstance(a, tuple) and kind.__eq__ is tuple.__eq__:
+                if not all(map(is_, a, b)):
+                    pending.append(zip(a, b, strict=True))
+            elif id(a) not in opened:
+                opened.add(id(a))
+                pending.append(_equal_parts(a, b))
+    return True
+
+
+def _equal_parts(one: Any, other: Any) -> list[tuple[Any, Any]]:
+    """Parts that differ in two equal wholes are ones that the user's `==` means to leave out."""
+    if isinstance(one, Set | Mapping):
+        twins = {key: key for key in other}
+        pairs = [(key, twins[key]) for key in one if key in twins]
+        if isinstance(one, Mapping):
+            pairs += [(one[key], other[key]) for key, _ in pairs]
+        return pairs
+    ours, theirs = fields_of(one) or _attributes(one), fields_of(other) or _attributes(other)
+    pairs = [(ours[name], theirs[name]) for name in ours.keys() & theirs.keys()]
+    return [(a, b) for a, b in pairs if a is b or (a == b) is True]
+
+
+class Exact:
+    """A state as a key that equals only those of states that are `alike`."""
+
+    __slots__ = ("_hash", "state")
+
+    def __init__(self, state: State) -> None:
+        self.state, self._hash = state, hash(state)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: Any) -> bool:
+        a, b = self.state, other.state
+        return a is b or (bool(a == b) and alike(a, b))
+
+
+def run_twice(step: Callable[[State], State], before: State) -> State:
+    """The result of a step, once it has proved to leave its input alone and to repeat itself."""
+    untouched = hash(before), _portrait(before)
+    after = step(before)
+    if (hash(before), _portrait(before)) != untouched:
+        raise SpecError(
+            "The step mutated the state that it was given.\n"
+            "Hint: return a changed copy, as _replace and dataclasses.replace do."
+        )
+    require_state(after)
+    again = step(before)
+    # States that compare by identity are unequal however pure the step is.
+    if again != after and _portrait(again) != _portrait(after):
+        raise SpecError(
+            f"The step is not deterministic: it gave {show(after)}, and then {show(again)}.\n"
+            + DETERMINISM_HINT
+        )
+    return after
+
+
+def _portrait(value: Any, depth: int = _PORTRAIT_DEPTH) -> object:
+    """What a value holds now, in a form that later changes to it leave alone."""
+    if isinstance(value, tuple) and depth:
+        if _PLAIN.issuperset(map(type, value)):
+            return value
+        return [part if type(part) in _PLAIN else _portrait(part, depth - 1) for part in value]
+    if value is None or isinstance(value, int | str | frozenset):
+        return value
+    if isinstance(value, float):
+        return value.hex()  # NaN is not equal to itself.
+    if isinstance(value, set):
+        return frozenset(value)
+    parts = fields_of(value) if depth else {}
+    if parts or isinstance(value, list | dict):
+        return {name: _portrait(part, depth - 1) for name, part in parts.items()}
+    return value
+
+
+class CheckedSymmetry:
+    """Gives the keys of states, and compares some of the states that turn out to share one.
+
+    `aspects` names and describes what two such states must agree on.
+    """
+
+    def __init__(
+        self, key: Callable[[State], Hashable], aspects: Mapping[str, Callable[[State], object]]
+    ) -> None:
+        self._key, self._aspects = key, aspects
+        self.witnesses: dict[Hashable, State] = {}
+        self._passed_over = self._pairs = self._next_check = 0
+
+    def key(self, state: State) -> Hashable:
+        key = self._key(state)
+        witness = self.witnesses.get(key)
+        if witness is None:
+            self._passed_over += 1
+            if len(self.witnesses) < _WITNESSES_ALWAYS_KEPT or not self._passed_over % _THEN_ONE_IN:
+                self.witnesses[key] = state
+        elif witness != state:
+            self._pairs += 1
+            if self._pairs >= self._next_check:
+                self._next_check = self._pairs + 1 + self._pairs // _PAIRS_ALWAYS_COMPARED
+                self.compare(state)
+        return key
+
+    def compare(self, state: State) -> None:
+        """Raise `Broken` if a state behaves unlike the first that was met with its key."""
+        witness = self.witnesses.setdefault(self._key(state), state)
+        for aspect, describe in self._aspects.items():
+            if witness is not state and describe(witness) != describe(state):
+                error = SpecError(
+                    f"The symmetry key merges two states that differ in {aspect}:\n"
+                    f"  {show(witness)}\n  {show(state)}\n"
+                    "Hint: a key may drop only what no guard, step or requirement can tell apart."
+                )
+                raise Broken("symmetry", error)

@@ -1,0 +1,389 @@
+"""What a step of a spec means. Every way of checking takes its steps, and makes its traces, here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from math import inf
+from typing import Any, TypeAlias
+
+from propcheck.checking._truth import SpecError, passes, truth
+from propcheck.reporting._comparison import Watch
+from propcheck.reporting._document import Phrase
+from propcheck.spec._declarations import (
+    Action,
+    Broken,
+    Definition,
+    Fault,
+    Invariant,
+    Move,
+    Requirement,
+    Response,
+    Sought,
+    State,
+    StatePredicate,
+    StepRequirement,
+)
+from propcheck.spec._report import Step, Trace, Violation, call_text
+from propcheck.spec._spot_checks import DETERMINISM_HINT, Exact, require_state, run_twice
+
+# Called for each step, and with no move for a dead end, before a search goes where it leads.
+OnEdge: TypeAlias = Callable[[State, Move | None, State], None]
+_Asked: TypeAlias = tuple[StatePredicate, bool, Invariant | Sought]
+
+# Each move is audited on its first ten firings, and then with gaps that grow to this prime.
+_FIRINGS_ALWAYS_AUDITED = 10
+_WIDEST_GAP = 251
+
+
+class Semantics:
+    """A spec made ready to run, with counts of what it has exercised. Its methods raise `Broken`.
+
+    An audit checks that a step is pure, and passes its result to `on_audit`. The first `audits`
+    steps all get one, and a sample of the later steps.
+    """
+
+    def __init__(
+        self,
+        definition: Definition,
+        fault: Fault | None = None,
+        *,
+        audits: float = 0,
+        on_audit: Callable[[State], None] | None = None,
+    ) -> None:
+        self.definition = definition = replace(
+            definition, requirements=tuple(map(replace, definition.requirements))
+        )
+        self.has_fault = False
+        self.responses, self.sought = definition.all(Response), definition.all(Sought)
+        self._invariants: list[_Asked] = [(*it.usually(), it) for it in definition.all(Invariant)]
+        self._sought: list[_Asked] = [(*it.usually(), it) for it in self.sought]
+        self._boundaries = definition.boundaries
+        self._audits, self._on_audit = audits, on_audit
+        self.moves: list[Move] = []
+        self._guards = [
+            (action.when, action.over is not None, self._add_moves(action, fault))
+            for action in definition.actions
+        ]
+
+    def enabled(self, state: State) -> list[Move]:
+        """The moves whose guards hold."""
+        found: list[Move] = []
+        try:
+            for guard, has_arg, moves in self._guards:
+                if guard is None:
+                    found += moves
+                elif has_arg:
+                    for move in moves:
+                        if (answer := guard(state, move.arg)) is False:
+                            continue
+                        if answer is True or truth(answer):
+                            found.append(move)
+                else:
+                    move = moves[0]
+                    if (answer := guard(state)) is not False and (answer is True or truth(answer)):
+                        found.append(move)
+        except (Exception, SystemExit) as error:
+            raise Broken(move.action.name, error, move) from None
+        return found
+
+    def take(self, before: State, owed: int, move: Move) -> tuple[State, int]:
+        """Take and check one step. The state that it leads to, and what is owed there."""
+        return self.take_each(before, owed, (move,))
+
+    def take_each(
+        self,
+        before: State,
+        owed: int,
+        moves: Sequence[Move],
+        reach: Callable[[State, int, int], None] | None = None,
+        known: Container[State] = (),
+        on_edge: OnEdge | None = None,
+    ) -> tuple[State, int]:
+        """`take` each move from one state, with no call between them, and give the last result.
+
+        It calls `reach(after, owed, move.index)`, unless `after` is `known` and nothing is owed.
+        """
+        after, left = before, owed
+        try:
+            for move in moves:
+                move.fired = fired = move.fired + 1
+                if fired >= move.next_audit:
+                    after = self._audit(move, before)
+                else:
+                    step = move.step
+                    after = step(before, move.arg) if move.has_arg else step(before)
+                    if after is None:
+                        require_state(after)
+                left = owed
+                try:
+                    for ask, usual, requirement in move.watchers:
+                        if (answer := ask(before, after)) is not usual or owed:
+                            left = requirement.check(answer, before, after, left, move)
+                except (Exception, SystemExit) as error:
+                    raise Broken(requirement.id, _users(error), move, after) from None
+                if on_edge is not None:
+                    on_edge(before, move, after)
+                if (left or after not in known) and reach is not None:
+                    reach(after, left, move.index)
+        except Broken as broken:
+            broken.move = move
+            raise
+        except (Exception, SystemExit) as error:  # from the step, or from hashing its result
+            raise Broken(move.action.name, error, move) from None
+        return after, left
+
+    def visit(self, state: State) -> bool:
+        """Check and count a state, and say whether it is inside the boundary."""
+        try:
+            for ask, usual, requirement in self._invariants:
+                if (answer := ask(state)) is not usual:
+                    requirement.check(answer)
+            if self._boundaries and not self.is_inside(state):
+                return False
+            for ask, usual, requirement in self._sought:
+                if (answer := ask(state)) is not usual:
+                    requirement.check(answer)
+        except Broken:
+            raise
+        except (Exception, SystemExit) as error:
+            raise Broken(requirement.id, error) from None
+        return True
+
+    def is_inside(self, state: State) -> bool:
+        try:
+            for inside in self._boundaries:
+                if (answer := inside(state)) is not True and not truth(answer):
+                    return False
+        except (Exception, SystemExit) as error:
+            raise Broken("boundary", error) from None
+        return True
+
+    def is_terminal(self, state: State) -> bool:
+        try:
+            return any(passes(ends(state)) for ends in self.definition.terminals)
+        except (Exception, SystemExit) as error:
+            raise Broken("terminal", error) from None
+
+    def key(self, state: State) -> Hashable:
+        """What tells this state from others."""
+        if self.definition.symmetry is None:
+            return Exact(state)
+        try:
+            require_state(key := self.definition.symmetry(state))
+        except (Exception, SystemExit) as error:
+            raise Broken("symmetry", error) from None
+        return key
+
+    def countdowns(self, owed: int) -> dict[str, int]:
+        """The steps left for each response that is owed."""
+        return {it.id: (owed & it.mask) // it.unit for it in self.responses if owed & it.mask}
+
+    def unresolved(self, left_owing: Mapping[int, int]) -> dict[str, int]:
+        """Counts by id, from counts by `owed`."""
+        return {
+            it.id: sum(n for owed, n in left_owing.items() if owed & it.mask)
+            for it in self.responses
+        }
+
+    def triggered(self, states: int) -> dict[str, int]:
+        return {it.id: it.count(states, self.moves) for it in self.definition.requirements}
+
+    def fired(self) -> dict[tuple[str, Hashable], int]:
+        return {(move.action.name, move.arg): move.fired for move in self.moves}
+
+    def what_holds(self, state: State) -> object:
+        """What the requirements make of a state, as a value to compare. It spoils the counts."""
+        for requirement in self.sought:
+            requirement.triggered = 0
+        try:
+            is_inside = self.visit(state)
+            is_end = is_inside and not self.enabled(state) and self.is_terminal(state)
+        except Broken as broken:
+            return broken.culprit
+        return is_inside, is_end, [requirement.triggered for requirement in self.sought]
+
+    def where_steps_lead(self, state: State) -> object:
+        """Likewise for its steps, both with nothing owed and with everything."""
+        try:
+            moves = self.enabled(state) if self.is_inside(state) else []
+        except Broken as broken:
+            return broken.culprit
+        all_owed = sum(response.mask for response in self.responses)
+        return {self._outcome(state, owed, move) for owed in {0, all_owed} for move in moves}
+
+    def _outcome(self, state: State, owed: int, move: Move) -> Hashable:
+        try:
+            after, left = self.take(state, owed, move)
+            return owed, self.key(after), left
+        except Broken as broken:
+            return broken.culprit
+
+    def _audit(self, move: Move, before: State) -> State:
+        after = run_twice(move.apply, before)
+        self._audits -= 1
+        if self._audits <= 0:
+            gap = min(move.fired // _FIRINGS_ALWAYS_AUDITED + 1, _WIDEST_GAP)
+            move.next_audit = move.fired + gap
+        if self._on_audit:
+            self._on_audit(after)
+        return after
+
+    def _add_moves(self, action: Action, fault: Fault | None) -> list[Move]:
+        faulty = fault and self._with_fault(action.step, fault)
+        ticks = sum(it.mask for it in self.responses if it.is_lowered_by(action))
+        watching = [(*it.usually(), it) for it in self.definition.all(StepRequirement)]
+        first = len(self.moves)
+        for index, arg in enumerate(action.over or [None], first):
+            step = faulty if fault and faulty and fault.scope.includes(action, arg) else action.step
+            watchers = [asked for asked in watching if asked[2].watches(action, arg)]
+            self.moves.append(Move(index, action, arg, step, bool(action.over), watchers, ticks))
+        return self.moves[first:]
+
+    def _with_fault(self, step: Callable[..., State], fault: Fault) -> Callable[..., State]:
+        def faulty(before: State, *arg: Hashable) -> State:
+            after = step(before, *arg)
+            try:
+                if fault.when is None or truth(fault.when(before, after)):
+                    self.has_fault = True
+                    after = fault.perturb(before, after)
+                    require_state(after)
+            except (Exception, SystemExit) as error:
+                raise SpecError(f"The fault {fault.name!r} itself failed.") from error
+            return after
+
+        return faulty
+
+
+def _users(error: BaseException) -> BaseException | None:
+    """The error, unless it is only a requirement's way to say that it does not hold."""
+    return None if isinstance(error, Broken) else error
+
+
+class Path:
+    """A route taken a step at a time. If a step raises `Broken`, it stays in the trace."""
+
+    def __init__(self, semantics: Semantics, state: State, owed: int = 0) -> None:
+        self.semantics, self.state, self.owed = semantics, state, owed
+        self.is_inside = True
+        self.steps: list[Step[Any]] = []
+        self._initial = state
+        self._owed_after: list[int] = []
+        self._attempt: tuple[str, str] | None = None
+
+    def enabled(self) -> list[Move]:
+        try:
+            return self.semantics.enabled(self.state) if self.is_inside else []
+        except Broken as broken:
+            self._record_error(broken.move, "guard")
+            raise
+
+    def advance(self, move: Move) -> None:
+        try:
+            after, owed = self.semantics.take(self.state, self.owed, move)
+        except Broken as broken:
+            if broken.after is None:
+                self._record_error(move, "step")
+                raise
+            self._record(move, broken.after, self.owed)
+            raise first_declared(self.semantics, broken) from None
+        self._record(move, after, owed)
+        self.is_inside = self.semantics.visit(after)
+
+    def trace(self) -> Trace[Any]:
+        trace = Trace(self.steps)
+        trace._initial = self._initial
+        trace._owed = [self.semantics.countdowns(owed) for owed in self._owed_after]
+        trace._has_fault = self.semantics.has_fault
+        trace._attempt = self._attempt
+        return trace
+
+    def violation(self, broken: Broken) -> Violation[Any]:
+        """What broke where the path now ends."""
+        _drop_our_context(broken.error)
+        return Violation(
+            broken.culprit, self.trace(), broken.error, _details=self._compared(broken)
+        )
+
+    def _compared(self, broken: Broken) -> list[Phrase]:
+        """Ask a broken requirement once more, to see what it found to be false."""
+        requirements = self.semantics.definition.requirements
+        culprit: Requirement | None = {it.id: it for it in requirements}.get(broken.culprit)
+        before = self.steps[-1].before if self.steps else None
+        question = culprit and culprit.question(before, self.state)
+        if not question or not isinstance(broken.error, AssertionError | None):
+            return []
+        predicate, *states = question
+        with Watch(predicate, broken.error) as watch, suppress(Exception):
+            predicate(*states)
+        return watch.lines
+
+    def _record(self, move: Move, after: State, owed: int) -> None:
+        self.steps.append(Step(move.action.name, move.arg, self.state, after))
+        self._owed_after.append(owed)
+        self.state, self.owed = after, owed
+
+    def _record_error(self, move: Move | None, part: str) -> None:
+        if move:
+            self._attempt = call_text(move.action.name, move.arg), f"(an error in its {part})"
+
+
+def first_declared(semantics: Semantics, broken: Broken) -> Broken:
+    """A step may break an invariant along with a rule. The one declared first is blamed."""
+    try:
+        semantics.visit(broken.after)
+    except Broken as other:
+        ids = [requirement.id for requirement in semantics.definition.requirements]
+        if other.culprit in ids[: ids.index(broken.culprit)]:
+            return other
+    return broken
+
+
+def retrace(
+    definition: Definition, fault: Fault | None, route: Sequence[int], *, audits: float = inf
+) -> tuple[Path, Broken | None]:
+    """Follow a route afresh: the index of an initial state, and then of each move."""
+    semantics = Semantics(definition, fault, audits=audits)
+    path = Path(semantics, definition.initial[route[0]])
+    try:
+        semantics.key(path.state)
+        semantics.visit(path.state)
+        for index in route[1:]:
+            move = semantics.moves[index]
+            if move not in path.enabled():
+                return path, not_repeated(move.action.name, "was enabled")
+            path.advance(move)
+    except Broken as broken:
+        return path, broken
+    return path, None
+
+
+def confirm(
+    definition: Definition, fault: Fault | None, route: Sequence[int], broken: Broken
+) -> Violation[Any]:
+    """The violation at the end of a route, which is believed only if it happens again."""
+    path, again = retrace(definition, fault, route)
+    try:
+        path.semantics.key(path.state)
+        if not again and not path.enabled() and path.is_inside:
+            path.semantics.is_terminal(path.state)
+    except Broken as last:
+        again = again or last
+    # A spot check that failed need not fail again, and what it saw cannot be seen twice.
+    if isinstance(broken.error, SpecError) and not (again and isinstance(again.error, SpecError)):
+        again = broken
+    return path.violation(again or not_repeated(broken.culprit, "failed"))
+
+
+def not_repeated(culprit: str, what: str) -> Broken:
+    message = f"The spec is not deterministic: {culprit!r} {what} once, but not on a replay.\n"
+    return Broken(culprit, SpecError(message + DETERMINISM_HINT))
+
+
+def _drop_our_context(error: BaseException | None) -> None:
+    """A replay runs while `Broken` is being handled, which is nothing for a report to tell."""
+    while error is not None:
+        if isinstance(error.__context__, Broken):
+            error.__context__ = None
+        error = error.__context__

@@ -1,0 +1,279 @@
+"""Checking a spec by random walks, which are cases of an ordinary check."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from hashlib import blake2b
+from itertools import groupby
+from math import inf
+from typing import Any
+
+from propcheck.checking._case import Args, Case, chooser
+from propcheck.checking._checkable import check_subject
+from propcheck.checking._result import CheckResult
+from propcheck.checking._runner import run_now
+from propcheck.checking._subject import Options, Subject
+from propcheck.engine._source import Source, Span
+from propcheck.reporting._show import show
+from propcheck.spec._conform import Implementation
+from propcheck.spec._declarations import (
+    DEADLOCK,
+    Broken,
+    Definition,
+    Fault,
+    Move,
+    State,
+    StepRequirement,
+)
+from propcheck.spec._report import CONFORM, SpecReport, Step, Trace, Violation
+from propcheck.spec._step import Semantics, confirm, retrace
+
+# Counting distinct states stops here, so that a long run stays in constant memory.
+MOST_STATES = 100_000
+_MOST_MENUS = 1024  # that are kept, since guards can enable any subset of the moves
+_AUDITS = 200
+_LONGEST_TEXT = 100_000
+
+
+@dataclass(frozen=True)
+class Walks:
+    """A deadlock ends a walk, and is only counted unless the walks `seek_deadlock`."""
+
+    definition: Definition
+    fault: Fault | None = None
+    implementation: Implementation | None = None
+    seek_deadlock: bool = False
+
+    def report(self, settings: dict[str, Any]) -> SpecReport[Any]:
+        result = self._check(settings)
+        if result.is_erroneous and result._details.problem:
+            raise ValueError(result._details.problem)
+        semantics, counts = self._read(result._details.counts)
+        states, pruned, deadlocks = (
+            min(len(counts[kind]), MOST_STATES) for kind in ("state", "pruned", "deadlock")
+        )
+        notes = list(result._details.remarks)
+        if states == MOST_STATES:
+            notes.append(f"Distinct states are counted only up to {MOST_STATES:,}.")
+        if result.is_flaky:
+            notes.append("Flaky: this walk did not fail on every replay.")
+        if result._details.is_unfinished:
+            notes.append("The walk is not fully shrunk: the time for that ran out.")
+        return SpecReport(
+            is_closed=False,
+            states=states,
+            depth=max(counts["depth"], default=0),
+            pruned=pruned,
+            violation=None if result.is_satisfied else self._violation(result),
+            deadlocks=deadlocks,
+            deadlock_trace=self._deadlock_trace(result, settings) if deadlocks else None,
+            triggered=semantics.triggered(states),
+            unresolved=semantics.unresolved(counts["owed"]),
+            fired=semantics.fired(),
+            elapsed=result.elapsed,
+            count=result.count,
+            seed=result.seed,
+            replay=result.replay,
+            _definition=self.definition,
+            _has_fault=bool(counts["fault"]),
+            _has_implementation=self.implementation is not None,
+            _limit="0 walks" if result.is_exhausted else "",
+            _notes=notes,
+        )
+
+    def _check(self, settings: dict[str, Any]) -> CheckResult:
+        settings = settings | {"max_failures": 1}  # A report has room for one violation.
+        return run_now(check_subject(WalkSubject(self), settings, can_await=False))
+
+    def _read(self, counts: Mapping[Any, int]) -> tuple[Semantics, Mapping[Hashable, Counter[int]]]:
+        """The spec as if it had taken every walk itself, and the other counts by kind."""
+        semantics = Semantics(self.definition)
+        kinds: defaultdict[Hashable, Counter[int]] = defaultdict(Counter)
+        for count, times in counts.items():
+            if isinstance(count, int):
+                semantics.moves[count].fired = times
+            else:
+                kinds[count[0]][count[1]] = times
+        for it in semantics.definition.requirements:
+            steps = sum(number * times for number, times in kinds["steps", it.id].items())
+            it.triggered = steps + min(len(kinds["states", it.id]), MOST_STATES)
+        return semantics, kinds
+
+    def _violation(self, result: CheckResult) -> Violation[Any]:
+        route, broken = result.sample or ([0], None)
+        if broken and broken.culprit != CONFORM:
+            return confirm(self.definition, self.fault, route, broken)
+        path, _ = retrace(self.definition, self.fault, route)
+        culprit = CONFORM if self.implementation else "sample"
+        return Violation(culprit, path.trace(), result.error, _details=result._details.compared)
+
+    def _deadlock_trace(self, first: CheckResult, settings: dict[str, Any]) -> Trace[Any] | None:
+        """Take the same walks again with a deadlock as the failure, to have it shrunk."""
+        seeker = replace(self, implementation=None, seek_deadlock=True)
+        settings = settings | {"seed": first.seed, "tries": first.count, "store": False}
+        settings.pop("replay", None)
+        route, broken = seeker._check(settings).sample or ((), None)
+        if not broken or broken.culprit != DEADLOCK:
+            return None
+        return retrace(self.definition, self.fault, route)[0].trace()
+
+
+class WalkSubject(Subject):
+    """Its size is the number of steps. Its sample is a route, and how that broke."""
+
+    def __init__(self, walks: Walks) -> None:
+        self._walks, implementation = walks, walks.implementation
+        names = ", ".join(action.name for action in walks.definition.actions)
+        self.name = f"{'conformance to' if implementation else 'walks of'} {names}"
+        watched = implementation and implementation.apply
+        self.options = Options(watched=watched, replay_call="replay={token}")
+
+    async def test(self, case: Case, args: Args) -> bool:
+        walker = case.bound(self._replayer if case.is_replay else self._walker)
+        route: list[int] = []
+        states: list[State] = []
+        broken: Broken | None = None
+        case.get_sample = lambda: (route or [0], broken)
+        try:
+            walker.walk(case, route, states)
+        except Broken as raised:
+            broken = raised
+        walker.count(case, route, states)
+        if (implementation := self._walks.implementation) and not broken:
+            case.checkpoint()
+            if departure := implementation.follow(walker.steps(route, states)):
+                taken, broken = departure
+                del route[taken + 1 :]
+        if broken:
+            case.cause = broken.culprit, type(broken.error).__qualname__
+            if broken.culprit == CONFORM and broken.error:
+                raise broken.error  # so that the check can watch a failed assert
+        return not broken
+
+    def _walker(self, source: Source) -> _Walker:
+        return _Walker(self._walks, source, _AUDITS)
+
+    def _replayer(self, source: Source) -> _Walker:
+        """It audits every step, so that what one audit found is found again."""
+        return _Walker(self._walks, source, inf)
+
+
+class _Walker:
+    """Takes walks from one source. What can be worked out once for all steps is kept here.
+
+    Each thing that it counts is the index of a move, or else a kind and a number.
+    """
+
+    def __init__(self, walks: Walks, source: Source, audits: float) -> None:
+        definition = walks.definition
+        self._semantics = Semantics(definition, walks.fault, audits=audits)
+        self._source, self._seek_deadlock = source, walks.seek_deadlock
+        self._initial = source.pick(len(definition.initial))
+        self._length = source.full_length(source.need_size())
+        self._choose = chooser(source, [action.weight for action in definition.actions])
+        self._numbers = {action.name: number for number, action in enumerate(definition.actions)}
+        self._menu = lru_cache(_MOST_MENUS)(self._make_menu)
+        self._key = self._semantics.key if definition.symmetry else None
+        self._watchers = self._semantics.definition.all(StepRequirement)
+        self._counts_of: dict[Hashable, list[tuple[Hashable, int]]] = {}
+
+    def walk(self, case: Case, route: list[int], states: list[State]) -> None:
+        """Add to `route` and `states` until the walk ends, or raises `Broken`."""
+        semantics, source, counts = self._semantics, self._source, case.counts
+        route.append(self._initial())
+        states.append(state := semantics.definition.initial[route[0]])
+        is_inside, owed = self._visit(state, counts), 0
+        source.open(Span.LIST)
+        try:
+            for left in range(self._length(), -1, -1):
+                if not is_inside:
+                    return None
+                if not (moves := semantics.enabled(state)):
+                    return self._note_dead_end(state, counts)
+                if not left:
+                    return source.close()
+                source.open(Span.BRANCH)
+                move = self._menu(*moves)()
+                source.close()
+                route.append(move.index)
+                if case.on_checkpoint:
+                    case.checkpoint()
+                state, owed = semantics.take_each(state, owed, (move,))
+                states.append(state)
+                is_inside = self._visit(state, counts)
+        finally:
+            if owed:
+                counts.append(("owed", owed))
+
+    def count(self, case: Case, route: list[int], states: list[State]) -> None:
+        case.counts += route[1:]
+        case.counts.append(("depth", len(states) - 1))
+        for requirement in self._watchers:
+            case.counts.append((("steps", requirement.id), requirement.triggered))
+            requirement.triggered = 0
+        if self._semantics.has_fault:
+            case.counts.append(("fault", 1))
+
+    def steps(self, route: list[int], states: list[State]) -> list[Step[Any]]:
+        moves = map(self._semantics.moves.__getitem__, route[1:])
+        return [
+            Step(move.action.name, move.arg, before, after)
+            for move, before, after in zip(moves, states, states[1:], strict=False)
+        ]
+
+    def _make_menu(self, *enabled: Move) -> Callable[[], Move]:
+        """A draw of one of these moves: its action by weight, and then its argument."""
+        # The argument is drawn even where there is no choice, so fewer choices mean fewer steps.
+        arguments = {
+            self._numbers[name]: self._source.item(list(moves))
+            for name, moves in groupby(enabled, lambda move: move.action.name)
+        }
+        actions, choose = tuple(arguments), self._choose
+        return lambda: arguments[choose(actions)]()
+
+    def _visit(self, state: State, counts: list[Hashable]) -> bool:
+        """Check and count a state, and say whether it is inside the boundary."""
+        semantics = self._semantics
+        try:
+            known = self._counts_of.get(key := state if self._key is None else self._key(state))
+        except TypeError as error:
+            raise Broken("sample", error) from None  # A replay blames the step that made it.
+        if known is not None:
+            counts += known
+            return semantics.visit(state)
+        for requirement in semantics.sought:
+            requirement.triggered = 0
+        is_inside = semantics.visit(state)
+        has_room = len(self._counts_of) < MOST_STATES
+        number = _fingerprint(key) if has_room else 0
+        new: list[tuple[Hashable, int]] = [("state" if is_inside else "pruned", number)]
+        for requirement in semantics.sought:
+            if requirement.triggered:
+                new.append((("states", requirement.id), number))
+        if has_room:
+            self._counts_of[key] = new
+        counts += new
+        return is_inside
+
+    def _note_dead_end(self, state: State, counts: list[Hashable]) -> None:
+        if self._semantics.is_terminal(state):
+            return
+        if self._seek_deadlock:
+            raise Broken(DEADLOCK)
+        known = self._counts_of.get(self._key(state) if self._key else state)
+        counts.append(("deadlock", known[0][1] if known else 0))
+
+
+def _fingerprint(key: Hashable) -> int:
+    """Unlike `hash`, this is the same in every process, and tells -1 from -2."""
+    try:
+        text = repr(key)
+    except Exception:
+        text = None
+    # `show` is much slower, but it puts a set in order and looks inside a plain object.
+    if text is None or "{" in text or " at 0x" in text:
+        text = show(key, limit=_LONGEST_TEXT)
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest())
