@@ -267,7 +267,8 @@ def walk_by_hand(model):
             )
             after = step(before) if arg is None else step(before, arg)
             assert rule(before, after)
-            assert invariant(before := after)
+            assert invariant(after)
+            before = after
 
 
 def walk_rows(repeats):

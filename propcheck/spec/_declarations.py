@@ -207,7 +207,7 @@ class StepRequirement(Requirement):
         return True
 
     def check(self, answer: object, before: State, after: State, owed: int, move: Move) -> int:
-        """Raise `Broken`, or give what is owed now. It is also called whenever something is owed."""
+        """Raise `Broken`, or give what is owed now. It is always called while something is owed."""
         raise NotImplementedError
 
 

@@ -358,7 +358,7 @@ class _Shortener:
                     queue.append(onward)
 
     def _shortest_loop(self, entry: int, debts: _Debts, nodes: Component, most: int) -> list[int]:
-        """Search all pairs of node and debts. Empty if that takes more than the budget or `most`."""
+        """Search all pairs of node and debts. Empty if that passes the budget or `most`."""
         graph, seen = self._graph, {(entry, debts)}
         level: list[tuple[int, _Debts, Any]] = [(entry, debts, None)]  # with a linked path
         for _ in range(most):

@@ -176,7 +176,8 @@ class Violation(Generic[S]):
             for name, _ in moves:
                 hints.setdefault(name, f".fair({name!r}{'' if is_always else ', strong=True'})")
         if hints:
-            yield f"Hint: if such an action must get its turn, add {listed([*hints.values()], ' or ')}."
+            declarations = listed([*hints.values()], " or ")
+            yield f"Hint: if such an action must get its turn, add {declarations}."
 
     def _to_dict(self) -> dict[str, object]:
         return {

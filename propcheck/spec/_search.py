@@ -232,7 +232,7 @@ class Search:
         )
 
     def recheck(self, report: SpecReport[Any]) -> SpecReport[Any]:
-        """The report of a closed search, unless more searching shows that it is not to be trusted."""
+        """The report of a closed search, unless more searching shows that it is wrong."""
         if self._symmetry and (doubt := self._doubt_symmetry(self._symmetry)):
             return replace(report, is_closed=False, **doubt)
         if report.transitions <= SMALL:

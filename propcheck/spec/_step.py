@@ -1,4 +1,4 @@
-"""What a step of a spec means. Every way of checking takes its steps, and makes its traces, here."""
+"""What a step of a spec means. Every way of checking takes its steps and makes its traces here."""
 
 from __future__ import annotations
 
@@ -276,7 +276,7 @@ class Path:
         try:
             return self.semantics.enabled(self.state) if self.is_inside else []
         except Broken as broken:
-            self._record_error(broken.move, "guard")
+            self.record_attempt(broken.move, "an error in its guard")
             raise
 
     def advance(self, move: Move) -> None:
@@ -284,7 +284,7 @@ class Path:
             after, owed = self.semantics.take(self.state, self.owed, move)
         except Broken as broken:
             if broken.after is None:
-                self._record_error(move, "step")
+                self.record_attempt(move, "an error in its step")
                 raise
             self._record(move, broken.after, self.owed)
             raise first_declared(self.semantics, broken) from None
@@ -324,9 +324,10 @@ class Path:
         self._owed_after.append(owed)
         self.state, self.owed = after, owed
 
-    def _record_error(self, move: Move | None, part: str) -> None:
+    def record_attempt(self, move: Move | None, why: str) -> None:
+        """End the trace with a call that led to no state."""
         if move:
-            self._attempt = call_text(move.action.name, move.arg), f"(an error in its {part})"
+            self._attempt = call_text(move.action.name, move.arg), f"({why})"
 
 
 def first_declared(semantics: Semantics, broken: Broken) -> Broken:

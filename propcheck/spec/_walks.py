@@ -103,26 +103,41 @@ class Walks:
         return semantics, kinds
 
     def _violation(self, result: CheckResult) -> Violation[Any]:
-        route, broken = result.sample or ([0], None)
+        route, broken, is_walked = result.sample or ([0], None, False)
+        if not is_walked:
+            return self._fatal(route, result.error)
         if broken and broken.culprit != CONFORM:
             return confirm(self.definition, self.fault, route, broken)
         path, _ = retrace(self.definition, self.fault, route)
         culprit = CONFORM if self.implementation else "sample"
         return Violation(culprit, path.trace(), result.error, _details=result._details.compared)
 
+    def _fatal(self, route: list[int], error: BaseException | None) -> Violation[Any]:
+        """The last step of the route, or a check of its result, hung or ended a worker."""
+        unchecked = replace(self.definition, requirements=(), boundaries=(), symmetry=None)
+        path, _ = retrace(unchecked, self.fault, route[:-1] or route)
+        if len(route) > 1:
+            path.record_attempt(
+                path.semantics.moves[route[-1]], "it, or a check after it, was fatal"
+            )
+        return Violation("sample", path.trace(), error)
+
     def _deadlock_trace(self, first: CheckResult, settings: dict[str, Any]) -> Trace[Any] | None:
         """Take the same walks again with a deadlock as the failure, to have it shrunk."""
         seeker = replace(self, implementation=None, seek_deadlock=True)
         settings = settings | {"seed": first.seed, "tries": first.count, "store": False}
         settings.pop("replay", None)
-        route, broken = seeker._check(settings).sample or ((), None)
+        route, broken, _ = seeker._check(settings).sample or ((), None, False)
         if not broken or broken.culprit != DEADLOCK:
             return None
         return retrace(self.definition, self.fault, route)[0].trace()
 
 
 class WalkSubject(Subject):
-    """Its size is the number of steps. Its sample is a route, and how that broke."""
+    """Its size is the number of steps. Its sample is a route, how that broke, and whether it ended.
+
+    A walk that would be fatal is stopped before its last step, and so does not end.
+    """
 
     def __init__(self, walks: Walks) -> None:
         self._walks, implementation = walks, walks.implementation
@@ -136,11 +151,13 @@ class WalkSubject(Subject):
         route: list[int] = []
         states: list[State] = []
         broken: Broken | None = None
-        case.get_sample = lambda: (route or [0], broken)
+        is_walked = False
+        case.get_sample = lambda: (route or [0], broken, is_walked)
         try:
             walker.walk(case, route, states)
         except Broken as raised:
             broken = raised
+        is_walked = True
         walker.count(case, route, states)
         if (implementation := self._walks.implementation) and not broken:
             case.checkpoint()
@@ -185,6 +202,7 @@ class _Walker:
         semantics, source, counts = self._semantics, self._source, case.counts
         route.append(self._initial())
         states.append(state := semantics.definition.initial[route[0]])
+        case.checkpoint()
         is_inside, owed = self._visit(state, counts), 0
         source.open(Span.LIST)
         try:

@@ -143,7 +143,8 @@ def test_verdicts_and_loops_agree_with_brute_force(monkeypatch, seeds, is_shorte
     seen = Counter()
     for model in map(random_model, seeds):
         report = spec_of(model).exhaustive()
-        assert bool(violation := report.violation) == is_violated(model), model
+        violation = report.violation
+        assert bool(violation) == is_violated(model), model
         seen[model.kind, violation and violation.loop is None] += 1
         if not violation:
             assert report.is_proved == (report.triggered["L"] > 0), model

@@ -90,7 +90,7 @@ def record(steps, step):
     return True
 
 
-modes = pytest.mark.parametrize("mode", [{"seed": 1, "tries": 30}, {"exhaustive": True}])
+modes = pytest.mark.parametrize("mode", [{"seed": 0, "tries": 30}, {"exhaustive": True}])
 
 
 @modes
@@ -321,3 +321,22 @@ def test_a_passing_conform_claims_no_more_than_it_tried():
     )
     bounded = counter().boundary(lambda n: n < 2).conform(Tiring, Tiring.follows, exhaustive=True)
     assert str(bounded).startswith("Conforms on all 2 transitions inside the boundary, each")
+
+
+def dies_at(fatal):
+    return lambda n: n != fatal or os._exit(1)
+
+
+@pytest.mark.parametrize(
+    ("spec", "steps"),
+    [
+        (Spec.from_(0).action("inc", lambda n: n + dies_at(2)(n)), 2),
+        (Spec.from_(0).action("inc", lambda n: n + 1, when=dies_at(3)), 2),
+        (counter().invariant("I", dies_at(3)), 2),
+        (counter().invariant("I", dies_at(0)), 0),
+    ],
+)
+def test_the_caller_never_takes_a_step_that_ended_a_worker(spec, steps):
+    report = spec.sample(workers=2, seed=0, steps=5)
+    assert (len(report.violation.trace), type(report.violation.error)) == (steps, WorkerCrashed)
+    assert ("was fatal" in str(report)) == bool(steps)
