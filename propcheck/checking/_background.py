@@ -1,6 +1,6 @@
-"""Failures beside a case's body: in its threads, its tasks and coroutines that it never awaits.
+"""Failures beside a case's body: in its threads, tasks, futures, callbacks and coroutines.
 
-Python only prints these, so the case would pass. They are noticed by hooks, which are in place
+Python at most prints these, so the case would pass. They are noticed by hooks, which are in place
 while any case is running, and which leave alone whatever no case started.
 """
 
@@ -12,8 +12,10 @@ import warnings
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
+from weakref import WeakSet
 
 from propcheck.checking._case import Case, current_case, running, thread_cases
+from propcheck.checking._outcome import is_assertion
 from propcheck.generators._base import composing
 from propcheck.reporting._traceback import place
 
@@ -21,13 +23,18 @@ _TASK_WAIT = 0.1  # the seconds that a case waits for tasks that its body left r
 _VAIN_WAITS = 3  # after so many, a check's tasks are taken to run for ever
 
 
-def _start_thread(original: Callable[..., None], thread: threading.Thread) -> None:
+def _note_started(started: object) -> Case | None:
     if case := current_case():
+        case.started.append(started)
+        case.is_used = True
+    return case
+
+
+def _start_thread(original: Callable[..., None], thread: threading.Thread) -> None:
+    if case := _note_started(thread):
         for ended in [each for each in list(thread_cases) if _has_ended(each)]:
             thread_cases.pop(ended, None)
         thread_cases[thread] = case
-        case.started.append(thread)
-        case.is_used = True
     original(thread)
 
 
@@ -44,11 +51,30 @@ def _thread_raised(original: Callable[..., None], report: Any) -> None:
 
 
 def _create_task(original: Callable[..., Any], *args: Any, **options: Any) -> Any:
-    task = original(*args, **options)
-    if case := current_case():
-        case.started.append(task)
-        case.is_used = True
+    _note_started(task := original(*args, **options))
     return task
+
+
+def _make_future(original: Callable[..., None], future: Any, *args: Any, **options: Any) -> None:
+    original(future, *args, **options)
+    if _note_started(future) and not hasattr(future, "get_loop"):
+        _unread.add(future)
+
+
+def _read_future(original: Callable[..., Any], future: Any, *args: Any, **options: Any) -> Any:
+    try:
+        return original(future, *args, **options)
+    finally:
+        if future._exception is not None:  # or the wait ran out, and nothing has been read
+            _unread.discard(future)
+
+
+def _callback_raised(original: Callable[..., None], loop: Any, report: dict[str, Any]) -> None:
+    case = report["handle"]._context.get(running) if "handle" in report else None
+    if case and any(it._case is case for it in _users) and is_assertion(report["exception"]):
+        case.fail(report["exception"])
+    else:
+        original(loop, report)
 
 
 def _never_awaited(original: Callable[..., None], coroutine: Any) -> None:
@@ -72,7 +98,15 @@ def _hooks() -> list[tuple[Any, str, Callable[..., Any]]]:
         (warnings, "_warn_unawaited_coroutine", _never_awaited),
     ]
     if loop := getattr(sys.modules.get("asyncio.base_events"), "BaseEventLoop", None):
-        hooks.append((loop, "create_task", _create_task))
+        hooks += [
+            (loop, "create_task", _create_task),
+            (loop, "run_in_executor", _create_task),
+            (sys.modules["asyncio.tasks"]._GatheringFuture, "__init__", _make_future),
+            (loop, "call_exception_handler", _callback_raised),
+        ]
+    if future := getattr(sys.modules.get("concurrent.futures._base"), "Future", None):
+        hooks.append((future, "__init__", _make_future))
+        hooks += [(future, name, _read_future) for name in ("result", "exception")]
     return hooks
 
 
@@ -81,7 +115,8 @@ def _around(hook: Callable[..., Any], original: Any) -> Callable[..., Any]:
 
 
 _lock = threading.RLock()
-_users: list[object] = []
+_users: list[Running] = []
+_unread: WeakSet[Any] = WeakSet()  # the futures of executors
 _installed: dict[tuple[Any, str], tuple[Any, Any]] = {}  # the original, and ours
 
 
@@ -121,8 +156,12 @@ class Running:
         running.reset(case_token)
 
     async def settle(self) -> None:
-        """Fail the case for each of its tasks that raised an exception which nobody has read."""
+        """Fail the case for each of its tasks and futures with an exception that nobody read."""
         case = self._case
+        for future in case.started:
+            # Unlike asyncio, executors hold it no mistake to ignore an error, and nor do we.
+            if future in _unread and future._exception and is_assertion(future._exception):
+                case.fail(future._exception)
         tasks = self._left + [each for each in case.started if hasattr(each, "get_loop")]
         pending = [task for task in tasks if not task.done()]
         if pending and case.can_await and self._vain_waits < _VAIN_WAITS:

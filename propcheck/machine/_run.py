@@ -40,6 +40,9 @@ class Kept:
     def __hash__(self) -> int:
         return hash(self.variable)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Kept, (self.variable, None, None)  # the results may be live handles
+
 
 class Raised(NamedTuple):
     """In place of a side's value: an exception that `raises=` allows."""

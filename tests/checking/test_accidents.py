@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from random import Random
 
@@ -157,6 +158,38 @@ def test_so_does_one_on_a_loop_of_the_bodys_own():
         await asyncio.wait([asyncio.create_task(small(n))])
 
     assert asserting(lambda n: asyncio.run(main(n))).check(seed=1).sample == (50,)
+
+
+def below_five(n):
+    assert n < 5
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        lambda loop, n: loop.call_soon(below_five, n),
+        lambda loop, n: loop.run_in_executor(None, below_five, n),
+        lambda loop, n: asyncio.gather(*[asyncio.to_thread(below_five, n) for _ in range(2)]),
+    ],
+)
+def test_a_callback_or_an_unread_asyncio_future_fails_its_case(start):
+    async def body(n):
+        start(asyncio.get_running_loop(), n)
+        await asyncio.sleep(0)
+
+    assert asyncio.run(asserting(body).check_async(seed=1)).assert_falsified().sample == (5,)
+
+
+def test_an_executors_future_fails_its_case_by_an_unread_assertion_alone():
+    def unread(n):
+        with ThreadPoolExecutor(1) as pool:
+            pool.map(below_five, [n])
+
+    assert asserting(unread).check(seed=1).assert_falsified().sample == (5,)
+    with ThreadPoolExecutor(1) as pool:
+        ignored = asserting(lambda n: wait([pool.submit(divmod, n, 0)]) and None)
+        read = asserting(lambda n: pool.submit(below_five, n).exception() and None)
+        (ignored & read).check(tries=30).assert_satisfied()
 
 
 def test_a_task_that_is_read_or_never_ends_is_no_failure():

@@ -4,6 +4,7 @@ import io
 import itertools
 import os
 import pickle
+import threading
 from dataclasses import dataclass
 
 import pytest
@@ -266,3 +267,10 @@ def test_arrays_and_frames_are_compared_whole(values):
 
     echo(lambda _, x: x).check(seed=1, tries=5, size=10).assert_satisfied()
     echo(lambda _, x: x[:1]).check(seed=1).assert_falsified()
+
+
+def test_a_result_pickles_though_its_saved_handles_do_not():
+    machine = Machine.def_("locks", actual=list)
+    machine = machine.command("open", actual=lambda real: threading.Lock(), saves=keys)
+    result = machine.command("use", keys, actual=lambda real, lock: 1 / 0).check(seed=1)
+    assert repr(pickle.loads(pickle.dumps(result)).sample) == "(('open', ()), ('use', (key1,)))"
