@@ -112,11 +112,16 @@ class Minimiser:
             progress.update(calls, f"{len(self.best.recording.choices):,} choices left")
             return self._consider(outcome)
 
+        async def run_here(plan: Plan) -> Outcome | None:
+            heed_clock()
+            return await Runner.run(self._runner, plan, lambda domain: domain.simplest, nested=True)
+
         try:
             await self._runner.subject.shrink(
                 self.best.recording,
                 trial,
                 lambda best, judge: shrink(Shrinker(best, judge, heed_clock)),
+                run_here,
             )
         except _OutOfTime:
             self.is_unfinished = True

@@ -110,6 +110,7 @@ class Details(NamedTuple):
     compared: Sequence[Phrase] = ()  # what a `Watch` saw
     replay_call: str = ""  # the line to paste, with a place for the token
     bound: str = ""  # what a proof is limited to, as in "up to size 3"
+    noun: str = "input"  # what a proof counts
     operator: str = ""  # "and" or "or", for a composed check
 
 
@@ -352,7 +353,7 @@ def _run_summary(result: CheckResult) -> str:
     elif not details.bound:
         summary = f"holds for every input, {tested:,} in all"
     else:
-        summary = f"proved {details.bound}, on {counted(tested, 'input')}"
+        summary = f"proved {details.bound}, on {counted(tested, details.noun)}"
     if details.examples:
         summary += f", and {counted(details.examples, 'example')}"
     if result.skipped:

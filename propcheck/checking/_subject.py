@@ -8,8 +8,9 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, TypeAlias
 
 from propcheck.checking._case import Args, Case
+from propcheck.checking._outcome import Outcome
 from propcheck.checking._result import CheckResult
-from propcheck.engine._recording import Recording
+from propcheck.engine._recording import Plan, Recording
 from propcheck.generators._base import Bind
 from propcheck.reporting._document import Block
 from propcheck.shrinking._shrinker import Trial
@@ -18,6 +19,7 @@ Body: TypeAlias = Callable[[], Awaitable[bool]]
 # Runs a case's body inside something, such as `around=` or fresh fixtures.
 Wrap: TypeAlias = Callable[[Case, Body], Awaitable[bool]]
 Passes: TypeAlias = Callable[[Recording, Trial], Awaitable[None]]
+RunHere: TypeAlias = Callable[[Plan], Awaitable[Outcome | None]]
 
 
 class Stage(NamedTuple):
@@ -60,8 +62,13 @@ class Subject(ABC):
         """Entered around many cases at once, in whichever process runs them."""
         return nullcontext()
 
-    async def shrink(self, recording: Recording, trial: Trial, passes: Passes) -> None:
-        """Look for smaller failures. `trial` keeps each that is simpler than the best so far."""
+    async def shrink(
+        self, recording: Recording, trial: Trial, passes: Passes, run_here: RunHere
+    ) -> None:
+        """Look for smaller failures. `trial` keeps each that is simpler than the best so far.
+
+        A trial that passes may run only in a worker. `run_here` shows a case to this process.
+        """
         await passes(recording, trial)
 
     def show(self, sample: Args) -> Sequence[Block] | None:

@@ -273,4 +273,5 @@ def test_a_result_pickles_though_its_saved_handles_do_not():
     machine = Machine.def_("locks", actual=list)
     machine = machine.command("open", actual=lambda real: threading.Lock(), saves=keys)
     result = machine.command("use", keys, actual=lambda real, lock: 1 / 0).check(seed=1)
-    assert repr(pickle.loads(pickle.dumps(result)).sample) == "(('open', ()), ('use', (key1,)))"
+    copy = pickle.loads(pickle.dumps(result.assert_erroneous()))
+    assert repr(copy.sample) == "(('open', ()), ('use', (key1,)))"
