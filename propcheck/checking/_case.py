@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Args = tuple[Any, ...]
 Choose = Callable[[tuple[int, ...]], int]
+MOST_DRAWS = 100_000  # in one case, which keeps them all
 _MOST_BRANCHES = 1024  # that a chooser keeps, since guards can enable any subset
 
 
@@ -79,6 +80,11 @@ class Case:
     def draw(self, generator: Generator[T], label: str = "") -> T:
         if self._is_drawing:
             too_early()
+        if len(self.draws) >= MOST_DRAWS:
+            raise GenerationError(
+                f"One case called draw more than {MOST_DRAWS:,} times.\n"
+                "Hint: look for a loop that never ends, or draw one list in place of its items."
+            )
         if self.late is None:
             self.source.open(Span.SCRIPT)
         source, self._is_drawing = self.source, True

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from time import monotonic
 
+from propcheck.checking._case import MOST_DRAWS
 from propcheck.checking._outcome import Failure, Findings, Outcome, Stop
 from propcheck.checking._runner import AFTER_A_SKIP, Runner, Wanted
 from propcheck.engine._domains import Choice
@@ -67,8 +68,8 @@ class Minimiser:
 
     async def retrace(self) -> None:
         """Learn the structure of the first failure, and its exception if a worker found it."""
-        if self._is_lost:
-            return
+        if self._is_lost or len(self.failure.draws) >= MOST_DRAWS:
+            return  # the second would have a token of many pages, and could never shrink
         found, choices = self.best, self.best.recording.choices
         again, failure = found if len(found.recording.domains) == len(choices) > 0 else None, None
         with suppress(Rejected, Skip):

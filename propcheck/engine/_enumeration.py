@@ -24,6 +24,7 @@ from propcheck.engine._source import (
 
 T = TypeVar("T")
 _LONGEST = 100_000  # choices in one input
+_LARGEST_SWEEP = 1_000_000  # inputs, since counting them all delays the first case
 _VISITS = 20  # lists of choices that may be rejected, for each input that a sweep allows
 _SHUFFLED = 4096  # inputs at a time, so that memory does not grow with their number
 _PROBES = 40
@@ -166,7 +167,7 @@ def count_inputs(
 ) -> tuple[int, bool]:
     """How many inputs there are, or 0 if more than `most`, and whether the size limits them."""
     source = SweepingSource(size)
-    draw = bind(source)
+    draw, most = bind(source), min(most, _LARGEST_SWEEP)
     if _is_large(source, draw, most):
         return 0, False
     count = 0

@@ -147,3 +147,15 @@ def test_a_pass_reports_each_best_score():
     result = claim(lambda n: target(n, "up") or target(-n) or True, Gen.choose(0, 9)).check(seed=1)
     assert result.scores == {"up": 9, "": 0}
     assert "Best score for 'up': 9, for n = 9\n  Best score: 0, for n = 0" in str(result)
+
+
+def test_a_body_that_draws_without_end_is_an_error(monkeypatch):
+    def endless():
+        while True:
+            draw(Gen.boolean())
+
+    for module in ("_case", "_minimise"):
+        monkeypatch.setattr(f"propcheck.checking.{module}.MOST_DRAWS", 500)
+    result = Property.def_("p").for_all().asserting(endless).check(seed=1).assert_erroneous()
+    assert str(result.error).startswith("One case called draw more than 500 times.")
+    assert (result.replay, result.is_flaky, len(result.draws)) == (None, False, 500)

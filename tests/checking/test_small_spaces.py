@@ -55,3 +55,10 @@ def test_a_large_space_is_ruled_out_in_a_few_draws():
     triples = Gen.tuple(*[Gen.choose(0, 99)] * 3).peek(drawn.append)
     claim(lambda triple: True, triples).check(seed=1)
     assert len(drawn) <= 1005
+
+
+def test_many_tries_do_not_wait_for_a_large_space_to_be_counted():
+    drawn = []
+    pairs = Gen.choose(0, 10**4).flat_map(lambda n: Gen.choose(0, n)).peek(drawn.append)
+    claim(lambda n: False, pairs).check(tries=10**9, shrink=False, seed=1).assert_falsified()
+    assert len(drawn) < 100
