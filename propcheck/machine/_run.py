@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from enum import Enum
@@ -42,6 +43,11 @@ class Kept:
 
     def __reduce__(self) -> tuple[object, ...]:
         return Kept, (self.variable, None, None)  # the results may be live handles
+
+
+def _age(kept: Kept) -> tuple[int, str]:
+    """Sorts those of one name by their numbers, and so in the order of their saving."""
+    return len(kept.variable), kept.variable
 
 
 class Raised(NamedTuple):
@@ -278,7 +284,8 @@ class Run:
     def _keep(self, command: Command, args: Args, ours: object, theirs: object) -> None:
         for wanted, arg in zip(command.args, args, strict=True):
             if isinstance(wanted, Saved) and wanted._is_consumed:
-                self._saved[wanted.name].remove(arg)
+                kept = self._saved[wanted.name]
+                del kept[bisect_left(kept, _age(arg), key=_age)]
         if isinstance(ours, Raised):
             self.raised[len(self.calls) - 1] = type(ours.error).__name__
             self._case.counts.append((RAISED, command.name))
