@@ -8,16 +8,17 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Generator
-from contextlib import nullcontext, suppress
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from propcheck.checking._current_test import hosting, nearest_pyproject
-from propcheck.testing._recording import Figures, RecordingHost
+from propcheck.checking._current_test import CurrentTest, hosting, nearest_pyproject
 
 if TYPE_CHECKING:
+    from propcheck.checking._result import Result
     from propcheck.testing._pytest_items import CheckedItem
 
 _OPTIONS = {
@@ -27,19 +28,29 @@ _OPTIONS = {
     "time": "the seconds to spend on each check",
     "workers": "the number of processes for each check, or 'auto'",
 }
-_UNREAD = (
-    "A check did not pass, but the test never read its result.\n"
-    "Hint: call .assert_satisfied() on it."
-)
+_FLAGS = {
+    "guided": "steer each check's search by the code that its cases reach",
+    "stats": "show each test's tries, skips and labels",
+    "hypothesis": "run Hypothesis tests on propcheck",
+}
+_MOST_LABELS = 20
+Figures = dict[str, dict[str, int]]  # "counts" and "labels", as plain data that xdist can send
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("propcheck")
     for name, meaning in _OPTIONS.items():
         group.addoption(f"--propcheck-{name}", metavar=name.upper(), help=meaning)
-    group.addoption(
-        "--propcheck-stats", action="store_true", help="show each test's tries, skips and labels"
-    )
+    for name, meaning in _FLAGS.items():
+        group.addoption(f"--propcheck-{name}", action="store_true", help=meaning)
+
+
+# The outermost wrapper, so that it comes before any conftest.py is imported.
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, None, None]:
+    if early_config.known_args_namespace.propcheck_hypothesis:
+        early_config.pluginmanager.import_plugin("propcheck.hypothesis.plugin")
+    return (yield)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -65,6 +76,30 @@ def pytest_itemcollected(item: pytest.Item) -> None:
         item.add_marker("propcheck")
 
 
+class PytestTest(CurrentTest):
+    """One item, and what its checks have come to."""
+
+    def begin(self) -> None:
+        super().begin()
+        self.counts, self.labels = Counter[str](), Counter[str]()
+        self.checked: CheckedItem | None = None
+        self.from_fixtures: set[int] = set()  # unread results, which a teardown may yet read
+        self.until_teardown = ExitStack()
+
+    def finished(self, result: Result) -> None:
+        self.counts.update(checks=1, failed=int(not result.is_satisfied))
+        self.counts.update(exhausted=int(result.is_satisfied and not result))
+        for tries, skipped, labels in result._runs():
+            self.counts.update(tries=tries, skipped=skipped)
+            self.labels.update(labels)
+
+    def fail_if_unread(self, but: Iterable[int] = ()) -> None:
+        if unread := [self.unread.pop(key) for key in [*self.unread] if key not in but]:
+            from propcheck.testing._verdict import unread_report
+
+            pytest.fail(unread_report(*unread), pytrace=False)
+
+
 class Run:
     """The hooks that share the state of one pytest run."""
 
@@ -75,9 +110,11 @@ class Run:
             for name in _OPTIONS
             if (text := config.getoption(f"propcheck_{name}")) is not None
         }
+        if config.getoption("propcheck_guided"):
+            self._options["guided"] = True
         from_controller = getattr(config, "workerinput", {})
         self._seed = from_controller.get("propcheck_seed", int.from_bytes(os.urandom(4)))
-        self._hosts: dict[pytest.Item, RecordingHost] = {}  # an item made for a case has none
+        self._hosts: dict[pytest.Item, PytestTest] = {}  # an item made for a case has none
         self._figures: dict[str, Figures] = {}
 
     @pytest.hookimpl(optionalhook=True)
@@ -99,7 +136,7 @@ class Run:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        host = RecordingHost(item.nodeid, self._config.rootpath, self._options, self._seed)
+        host = PytestTest(_stable_id(item), self._config.rootpath, self._options, self._seed)
         self._hosts[item] = host
         try:
             with hosting(host):
@@ -122,33 +159,55 @@ class Run:
             with suppress(Exception):  # a generated parameter now looks like a missing fixture
                 yield  # other plugins' teardowns count on their set-ups
             raise
-        checked = _checked(item)
-        report = checked.prepare(host.until_teardown) if checked else None
+        host.checked = _checked(item)
+        report = host.checked.prepare(host.until_teardown) if host.checked else ""
+        from_cases = {*host.unread}
         try:
-            return (yield)
+            yield
         except Exception as error:
             if report:
                 error.add_note(report)
             raise
+        host.from_fixtures = host.unread.keys() - from_cases
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, Any, Any]:
+        __tracebackhide__ = True
+        if not (host := next(reversed(self._hosts.values()), None)):
+            return (yield)
+        before = {*host.unread}
+        value = yield from host.checked.setting_up(fixturedef) if host.checked else _inner_hooks()
+        if fixturedef.scope != "function" and value is not None:
+            # It may be handing a result on, for a later test to read.
+            host.unread = {key: it for key, it in host.unread.items() if key in before}
+        return value
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
-        unread = self._hosts[item].unread if item in self._hosts else {}
-        unread.clear()  # a fixture's result may be there for another test to read
-        with checked.calling() if (checked := _checked(item)) else nullcontext():
-            yield
-        for result in [*unread.values()][:1]:
-            pytest.fail(f"{_UNREAD}\n\n{result}", pytrace=False)
+        yield
+        if host := self._hosts.get(item):
+            host.fail_if_unread(but=host.from_fixtures)
+
+    # The outermost wrapper, so that the others are done with the item whatever this raises.
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, None, None]:
+        __tracebackhide__ = True
+        yield
+        if (host := self._hosts.get(item)) and not item.config.option.setuponly:
+            host.fail_if_unread()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if (host := self._hosts.get(item)) and host.counts:
-            # xdist sends a report's attributes to the controller.
-            vars(report)["propcheck"] = host.figures()
+        if host := self._hosts.get(item):
+            if not report.passed:
+                host.unread.clear()  # the test never got as far as reading them
+            if host.counts:
+                # xdist sends a report's attributes to the controller.
+                vars(report)["propcheck"] = {"counts": {**host.counts}, "labels": {**host.labels}}
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -158,14 +217,22 @@ class Run:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if not self._figures:
             return
-        from propcheck.testing._totals import statistics, summary
-
         if self._config.getoption("propcheck_stats"):
             terminalreporter.section("propcheck statistics")
             for test, figures in sorted(self._figures.items()):
-                terminalreporter.write_line("\n".join(statistics(test, figures)))
-        totals = summary(self._figures.values())
+                terminalreporter.write_line("\n".join(_statistics(test, figures)))
+        totals = _summary(self._figures.values())
         terminalreporter.write_line(f"propcheck: {totals}; seed {self._effective_seed()}")
+
+
+def _inner_hooks() -> Generator[None, Any, Any]:
+    return (yield)
+
+
+def _stable_id(item: pytest.Item) -> str:
+    """The node id, less the group that some releases of xdist add for `--dist loadgroup`."""
+    plain = f"{item.parent.nodeid if item.parent else ''}::{item.name}"
+    return plain if item.nodeid.startswith(f"{plain}@") else item.nodeid
 
 
 def _is_checked_in_use() -> bool:
@@ -201,3 +268,30 @@ def _marked_settings(item: pytest.Item) -> dict[str, Any]:
             )
         settings = given("pytest.mark.propcheck", marker.kwargs) | settings
     return settings
+
+
+def _summary(tests: Iterable[Figures]) -> str:
+    from propcheck.reporting._document import counted, share
+
+    counts = sum((Counter(figures["counts"]) for figures in tests), Counter[str]())
+    words = [counted(counts["checks"], "check")]
+    if counts["tries"]:
+        words.append(counted(counts["tries"], "try", "tries"))
+    if skipped := counts["skipped"]:
+        words.append(f"{skipped:,} skipped ({share(skipped, counts['tries'])})")
+    if counts["exhausted"]:
+        words.append(f"{counts['exhausted']:,} exhausted")
+    if counts["failed"]:
+        words.append(f"{counts['failed']:,} not satisfied")
+    return ", ".join(words)
+
+
+def _statistics(test: str, figures: Figures) -> Iterator[str]:
+    from propcheck.reporting._document import counted, printable
+
+    yield f"{test}: {_summary([figures])}"
+    labels = Counter(figures["labels"]).most_common()
+    for label, count in labels[:_MOST_LABELS]:
+        yield f"  {count:>9,}  {printable(label)}"
+    if rest := labels[_MOST_LABELS:]:
+        yield f"  ... and {counted(len(rest), 'rarer label')}"

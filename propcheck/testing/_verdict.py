@@ -44,6 +44,22 @@ def failure_of(result: CheckResult, function: Callable[..., object]) -> BaseExce
     return located(with_report(result.error, report_beside_error(result)), function)
 
 
+def final_failure(
+    result: CheckResult, failure: BaseException, raised: BaseException | None
+) -> BaseException:
+    """For the run that a framework reports, which fails even if its body passes this time."""
+    if raised is None or raised is failure or type(raised) is not type(result.error):
+        return failure
+    return with_report(raised, report_beside_error(result))
+
+
+def unread_report(first: object, *others: object) -> str:
+    return (
+        "A check did not pass, but the test never read its result.\n"
+        f"Hint: call .assert_satisfied() on it.\n\n{first}"
+    )
+
+
 def located(error: BaseException, function: Callable[..., object]) -> BaseException:
     """Point an error that has no frame of the user's at the test, or pytest shows its own code."""
     place = getattr(inspect.unwrap(function), "__code__", None)

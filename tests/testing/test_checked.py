@@ -148,11 +148,17 @@ def test_supplied_parameters_are_not_generated():
     assert seen == [9, 9, 9, 9, 8]
 
 
-def test_a_test_with_nothing_to_generate_is_unchanged():
-    def body(fixture, *, other: int):
-        pass
+def test_a_test_that_generates_nothing_is_an_error():
+    @checked
+    def with_a_default(n: int = 0): ...
 
-    assert checked(body) is body
+    @checked
+    def without_a_hint(n): ...
+
+    assert "it never called draw" in report_of(with_a_default)
+    assert "it never called draw" in report_of(lambda: without_a_hint(1))
+    with pytest.raises(TypeError, match="this test has none"):
+        checked(examples=[1])(lambda: None)
 
 
 def test_examples_come_first_and_are_not_shrunk():

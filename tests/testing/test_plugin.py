@@ -33,7 +33,7 @@ def test_a_run_that_checks_nothing_loads_next_to_nothing(run):
     def test_it():
         names = [name for name in sys.modules if name.startswith("propcheck.")]
         assert {name.split(".")[-1] for name in names} == {
-            "checking", "_current_test", "testing", "_plugin", "_recording"
+            "checking", "_current_test", "testing", "_plugin"
         }
     """
     run(source, prelude="import sys\n", plugin="timeout").assert_outcomes(passed=1)
@@ -245,7 +245,7 @@ def test_a_failed_result_that_nobody_read_fails_the_test(run):
     source = """
     claim = Property.def_("small").for_all(int).such_that(lambda n: n < 5)
 
-    @pytest.fixture
+    @pytest.fixture(scope="module")
     def result():
         return claim.check()
 
