@@ -83,6 +83,13 @@ def docs(session: nox.Session) -> None:
 
 
 @nox.session
+def picture(session: nox.Session) -> None:
+    """Draw the README's picture of a report, into docs/report.svg."""
+    session.install("--editable", ".")
+    session.run("python", "docs/report_picture.py")
+
+
+@nox.session
 def benchmarks(session: nox.Session) -> None:
     """Run every benchmark, or one with its options: `nox -s benchmarks -- finding --seeds 3`."""
     install(session, "benchmarks")

@@ -7,6 +7,8 @@ PYTEST_DONT_REWRITE keeps pytest from warning if this package was imported befor
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
+__version__ = "0.2.0"
+
 # Names load on first use. pytest imports this package in every run, for the sake of its plugin.
 _HOMES = {
     "Arbitrary": "generators._arbitrary",
@@ -14,6 +16,7 @@ _HOMES = {
     "CheckResult": "checking._result",
     "Checkable": "checking._checkable",
     "Claim": "checking._property",
+    "Description": "generators._sample",
     "DrawFunction": "generators._arbitrary",
     "Erroneous": "checking._result",
     "Exclude": "hints._markers",
@@ -32,6 +35,7 @@ _HOMES = {
     "Range": "hints._markers",
     "Registry": "hints._registry",
     "Satisfied": "checking._result",
+    "Saved": "machine._blueprint",
     "Spec": "spec._spec",
     "SpecReport": "spec._report",
     "Step": "spec._report",
@@ -41,14 +45,12 @@ _HOMES = {
     "Violation": "spec._report",
     "WorkerCrashed": "checking._outcome",
     "assume": "checking._case",
-    "draw": "checking._case",
-    "target": "checking._case",
-    "Saved": "machine._blueprint",
-    "Description": "generators._sample",
     "checked": "testing._checked",
+    "draw": "checking._case",
     "from_type": "hints._resolve",
     "label": "checking._case",
     "note": "checking._case",
+    "target": "checking._case",
     "when": "checking._case",
 }
 

@@ -97,6 +97,11 @@ def test_nothing_else_is_public():
     assert (ROOT / "py.typed").exists()
 
 
+def test_the_changelog_starts_with_this_version():
+    changelog = (ROOT.parent / "docs/changelog.md").read_text("utf-8")
+    assert changelog.split("\n## ")[1].split()[0] == propcheck.__version__
+
+
 def test_exactly_four_names_have_vavrs_spelling():
     fronts = [propcheck.Gen, propcheck.Property, propcheck.ForAll, propcheck.Claim]
     names = {name for front in fronts for name in dir(front) if name != name.lower()}
