@@ -19,7 +19,7 @@ import pydantic
 
 from benchmarks.libraries import Command, Library
 
-_WORD = 8  # the mean length of a string inside something larger
+_WORD = 10  # the mean length of a string inside something larger
 _BILLION = 10**9
 _EPOCH = dt.datetime(1970, 1, 1)
 
@@ -81,10 +81,10 @@ def integer_list(rng, see, tries, size):
 
 
 def dictionary(rng, see, tries, size):
-    mean = (size - 1) / (2 * _WORD + 2)
+    mean = (size - 1) / (_WORD + 2)
     for _ in range(tries):
         length = int(rng.random() * 2 * mean + 0.5)
-        see({_text(rng, 2 * _WORD): rng.randint(-_BILLION, _BILLION) for _ in range(length)})
+        see({_text(rng, _WORD): rng.randint(-_BILLION, _BILLION) for _ in range(length)})
 
 
 def _moment(rng):
@@ -128,13 +128,13 @@ class Order:
 
 
 def order(rng, see, tries, size):
-    mean = (size - 4 - 2 * _WORD) / (2 * _WORD + 4)
+    mean = (size - 4 - _WORD) / (_WORD + 4)
     for _ in range(tries):
         lines = [
-            Line(_text(rng, 2 * _WORD), rng.randint(-_BILLION, _BILLION), rng.uniform(-1e9, 1e9))
+            Line(_text(rng, _WORD), rng.randint(-_BILLION, _BILLION), rng.uniform(-1e9, 1e9))
             for _ in range(int(rng.random() * 2 * mean + 0.5))
         ]
-        see(Order(rng.randint(-_BILLION, _BILLION), _text(rng, 2 * _WORD), lines))
+        see(Order(rng.randint(-_BILLION, _BILLION), _text(rng, _WORD), lines))
 
 
 class User(pydantic.BaseModel):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable
+from functools import partial
 from math import inf
 from time import monotonic
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from propcheck.checking._case import Args, too_early
 from propcheck.checking._outcome import (
@@ -19,11 +20,13 @@ from propcheck.checking._outcome import (
 from propcheck.checking._runner import Runner
 from propcheck.engine._domains import Choice
 from propcheck.engine._enumeration import SweepingSource, count_inputs
+from propcheck.engine._overrides import Constants
 from propcheck.engine._random import BLOCK, RandomSource
 from propcheck.engine._recording import Recording
 from propcheck.engine._replay import ReplaySource
 from propcheck.engine._source import Draw, GaveUp, Location, Rejected, Skip, Source
 from propcheck.generators._sample import is_hopeless
+from propcheck.probes._constants import Constant, constants_of
 from propcheck.reporting._document import Phrase
 
 _LONGEST_STRIDE = 128  # cases between looks at the clock
@@ -45,6 +48,7 @@ class Inputs(NamedTuple):
 
     sweep: range = range(0)  # if there are few inputs, the cases that try each one
     is_sized: bool = False  # whether a larger size would give more
+    constants: tuple[Constant, ...] = ()  # those of the code under test
 
 
 class Tally:
@@ -207,30 +211,32 @@ class RandomSearch:
         inputs: Inputs | None = None,
     ) -> None:
         self.runner, self._seed, self._tries, self._time = runner, seed, tries, time
-        self.is_planned, self.inputs = inputs is not None, inputs or Inputs()
         self._stride = 1
         self._source = source = RandomSource(runner.size)
         self._late: RandomSource | None = None
+        self.is_planned = inputs is not None
+        self._use(inputs or Inputs())
         self._random = Cases(
             source.begin,
             runner.arguments(source),
             lambda: source.choices[:],
-            lambda number: self._late_source(number, source.shared),
+            partial(self._late_source, source),
         )
         self._next = -1  # the random case that the source is ready for
         self._sweep: tuple[int, Cases] | None = None  # likewise, with the cases of the sweep
         # A worker says what it is doing, in case it never returns.
         self.watch: Callable[[Cases, int], Cases] = lambda cases, offset: cases
 
-    def _late_source(self, number: int, shared: dict[object, Any]) -> Source:
-        if self._late is None:
-            self._late = RandomSource(self.runner.size)
-            self._late.accepted = self._source.accepted
-        # The complement of the seed keeps this stream apart from that of the arguments.
-        self._late.reseed(~self._seed, number)
-        self._late.begin(number)
-        self._late.shared.update(shared)
-        return self._late
+    def _use(self, inputs: Inputs) -> None:
+        self.inputs = inputs
+        self._source.constants = Constants(inputs.constants) if inputs.constants else None
+
+    def _late_source(self, arguments: Source, number: int) -> Source:
+        if (late := self._late) is None:
+            late = self._late = RandomSource(self.runner.size)
+            late.accepted, late.constants = self._source.accepted, self._source.constants
+        late.follow(arguments, self._seed, number)
+        return late
 
     async def run(self, budget: Budget, findings: Collection[Reason]) -> Tally:
         """Run cases in strides of about a millisecond, so that the clock costs next to nothing."""
@@ -256,7 +262,7 @@ class RandomSearch:
         return tally
 
     def plan(self, before_each_draw: Callable[[], object] = tuple) -> None:
-        """Count the inputs, unless that has been done."""
+        """Read the code's constants and count the inputs, unless that has been done."""
         if self.is_planned:
             return
         self.is_planned, runner = True, self.runner
@@ -270,9 +276,11 @@ class RandomSearch:
 
         count, is_sized = count_inputs(bind, runner.size, most, deadline)
         ends_early = runner.subject.options.counts_valid_cases
+        inputs = Inputs(constants=constants_of(runner.subject.options.code))
         if count and (runner.subject.binds or ends_early):
             start = 0 if ends_early else min(_BEFORE_SWEEP, most - count)
-            self.inputs = Inputs(range(start, start + count), is_sized)
+            inputs = inputs._replace(sweep=range(start, start + count), is_sized=is_sized)
+        self._use(inputs)
 
     def seek(self, number: int) -> tuple[Cases, int, int]:
         """Get ready for a case. Gives its source, the offset of its number, and how many follow."""
@@ -309,10 +317,7 @@ class RandomSearch:
             # A generator that is not a function of its choices may have fewer this time.
             source.load(next(plans, []), nested=False)
 
-        # Late draws are seeded apart from those of the random cases, whose numbers overlap these.
-        def late(number: int) -> Source:
-            return self._late_source(number + 2**40, source.shared)
-
+        late = partial(self._late_source, source)
         return Cases(begin, self.runner.arguments(source), lambda: source.choices[:], late)
 
     def arguments(self, number: int) -> Args:

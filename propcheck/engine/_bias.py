@@ -1,15 +1,19 @@
-"""A mood colours every choice of one case, which is where runs and duplicates come from."""
+"""Which numbers the random source favours, and how strongly in each case.
+
+The shares here were tuned on `benchmarks/finding.py`. Any of them may change between releases.
+"""
 
 from __future__ import annotations
 
 import math
 import sys
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
 from math import floor, ldexp
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
-from propcheck.engine._domains import FORMATS, Bound, Floats
+from propcheck.engine._domains import FORMATS, Bound, Floats, next_up
 from propcheck.engine._source import Uniform
 
 T = TypeVar("T")
@@ -18,35 +22,34 @@ Bits: TypeAlias = Callable[[int], int]
 # `floor(random() * n)` reaches every value evenly only while `n` is far below 2**53.
 NARROW = 1 << 32
 
+
+def any_of(items: Sequence[T], random: Uniform) -> T:
+    return items[floor(random() * len(items))]
+
+
+def table(size: int, shares: Iterable[tuple[float, Sequence[T]]]) -> list[T]:
+    """`size` entries, taken evenly from each sequence in proportion to its share of 1.
+
+    Looking one up at random is much quicker than a chain of random decisions.
+    """
+    entries: list[T] = []
+    total = 0.0
+    for share, items in shares:
+        total += share
+        count = round(total * size) - len(entries)
+        entries += [items[step * len(items) // count] for step in range(count)]
+    return entries
+
+
+# Integers.
+
 _USUAL_WIDTHS = (
-    2,
-    3,
-    3,
-    4,
-    4,
-    5,
-    6,
-    7,
-    7,
-    8,
-    8,
-    10,
-    10,
-    12,
-    14,
-    16,
-    16,
-    20,
-    24,
-    31,
-    32,
-    40,
-    54,
-    63,
-    64,
-    66,
+    *(2, 3, 3, 4, 4, 5, 6, 7, 7, 8, 8, 10, 10, 12, 14, 16, 16),
+    *(20, 24, 31, 32, 40, 54, 63, 64, 66),
 )
-_WIDTHS = [*_USUAL_WIDTHS * 4, 80, 100, 128, 128, 200, 640]
+_WIDTHS = table(128, [(0.95, _USUAL_WIDTHS), (0.05, (80, 100, 128, 128, 200, 640))])
+# Adding the offset to that many random bits gives an integer of either sign, and of any magnitude.
+SCALES = [(width, offset) for width in _WIDTHS for offset in (0, 1 - (1 << width))]
 _ROUND = sorted(
     [1 << power for power in (*range(1, 17), 20, 24, 30, 53, 62, 127, 128)]
     + [1 << power for power in (7, 8, 15, 16, 31, 31, 31, 32, 32, 53, 63, 63, 63, 64, 64)]
@@ -55,42 +58,43 @@ _ROUND = sorted(
 )
 _NUDGES = (0, -1, 0, 1, 0, -1, 0)
 _SMALL = (0, 0, 0, 1, 1, 1, -1, -1, 2, 2, -2, 3, 3, -3, 4, -4, 5, -5, 6, 7, 8, 9, 10, -7, -10)
-# Notable values are numbered, so that a generator can remember them once it has worked them out.
-SMALL_SLOTS = range(len(_SMALL))
-EDGE_SLOTS = range(32, 32 + 512)
+
+# A slot says how to make a number that is not plain. Those of notable values always give the same
+# value for one range, so it is worked out once. Remainders by coprime numbers split a slot into
+# independent decisions.
+SMALL_SLOTS = range(4 * len(_SMALL))
+EDGE_SLOTS = range(SMALL_SLOTS.stop, SMALL_SLOTS.stop + 512)
+EARLIER, NEARBY, SPREAD = -1, -2, -3  # an earlier choice, one near it, or one of any size
+SLOT_BITS = 9
 
 
-def any_of(items: Sequence[T], random: Uniform) -> T:
-    return items[floor(random() * len(items))]
-
-
-def below(count: int, getrandbits: Bits) -> int:
-    bits = (count - 1).bit_length()
-    while (value := getrandbits(bits)) >= count:
+def below(count: int, bits: Bits) -> int:
+    width = (count - 1).bit_length()
+    while (value := bits(width)) >= count:
         pass
     return value
 
 
-def spread(low: Bound, high: Bound, origin: int, random: Uniform, getrandbits: Bits) -> int:
+def spread(low: Bound, high: Bound, origin: int, random: Uniform, bits: Bits) -> int:
     """Any integer of a wide or unbounded range, with every magnitude well represented."""
     origin = low if origin < low else high if origin > high else origin
     if type(low) is int and type(high) is int:
         if high - low >= NARROW and random() < 0.5:
-            return low + below(high - low + 1, getrandbits)
-        offset = getrandbits(1 + floor(random() * (high - low or 1).bit_length()))
+            return low + below(high - low + 1, bits)
+        offset = bits(1 + floor(random() * (high - low or 1).bit_length()))
+        offset = offset if random() < 0.5 else -offset
     else:
-        offset = getrandbits(_WIDTHS[floor(random() * len(_WIDTHS))])
-    if random() < 0.45:
-        offset = -offset
+        width, offset = SCALES[bits(8)]
+        offset += bits(width)
     if low <= origin + offset <= high:
         return origin + offset
     if low <= origin - offset <= high:
         return origin - offset
-    return int(low + below(high - low + 1, getrandbits))
+    return int(low + below(high - low + 1, bits))
 
 
 def notable(low: Bound, high: Bound, origin: int, slot: int) -> int:
-    """A small value, a bound, a round number or a neighbour of one. The same for the same slot."""
+    """A small value, a bound, a round number or a neighbour of one."""
     origin = low if origin < low else high if origin > high else origin
     if slot in EDGE_SLOTS:
         slot -= EDGE_SLOTS.start
@@ -113,193 +117,222 @@ def near(earlier: int, random: Uniform) -> int:
     return earlier + step if step else -earlier
 
 
-_TINIEST, _LARGEST = 5e-324, sys.float_info.max
-_FLOAT_EDGES = (
-    *(0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 0.5, 1.5, 2.5, 0.1, 0.2, 0.3, 0.7, 1 / 3, 2.675, 1.005),
-    *(_TINIEST, _TINIEST, sys.float_info.min, 1e-310, 1e-200, sys.float_info.epsilon, 1e-7, 1e-5),
-    *(1 - 2**-53, 1 + 2**-52, 0.5 - 2**-54, 2.0**24 + 1, 2.0**31, 2.0**52 + 1, 2.0**53, 2.0**63),
-    *(1e16, 1e22, 1e23, 3.5e38, 1e155, 1e308, _LARGEST, _LARGEST),
-    *(math.inf,) * 4,
-    *(math.nan,) * 4,
+# Floats.
+
+_DECIMALS = (0.1, 0.2, 0.3, 0.7, 1 / 3, 2.675, 1.005, 1e-7, 1e-5, 1e16, 1e22, 1e23)
+
+
+@cache
+def _float_edges(width: int) -> list[float]:
+    """Where arithmetic goes wrong, for floats of this width. A repeat is the likelier."""
+    _, precision, largest = FORMATS[width]
+    tiniest, epsilon = next_up(0.0, width), ldexp(1, 1 - precision)
+    normal = tiniest / epsilon
+    edges = [
+        *(0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 0.5, 1.5, 2.5, *_DECIMALS),
+        *(tiniest, tiniest, normal, normal / 200, math.sqrt(normal) / 1024, epsilon),
+        *(1 - epsilon / 2, 1 + epsilon, 0.5 - epsilon / 4, 1 / epsilon + 1, 2 / epsilon),
+        *(
+            2.0**24 + 1,
+            2.0**31,
+            2.0**63,
+            3.5e38,
+            math.sqrt(largest) * 8,
+            largest * 0.56,
+            largest,
+            largest,
+        ),
+    ]
+    return [edge for edge in edges if edge <= largest] + [math.inf] * 4 + [math.nan] * 4
+
+
+_TENS = (1, 1, 10, 10, 100, 100, 1000, 10**6)
+_PRECISE = 2.0**53
+_FRACTIONS = table(
+    256,
+    [
+        (0.35, [(_PRECISE, _PRECISE / ten) for ten in _TENS]),
+        (0.29, [(100.0 * ten, places) for ten in _TENS for places in (10.0, 100.0, 100.0, 1000.0)]),
+        (0.15, [(8.0 * ten, parts) for ten in _TENS for parts in (1.0, 1.0, 2.0, 4.0)]),
+        (0.21, [(_PRECISE, ldexp(_PRECISE, power)) for power in range(-70, 70)]),
+    ],
 )
-_POWERS_OF_TEN = (1, 1, 10, 10, 100, 100, 1000, 10**6)
+# A whole number below the count, divided by the divisor, is an everyday float of either sign.
+FRACTIONS = [(count, sign * divisor) for count, divisor in _FRACTIONS for sign in (1, -1)]
+EVERYDAY = 0.86  # the share of plain floats that are made so
 
 
 def any_float(domain: Floats, random: Uniform) -> float:
     """Everyday numbers, and now and then one of any magnitude."""
+    if (roll := random()) < EVERYDAY:
+        count, divisor = FRACTIONS[floor(roll / EVERYDAY * len(FRACTIONS))]
+        return placed(floor(random() * count) / divisor, domain, random())
+    return extreme_float(domain, random)
+
+
+# For each width, the powers of two from subnormal to the largest.
+_EXPONENTS = {16: range(-23, 17), 32: range(-148, 129), 64: range(-1073, 1025)}
+
+
+def extreme_float(domain: Floats, random: Uniform) -> float:
     roll = random()
-    scale = _POWERS_OF_TEN[floor(roll * 800) % 8]
-    if roll < 0.3:
-        value = random() * scale
-    elif roll < 0.55:
-        value = floor(random() * scale * 100) / (10, 100, 100, 1000)[floor(random() * 4)]
-    elif roll < 0.68:
-        value = floor(random() * scale * 8) / (1, 1, 2, 4)[floor(random() * 4)]
-    elif roll < 0.86:
-        value = ldexp(0.5 + random() / 2, floor(random() * 140) - 70)
-    else:
-        value = ldexp(0.5 + random() / 2, floor(random() * 2097) - 1073)
-    return _placed(value, domain, random)
+    fraction = roll if roll >= 0.5 else roll - 0.999
+    return placed(ldexp(fraction, any_of(_EXPONENTS[domain.width], random)), domain, random())
 
 
-def notable_float(domain: Floats, slot: int, random: Uniform) -> float:
-    if slot in SMALL_SLOTS:
-        value = _placed(abs(_SMALL[slot]) / (1, 1, 2, 10)[floor(random() * 4)], domain, random)
-        return value if slot else float(domain.simplest)
+def notable_float(domain: Floats, slot: int) -> float:
+    """A small value, a bound, or one at which arithmetic goes wrong."""
     low, high = domain.low, domain.high
-    if random() < (0.12 if high - low == math.inf else 0.5):
-        ends = (low, high, low, high, math.nextafter(low, high), math.nextafter(high, low))
+    if not slot:
+        return float(domain.simplest)
+    if slot in SMALL_SLOTS:
+        value = abs(_SMALL[slot % len(_SMALL)]) / (1, 1, 2, 10)[slot % 4]
+    elif slot % 17 < (2 if high - low == math.inf else 8):
+        ends = (low, high, low, high, next_up(low, domain.width), -next_up(-high, domain.width))
         return domain.fit(ends[slot % 6])
-    return _placed(_FLOAT_EDGES[floor(random() * len(_FLOAT_EDGES))], domain, random)
+    else:
+        edges = _float_edges(domain.width)
+        value = edges[(slot - EDGE_SLOTS.start) * len(edges) // len(EDGE_SLOTS)]
+    return placed(-value if slot % 7 in (1, 3, 5) else value, domain, slot % 11 / 10)
 
 
 def near_float(earlier: float, domain: Floats, random: Uniform) -> float:
-    step = math.nextafter(earlier, math.inf if random() < 0.5 else -math.inf)
-    nearby = (-earlier, -earlier, step, step, earlier * (1 + 1e-9), earlier + 1)
-    return domain.fit(nearby[floor(random() * 6)])
+    if (roll := random()) < 0.33:
+        return domain.fit(-earlier)
+    if roll < 0.67 and math.isfinite(fitted := domain.fit(earlier)):
+        sign = 1 if roll < 0.5 else -1
+        return domain.fit(sign * next_up(sign * fitted, domain.width))
+    return domain.fit(earlier * (1 + 1e-9) if roll < 0.83 else earlier + 1)
 
 
-def _placed(magnitude: float, domain: Floats, random: Uniform) -> float:
-    """Give `magnitude` a sign and a place in the domain, without piling up on the bounds."""
+def placed(value: float, domain: Floats, share: float) -> float:
+    """Bring `value` into the domain without piling up on the bounds: if need be, `share` along."""
     low, high = domain.low, domain.high
-    value = -magnitude if random() < 0.42 else magnitude
     if low < value < high and domain.width == 64:
         return value
     largest = FORMATS[domain.width][2]
-    if largest < magnitude < math.inf:
-        value = math.copysign(largest * random(), value)
+    if largest < abs(value) < math.inf:
+        value = math.copysign(largest * share, value)
     if value != value and domain.nan:
         return math.nan
-    for candidate in (value, -value, low + magnitude, high - magnitude):
+    for candidate in (value, -value, low + abs(value), high - abs(value)):
         if low <= candidate <= high:
             return domain.fit(candidate)
-    share = random()
     return domain.fit(max(low, -largest) * (1 - share) + min(high, largest) * share)
 
 
-# Beside the slots of notable values, a number may be an earlier choice, near one, or any size.
-EARLIER, NEARBY, SPREAD = -1, -2, -3
-SLOTS = 512
+# Lengths.
+
+# The ways to choose one, each up to its number. The rest are round numbers.
+_SHORT, _ON_A_LOG_SCALE, _FULL = 0.42, 0.9, 0.93
+_SHORT_LENGTHS = (0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 8)
+_PER_SHORT_LENGTH = len(_SHORT_LENGTHS) / _SHORT
 
 
-def _slots(*shares: tuple[int, Sequence[int]]) -> list[int]:
-    """`SLOTS` of them, taken from each sequence in proportion to its share of eight."""
-    return [
-        slots[step * len(slots) // (share * 64)]
-        for share, slots in shares
-        for step in range(share * 64)
-    ]
+def length_at(roll: float, low: int, room: int) -> int:
+    """From `low` to `low + room`: mostly short, and now and then the longest or a round number."""
+    if roll < _SHORT:
+        return low + _SHORT_LENGTHS[floor(roll * _PER_SHORT_LENGTH)] % (room + 1)
+    if roll < _ON_A_LOG_SCALE:
+        # The exponent runs from 0.15, which skips lengths that are common already, to below 1.
+        return low + floor((room + 2.0) ** (roll * 1.77 - 0.5934)) - 1  # type: ignore[no-any-return]
+    if roll < _FULL:
+        return low + room
+    return notable(low, low + room, low, EDGE_SLOTS[floor((roll - _FULL) / (1 - _FULL) * 511)])
 
 
-_ANY = _slots((3, [EARLIER, NEARBY]), (1, [SPREAD]), (1, SMALL_SLOTS), (3, EDGE_SLOTS))
+@lru_cache(maxsize=256)
+def length_table(low: int, room: int) -> list[int]:
+    """A length for each value of a byte. With much room, it leaves some out."""
+    return [length_at((byte + 0.5) / 256, low, room) for byte in range(256)]
 
 
-class Mood(NamedTuple):
+# Cases.
+
+
+def _slots(*shares: tuple[float, Sequence[int]]) -> list[int]:
+    return table(1 << SLOT_BITS, shares)
+
+
+_ANY_SLOT = _slots(
+    (0.375, [EARLIER, NEARBY]), (0.125, [SPREAD]), (0.125, SMALL_SLOTS), (0.375, EDGE_SLOTS)
+)
+
+
+class Bias(NamedTuple):
+    """Applies to every choice of a case, which is where runs and duplicates come from."""
+
     plain: float  # the share of choices that are drawn evenly from their range
-    slots: Sequence[int] = _ANY  # what the other numbers are
-    echo: float = 0.0  # how readily a choice repeats an earlier one of its kind
+    slots: Sequence[int] = _ANY_SLOT  # what the other numbers are
+    repeats: float = 0.0  # how readily a choice repeats an earlier one of its kind
+    varies: float = 0.22  # the share of repeats that are changed a little
     drift: int = 0  # if not 0, an integer steps this way from the last one of its kind
-    longest: int = 1 << 62  # how far a length may exceed its minimum
+    longest: int = sys.maxsize  # how far a length may exceed its minimum
 
 
-PLAIN = Mood(1.0)
-_MIXED = Mood(0.55)
-_SMALL_ONES = Mood(0.001, _slots((8, SMALL_SLOTS)))
-_EDGES = Mood(0.1, _slots((8, EDGE_SLOTS)))
-_COPIES = Mood(0.55, echo=0.5)
-_FEW = Mood(0.6, echo=0.8)
-_SAME = Mood(0.8, echo=1.0)
-_RISING = Mood(0.75, echo=0.3, drift=1)
-_FALLING = Mood(0.75, echo=0.3, drift=-1)
+# No bias rules any value out, or a loop that waits for a different one would never end.
+_HARDLY = 0.001
 
+_PLAIN = Bias(1.0)
+MIXED = Bias(0.55)
+_SMALL_ONES = Bias(_HARDLY, _slots((1, SMALL_SLOTS)))
+_EDGES = Bias(0.1, _slots((1, EDGE_SLOTS)))
+_COPIES = Bias(0.55, repeats=0.5)
+_FEW = Bias(0.6, repeats=0.8)
+_ALIKE = Bias(0.8, repeats=1.0, varies=0.8)
+_SAME = Bias(0.8, repeats=1.0, varies=0.0)
+_RISING = Bias(0.75, repeats=0.3, drift=1)
+_FALLING = Bias(0.75, repeats=0.3, drift=-1)
 
-def _mix(*shares: int) -> list[Mood]:
-    moods = (PLAIN, _MIXED, _SMALL_ONES, _EDGES, _COPIES, _FEW, _SAME, _RISING, _FALLING)
-    return [mood for mood, share in zip(moods, shares, strict=True) for _ in range(share)]
-
-
-# Moods find most of what they can find soon, and cost time, so a long run settles into plainer
-# ones. Each mix has 256 entries.
+# Biases find most of what they can find soon, and cost time, so a long run gets plainer.
 EARLY_CASES, MIDDLE_CASES = 128, 1024
-EARLY = _mix(12, 64, 40, 64, 32, 20, 8, 8, 8)
-MIDDLE = _mix(144, 28, 28, 36, 6, 5, 3, 3, 3)
-LATE = _mix(176, 22, 20, 30, 3, 2, 1, 1, 1)
+_CASES_IN_256 = (
+    # early, middle, late
+    (_PLAIN, 4, 134, 174),
+    (MIXED, 52, 28, 22),
+    (_SMALL_ONES, 42, 28, 20),
+    (_EDGES, 78, 42, 30),
+    (_COPIES, 26, 5, 3),
+    (_FEW, 22, 4, 2),
+    (_ALIKE, 8, 6, 2),
+    (_SAME, 8, 3, 1),
+    (_RISING, 8, 3, 1),
+    (_FALLING, 8, 3, 1),
+)
+EARLY, MIDDLE, LATE = (
+    [bias for bias, *counts in _CASES_IN_256 for _ in range(counts[stage])] for stage in range(3)
+)
 
-# Simplest first: small failures are the cheapest to shrink. No mood rules any value out, or a
-# loop that waits for a different one would never end.
-SIMPLEST = Mood(0.001, _slots((8, SMALL_SLOTS[:1])), longest=0)
-OPENING = [
-    SIMPLEST,
-    *(
-        mood._replace(longest=2 + case // 2)
-        for case, mood in enumerate(
-            [_SMALL_ONES, _SMALL_ONES, _MIXED, _EDGES, _COPIES, _SMALL_ONES, _FEW, _EDGES]
-        )
-    ),
-]
+# Simplest first: small failures are the cheapest to shrink.
+SIMPLEST = Bias(_HARDLY, _slots((1, SMALL_SLOTS[:1])), longest=0)
+_SHORT_FIRST = (_SMALL_ONES, _SMALL_ONES, MIXED, _EDGES, _COPIES, _SMALL_ONES, _FEW, _EDGES)
+_OPENING = [SIMPLEST, *(it._replace(longest=2 + at // 2) for at, it in enumerate(_SHORT_FIRST))]
+
+# After the early cases a bias lasts for a group, as changing it costs as much as a small case.
+GROUP = 8
+_GOLDEN = 40503  # in 65,536ths. Steps of this size spread most evenly round a circle.
 
 
-class Echo:
-    """Repeats earlier choices of a case. Once started it tends to go on, and copies whole parts."""
+def bias_of(case: int, start: int) -> Bias:
+    """Each bias gets close to its share of any stretch of cases, whatever the random `start`."""
+    if case < len(_OPENING):
+        return _OPENING[case]
+    if case < EARLY_CASES:
+        return EARLY[(start + case * _GOLDEN) >> 8 & 255]
+    return (MIDDLE if case < MIDDLE_CASES else LATE)[(start + case // GROUP * _GOLDEN) >> 8 & 255]
 
-    __slots__ = (
-        "_kinds",
-        "_latest",
-        "_next",
-        "_places",
-        "_random",
-        "_readiness",
-        "_values",
-        "_variation",
-    )
 
-    def __init__(self, random: Uniform, readiness: float) -> None:
-        self._random, self._readiness = random, readiness
-        self._variation = 0.22 if readiness < 1 else 0.0
-        self._kinds: list[Hashable] = [None]
-        self._values: list[Any] = [None]
-        self._latest: dict[tuple[Bound, Bound], int] = {}
-        self._places: dict[Hashable, list[int]] = {}
-        self._next = 0  # the place to copy from, or 0 for none
+# One group in a round is for the constants of the code under test, and one for special words.
+_ROUND_OF_GROUPS, _LATE_ROUND = 8, 32
+CONSTANTS_GROUP, WORDS_GROUP = 5, 7
 
-    def repeat(self, kind: Hashable, value: T, vary: Callable[[T], T] | None = None) -> T:
-        """An earlier choice of this kind, perhaps varied, or else `value`."""
-        at, roll = self._next, self._random()
-        if len(self._values) > 2000:
-            return value  # a loop that waits for a different value must end
-        if (places := self._places.get(kind)) is None:
-            places = self._places[kind] = []
-            at = 0
-        elif roll < 0.1 or self._kinds[at] != kind:
-            roll = self._random() / self._readiness
-            # Parts begin at the first choice of a kind more often than at any other.
-            start = 0 if roll < 0.2 else floor((roll - 0.2) * 1.25 * len(places))
-            at = places[start] if start < len(places) else 0
-        if at:
-            value = self._values[at]
-            if vary and self._random() < self._variation:
-                value = vary(value)
-        self._next = at and at + 1
-        places.append(len(self._values))
-        self._kinds.append(kind)
-        self._values.append(value)
-        return value
 
-    def integer(self, low: Bound, high: Bound, fresh: int, drift: int) -> int:
-        """With a `drift`, step on from the last integer of this range, which makes sorted runs."""
-        roll = self._random()
-        if drift:
-            step = 1 if roll < 0.5 else floor(roll * 16) - 6
-            latest = self._latest.get((low, high))
-            if latest is not None and roll < 0.998 and low <= latest + drift * step <= high:
-                fresh = latest + drift * step
-            self._latest[low, high] = fresh
-            return fresh
-        value = self.repeat((low, high), fresh)
-        if (
-            roll < self._variation
-            and self._next
-            and low <= (nearby := near(value, self._random)) <= high
-        ):
-            value = self._values[-1] = nearby
-        return value
+def group_of(case: int) -> int:
+    return case // GROUP % (_ROUND_OF_GROUPS if case < MIDDLE_CASES else _LATE_ROUND)
+
+
+def turn_of(case: int) -> int:
+    """How many earlier cases were in the same group of their round."""
+    middle = min(case, MIDDLE_CASES)
+    rounds = middle // (GROUP * _ROUND_OF_GROUPS) + (case - middle) // (GROUP * _LATE_ROUND)
+    return rounds * GROUP + case % GROUP

@@ -1,39 +1,37 @@
-"""The random source: collections, redrawing and recursion, on top of its single choices."""
+"""The random source: single choices, and then collections, redrawing and recursion.
+
+A draw costs little more than the Python calls in it, so the common path of each is one closure
+that looks up a table. What is rare is in `_bias.py`, `_text_bias.py` and `_overrides.py`.
+"""
 
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate, repeat
-from math import floor
+from math import floor, inf
 from random import Random
 from time import perf_counter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from propcheck.engine import _bias as bias
 from propcheck.engine._bias import (
     EARLIER,
-    EARLY,
     EARLY_CASES,
-    EDGE_SLOTS,
-    LATE,
-    MIDDLE,
-    MIDDLE_CASES,
+    EVERYDAY,
+    FRACTIONS,
+    GROUP,
     NARROW,
-    OPENING,
-    PLAIN,
-    SIMPLEST,
-    SLOTS,
+    SCALES,
+    SLOT_BITS,
     SPREAD,
-    Echo,
-    Mood,
-    any_of,
-    near,
-    notable,
-    spread,
+    Bias,
+    length_at,
+    length_table,
 )
 from propcheck.engine._domains import Alphabet, Bound, Choice, Floats
+from propcheck.engine._overrides import Constants, Override, Proposal, Repeater
 from propcheck.engine._source import (
     Draw,
     GaveUp,
@@ -44,17 +42,28 @@ from propcheck.engine._source import (
     Source,
     Uniform,
 )
-from propcheck.engine._text_bias import BYTES, text_bias
+from propcheck.engine._text_bias import BYTES, TextBias, text_bias
 
 T = TypeVar("T")
-_SHORT = (0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 8)
+
+# Seeding costs more than a small case, so it is done once for each block of this many.
+BLOCK = 256
+
 _FEW_ITEMS = 1000  # among more than these, the ends and earlier positions are favoured
-_PROPOSING = Mood(1e-300, [EARLIER] * SLOTS)
+_EXTRAS = 0.25  # the share of values that are given ones, where there are any
+_FIRST_CHOICES = 8  # the opening tries each given value in turn, but not in every item of a list
+_WORD_CHOICES = 64  # special words come only this early in a case, so that loops end
+_LATER_BATCH, _LARGEST_BATCH = 4, 24  # strings
+_UNPROPOSED, _UNPROPOSED_IF_REPEATING = 0.4, 0.75
+
+_VAST, _VAST_ROOM = 100_000, 10_000  # a vast maximum stands for "no limit", and would fill memory
+# A string inside a collection may be longer than a list there, as it is cheap.
+_CHARS_PER_ITEM, _LEAST_CHARS = 7, 16
 
 
-@lru_cache(maxsize=64)
-def _known_values(low: Bound, high: Bound, origin: int) -> dict[int, int]:
-    """The notable values of a range by slot, as far as any source has needed them."""
+@lru_cache(maxsize=256)
+def _notable_values(*domain: Hashable) -> dict[int, Any]:
+    """The notable values of a domain by slot, as far as any source has needed them."""
     return {}
 
 
@@ -67,135 +76,151 @@ class RandomChoices(Source):
     def __init__(self, size: int) -> None:
         super().__init__(size)
         self._generator = Random(0)
-        self.random, self.getrandbits = self._generator.random, self._generator.getrandbits
-        self.case = 0
-        self.crowd = 1  # the product of the lengths of the collections being drawn
-        self._budget = 2 * min(max(size, 100), 10_000)  # the items that one level's lists share
-        self._proposed: Iterator[int] | None = None
-        self.feel(PLAIN)
+        self.random, self.bits = self._generator.random, self._generator.getrandbits
+        self.constants: Constants | None = None  # those of the code under test, if it has any
+        self._proposal = Proposal()
+        self._budget = 2 * min(max(size, 100), _VAST_ROOM)  # the items that one level's lists share
+        self._outer_length = 1  # the product of the lengths of the collections being drawn
+        self._arguments: list[Choice] = []  # for late draws, the choices that came before them
+        self._batches: dict[str, list[str]] = {}  # strings that are ready, by alphabet and bounds
+        self._start = 0  # where the block starts among the biases
+        self._steady_until = 0  # the next case that needs a new bias or override
+        self._case = EARLY_CASES
+        self._wants_words = False
+        self._override: Override | None = None
+        self._use(bias.MIXED)
 
     def reseed(self, seed: int, block: int) -> None:
-        self._generator.seed((2 * abs(seed) + (seed < 0)) << 64 | block)
-        self.scratch.clear()
-        self.case, self.crowd = EARLY_CASES, 1
-        self.feel(MIDDLE[self.getrandbits(8)])
+        self._seed(seed, block)
+        self._bound.clear()
+
+    def _seed(self, seed: int, number: int) -> None:
+        self._generator.seed((2 * abs(seed) + (seed < 0)) << 64 | number % (1 << 64))
+        self._batches.clear()
+        self._start, self._steady_until, self._outer_length = self.bits(16), 0, 1
 
     def begin(self, case: int) -> None:
+        """Start a case. It depends on the seed, and on the earlier cases of its block."""
+        self._case = case
         self.choices.clear()
-        self.shared.clear()
-        # Later on a mood lasts for several cases, as changing it costs as much as a small case.
-        if case < EARLY_CASES:
-            self.case = case
-            self.feel(OPENING[case] if case < len(OPENING) else EARLY[self.getrandbits(8)])
-        elif not case & (3 if case < MIDDLE_CASES else 15):
-            self.feel((MIDDLE if case < MIDDLE_CASES else LATE)[self.getrandbits(8)])
-        elif self.echo:
-            self.feel(self.mood)
+        if self.shared:
+            self.shared.clear()
+        if case >= self._steady_until:
+            self._prepare(case)
 
-    def feel(self, mood: Mood) -> None:
-        self.mood = mood
-        plain, self.slots, readiness, _, _ = mood
+    def follow(self, arguments: Source, seed: int, case: int) -> None:
+        """Start on what a case draws after its `arguments`, whichever cases have run before."""
+        # A negative block is a stream of its own. Swept cases are numbered apart from random ones.
+        self._seed(seed, -2 * case - 1 - isinstance(arguments, RandomChoices))
+        self.choices.clear()
+        self.forget_case()
+        self.shared.update(arguments.shared)
+        self._arguments = arguments.choices
+        if isinstance(arguments, RandomChoices):
+            self._case, self._wants_words = arguments._case, arguments._wants_words
+            self._use(arguments._bias, arguments._override)
+            if self._override:
+                self._override.random = self.random
+        else:
+            self._case = case
+            self._prepare(case)
+
+    def _prepare(self, case: int) -> None:
+        group = bias.group_of(case)
+        self._wants_words = group == bias.WORDS_GROUP
+        self._use(bias.bias_of(case, self._start))
+        if self.constants and group == bias.CONSTANTS_GROUP:
+            self.constants.start(bias.turn_of(case), self.random)
+            self._override = self.constants
+        if case >= EARLY_CASES and not self._override:
+            self._steady_until = case - case % GROUP + GROUP
+
+    def _use(self, new: Bias, override: Override | None = None) -> None:
+        self._bias = new
+        plain, self._slots, repeats, _, _, self._longest = new
         # Scaled by this, a roll below 1 means a plain choice, and is still evenly spread.
-        self.oddness = 1 / plain
-        self.echo = Echo(self.random, readiness) if readiness else None
+        self._oddness = 1 / plain
+        self._override = override or (Repeater(self.random, new) if repeats else None)
 
     def _earlier(self) -> Choice:
-        choices = self.choices
+        choices = self._arguments if self._arguments and self.bits(1) else self.choices
+        choices = choices or self._arguments
         return choices[floor(self.random() * len(choices))] if choices else None
 
     def one_integer(self, low: Bound, high: Bound, origin: int = 0) -> int:
         value: int
-        random = self.random
-        if low == high and not self._proposed:
-            self.choices.append(low)
-            return low  # type: ignore[no-any-return]
-        if (roll := random() * self.oddness) >= 1.0:
-            value = self._odd_integer(low, high, origin, self.slots[self.getrandbits(9)], {})
+        if (roll := self.random() * self._oddness) >= 1.0:
+            value = self._odd_integer(low, high, origin, self._slots[self.bits(SLOT_BITS)])
         elif low >= -NARROW and high <= NARROW:
             value = low + floor(roll * (high - low + 1))
         else:
-            value = spread(low, high, origin, random, self.getrandbits)
-        if self.echo:
-            value = self.echo.integer(low, high, value, self.mood.drift)
+            value = bias.spread(low, high, origin, self.random, self.bits)
+        if self._override:
+            value = self._override.integer(low, high, value)
         self.choices.append(value)
         return value
 
     def integer(self, low: Bound, high: Bound, origin: int = 0) -> Draw[int]:
         """`one_integer`, with what can be worked out once worked out once."""
-        # 0 stands for a range too wide to scale a float to, or with no bound.
+        # 0 stands for a range too wide to scale a float to.
         count = high - low + 1.0 if low >= -NARROW and high <= NARROW else 0.0
-        random, bits, choices = self.random, self.getrandbits, self.choices
-        known = _known_values(low, high, origin)
+        is_unbounded = low == -inf and high == inf and not origin
+        random, bits, choices = self.random, self.bits, self.choices
+        known = _notable_values(low, high, origin)
 
         def draw() -> int:
-            value: int | None
-            if (roll := random() * self.oddness) < 1.0:
-                value = (
-                    low + floor(roll * count) if count else spread(low, high, origin, random, bits)
-                )
-            elif (value := known.get(slot := self.slots[bits(9)])) is None:
-                value = self._odd_integer(low, high, origin, slot, known)
-            if self.echo:
-                value = self.echo.integer(low, high, value, self.mood.drift)
+            value: int
+            if (roll := random() * self._oddness) >= 1.0:
+                if (slot := self._slots[bits(SLOT_BITS)]) in known:
+                    value = known[slot]
+                else:
+                    value = self._odd_integer(low, high, origin, slot)
+                    if slot >= 0:
+                        known[slot] = value
+            elif count:
+                value = low + floor(roll * count)
+            elif is_unbounded:
+                width, offset = SCALES[floor(roll * 256.0)]
+                value = offset + bits(width)
+            else:
+                value = bias.spread(low, high, origin, random, bits)
+            if self._override:
+                value = self._override.integer(low, high, value)
             choices.append(value)
             return value
 
-        def many(length: int) -> list[int]:
-            if self.mood is PLAIN:
-                values = [low + floor(random() * count) for _ in repeat(None, length)]
-                choices.extend(values)
-                return values
-            start, oddness, slots = len(choices), self.oddness, self.slots
-            for _ in repeat(None, length):
-                if (roll := random() * oddness) < 1.0:
-                    choices.append(low + floor(roll * count))
-                elif (slot := slots[bits(9)]) in known:
-                    choices.append(known[slot])
-                else:
-                    choices.append(self._odd_integer(low, high, origin, slot, known))
-            return choices[start:]
-
-        if count:
-            vars(draw)["many"] = many  # for `sequence`, in moods with no echo
         return draw
 
-    def _odd_integer(
-        self, low: Bound, high: Bound, origin: int, slot: int, known: dict[int, int]
-    ) -> int:
+    def _odd_integer(self, low: Bound, high: Bound, origin: int, slot: int) -> int:
         if slot >= 0:
-            value = known[slot] = notable(low, high, origin, slot)
-            return value
-        if self._proposed:
-            return int(min(max(next(self._proposed), low), high))
-        random, choices = self.random, self.choices
-        if (
-            slot != SPREAD
-            and choices
-            and type(value := choices[floor(random() * len(choices))]) is int
-        ):
-            value = value if slot == EARLIER else near(value, random)
+            return bias.notable(low, high, origin, slot)
+        if slot != SPREAD and type(value := self._earlier()) is int:
+            value = value if slot == EARLIER else bias.near(value, self.random)
             if low <= value <= high:
                 return value
-        return spread(low, high, origin, random, self.getrandbits)
+        return bias.spread(low, high, origin, self.random, self.bits)
 
     def favour(self, draw: Draw[T], propose: Callable[[Uniform], Iterable[int]]) -> Draw[T]:
+        random, proposal = self.random, self._proposal
+
         def favoured() -> T:
-            mood, echo = self.mood, self.echo
-            if mood is SIMPLEST or self.random() < (0.75 if echo else 0.4):
+            override, oddness = self._override, self._oddness
+            share = _UNPROPOSED_IF_REPEATING if override else _UNPROPOSED
+            if random() < share or self._bias is bias.SIMPLEST or override is proposal:
                 return draw()
-            self.feel(_PROPOSING)
-            self._proposed = iter(propose(self.random))
+            proposal.values = iter(propose(random))
+            # The fresh choices will be replaced, so let them be of the cheapest kind.
+            self._override, self._oddness = proposal, 1.0
             try:
                 return draw()
             finally:
-                self.feel(mood)
-                self.echo, self._proposed = echo, None
+                self._override, self._oddness = override, oddness
 
         return favoured
 
     def even(self, count: int) -> Draw[int]:
         def draw() -> int:
-            value = bias.below(count, self.getrandbits)
+            value = bias.below(count, self.bits)
             self.choices.append(value)
             return value
 
@@ -211,8 +236,8 @@ class RandomChoices(Source):
 
         def draw() -> T:
             position = floor(random() * count)
-            if self.echo:
-                position = self.echo.repeat(count, position)
+            if self._override:
+                position = self._override.option(count, position)
             choices.append(position)
             return items[position]
 
@@ -221,25 +246,26 @@ class RandomChoices(Source):
     def branch(self, weights: tuple[float, ...]) -> Draw[int]:
         sums = list(map(float, accumulate(weights)))
         random, choices, total = self.random, self.choices, sums[-1]
+        decision = id(weights), weights  # it holds the tuple, so that no other can take its id
 
         def draw() -> int:
             option = bisect_right(sums, random() * total)
-            if self.echo:
-                # Only the very same decision is repeated, which leaves its odds as they are. The
-                # kind holds the weights, so that no other tuple can take over their id.
-                option = self.echo.repeat((id(weights), weights), option)
+            if self._override:
+                option = self._override.option(decision, option)
             choices.append(option)
             return option
 
         return draw
 
     def extra(self, count: int) -> Draw[int]:
+        last_in_turn = min(count, EARLY_CASES - 1)
+
         def draw() -> int:
-            roll = self.random()
-            if self.case <= min(count, EARLY_CASES - 2) and len(self.choices) < 8:
-                option = self.case
+            roll = self.random() / _EXTRAS
+            if self._case <= last_in_turn and len(self.choices) < _FIRST_CHOICES:
+                option = self._case
             else:
-                option = 1 + floor(roll * 4 * count) if roll < 0.25 else 0
+                option = 1 + floor(roll * count) if roll < 1 else 0
             self.choices.append(option)
             return option
 
@@ -253,83 +279,86 @@ class RandomChoices(Source):
         return draw
 
     def real(self, domain: Floats) -> Draw[float]:
-        random, low, high = self.random, domain.low, domain.high
-        extent = high - low if domain.width == 64 and high - low < 1e16 else 0.0
-
-        def vary(earlier: float) -> float:
-            return bias.near_float(earlier, domain, random)
-
-        def odd() -> float:
-            slot = self.slots[self.getrandbits(9)]
-            if slot >= 0:
-                return bias.notable_float(domain, slot, random)
-            if slot != SPREAD and type(earlier := self._earlier()) is float:
-                return domain.fit(earlier) if slot == EARLIER else vary(earlier)
-            return bias.any_float(domain, random)
+        random, bits, choices = self.random, self.bits, self.choices
+        low, high, is_double = domain.low, domain.high, domain.width == 64
+        # 0 stands for a range so wide that drawing evenly would give only vast numbers.
+        extent = high - low if high - low < 1e16 else 0.0
+        known, per_fraction = _notable_values(domain.signature), len(FRACTIONS) / EVERYDAY
 
         def draw() -> float:
-            if (roll := random() * self.oddness) >= 1.0:
-                value = odd()
-            elif not (extent and low < (value := low + roll * extent) < high):
-                value = bias.any_float(domain, random)
-            if self.echo:
-                value = domain.fit(self.echo.repeat(float, value, vary))
-            self.choices.append(value)
+            value: float
+            if (roll := random() * self._oddness) >= 1.0:
+                if (slot := self._slots[bits(SLOT_BITS)]) in known:
+                    value = known[slot]
+                else:
+                    value = self._odd_real(domain, slot)
+                    if slot >= 0:
+                        known[slot] = value
+            elif extent or roll < EVERYDAY:
+                if extent:
+                    value = low + roll * extent
+                else:
+                    count, divisor = FRACTIONS[floor(roll * per_fraction)]
+                    value = floor(random() * count) / divisor
+                if not (low < value < high and is_double):
+                    value = bias.placed(value, domain, random())
+            else:
+                value = bias.extreme_float(domain, random)
+            if self._override:
+                value = self._override.real(domain, value)
+            choices.append(value)
             return value
 
         return draw
+
+    def _odd_real(self, domain: Floats, slot: int) -> float:
+        if slot >= 0:
+            return bias.notable_float(domain, slot)
+        if slot != SPREAD and type(value := self._earlier()) is float:
+            return (
+                domain.fit(value)
+                if slot == EARLIER
+                else bias.near_float(value, domain, self.random)
+            )
+        return bias.any_float(domain, self.random)
 
     def char(self, alphabet: Alphabet) -> Draw[str]:
         random, favoured = self.random, text_bias(alphabet)
         usual, count = favoured.usual, float(len(favoured.usual))
 
         def draw() -> str:
-            if (roll := random() * self.oddness) < 1.0:
+            if (roll := random() * self._oddness) < 1.0:
                 value = usual[floor(roll * count)]
             elif random() < 0.4 and type(earlier := self._earlier()) is str and earlier in alphabet:
                 value = earlier
             else:
                 value = favoured.odd_char(random)
-            if self.echo:
-                value = self.echo.repeat(alphabet, value)
+            if self._override:
+                value = self._override.char(alphabet, value)
             self.choices.append(value)
             return value
 
         return draw
 
-    def _room(self, low: int, high: int, share: int = 1) -> int:
+    def _room(self, low: int, high: int, share: int = 1, least: int = 1) -> int:
         """How far a length may exceed `low`, given what the enclosing collections have taken."""
-        # A vast maximum stands for "no limit", and trying it would only exhaust the memory.
-        room = high - low if high - low <= 100_000 else 10_000
-        if self.crowd > 1:
-            room = min(room, 1 + share * max(self._budget, 2 * room) // self.crowd)
-        return min(room, self.mood.longest)
-
-    def some_length(self, low: int, high: int, share: int = 1) -> int:
-        """On a log scale, with the maximum and round numbers now and then."""
-        room = self._room(low, high, share)
-        roll = self.random()
-        if roll < 0.42 and (length := _SHORT[floor(roll / 0.42 * len(_SHORT))]) <= room:
-            return low + length
-        if roll < 0.9:
-            return low + min(room, floor((room + 2) ** (0.15 + 0.85 * self.random())) - 1)
-        if roll < 0.93:
-            return low + room
-        return notable(low, low + room, low, any_of(EDGE_SLOTS, self.random))
+        room = high - low if high - low <= _VAST else _VAST_ROOM
+        if self._outer_length > 1:
+            supply = 2 * room if 2 * room > self._budget else self._budget
+            if (left := least + share * supply // self._outer_length) < room:
+                room = left
+        return room if room < self._longest else self._longest
 
     def length(self, low: int, high: int) -> Draw[int]:
-        def vary(earlier: int) -> int:
-            return max(low, earlier + (1 if self.random() < 0.5 else -1))
-
         def draw() -> int:
-            length = low if low == high else self.some_length(low, high)
-            if self.echo:
-                length = self.echo.repeat((low, high, len), length, vary)
-                length = min(length, low + self._room(low, high))
+            room = self._room(low, high)
+            length = length_at(self.random(), low, room)
+            if self._override:
+                length = min(self._override.length(low, high, length), low + room)
             self.choices.append(length)
             return length
 
-        return draw
+        return draw if low < high else self.full_length(high)
 
     def full_length(self, high: int) -> Draw[int]:
         def draw() -> int:
@@ -339,34 +368,45 @@ class RandomChoices(Source):
         return draw
 
     def text(self, alphabet: Alphabet, low: int, high: int) -> Draw[str]:
-        random, bits, favoured = self.random, self.getrandbits, text_bias(alphabet)
-        choices = self.choices
-
-        def vary(earlier: str) -> str:
-            return favoured.variant(earlier, random)
+        choices, batches, favoured = self.choices, self._batches, text_bias(alphabet)
+        key, is_binary = f"{alphabet.signature} {low:x} {high:x}", alphabet is BYTES
 
         def draw() -> str:
-            length = low if low == high else self.some_length(low, high, share=8)
-            text = favoured.string(length, low, high, random, bits)
-            if self.echo and low <= len(again := self.echo.repeat((alphabet,), text, vary)) <= high:
-                text = again
+            if not (batch := batches.get(key)):
+                batch = batches[key] = self._strings(favoured, low, high)
+            text = batch.pop()
+            if self._wants_words and len(choices) < _WORD_CHOICES:
+                word = favoured.word(bias.turn_of(self._case) + len(choices), self.random)
+                text = word if word and low <= len(word) <= high else text
+            if self._override:
+                other = self._override.text(favoured, low, high, text)
+                text = other if low <= len(other) <= high else text
             choices.append(len(text))
-            choices.extend(text.encode("latin-1") if alphabet is BYTES else text)
+            choices.extend(text.encode("latin-1") if is_binary else text)
             return text
 
         return draw
+
+    def _strings(self, favoured: TextBias, low: int, high: int) -> list[str]:
+        """A batch of strings. They share a style, so it is small where variety matters most."""
+        room = self._room(low, high, _CHARS_PER_ITEM, _LEAST_CHARS)
+        lengths = [length_at(self.random(), low, room)]
+        count = self._outer_length // 2 + (_LATER_BATCH if self._case >= EARLY_CASES else 0)
+        if count > 1:
+            more = min(count, _LARGEST_BATCH) - 1
+            lengths += map(length_table(low, room).__getitem__, self.bits(8 * more).to_bytes(more))
+        return favoured.strings(lengths, low, high, self.random, self.bits)
 
     def binary(self, low: int, high: int) -> Draw[bytes]:
         string = self.text(BYTES, low, high)
         return lambda: string().encode("latin-1")
 
 
-# Seeding costs more than a small case, so it is done once for each block of this many.
-BLOCK = 256
 _ATTEMPTS = 1000  # redraws before a filter gives up on a case
 _DISCARDS = 50_000  # and the same for the choices thrown away, where each attempt is large
-_OVERFLOWS = 20  # attempts to end a recursive value that may run out of stack
 _DEEPEST = 32  # levels of recursion, which keeps replays well inside Python's stack
+_BUSHY = 0.6  # the share of trees in which a subtree leaves some nodes for its siblings
+_MOST_KEPT = 0.7  # and the largest share of the nodes that it leaves
 
 
 class _NoBaseCase(BaseException):
@@ -380,10 +420,15 @@ class RandomSource(RandomChoices):
         self.rejections = 0  # of single draws, by filters
         self.acceptances = 0
         self._depth = 0
-        self._fuel = 0  # how many more nodes the current subtree may open freely
-        self._bushy = False
-        self._closing: list[object] | None = None  # the nodes entered since the fuel ran out
+        self._nodes_left = 0  # how many more the current subtree may open freely
+        self._is_bushy = False
+        self._closing: list[object] | None = None  # the nodes entered since none were left
         self._strict = True
+        self._overflowed: set[object] = set()  # the keys of nodes that ran out of stack
+
+    def _seed(self, seed: int, number: int) -> None:
+        super()._seed(seed, number)
+        self._overflowed.clear()
 
     def _undo(self, mark: int) -> None:
         del self.choices[mark:]
@@ -395,27 +440,33 @@ class RandomSource(RandomChoices):
     def _discard(self, mark: int, attempt: int) -> None:
         self._undo(mark)
         if attempt % 4 == 3:
-            # The mood, the opening or the budget may be what rules out every acceptable value.
-            self.feel(MIDDLE[self.getrandbits(8)])
-            self.case = EARLY_CASES
-            self.crowd = 1 if attempt > 10 else self.crowd
+            # The bias, the opening or the budget may be what rules out every acceptable value.
+            self._use(bias.MIDDLE[self.bits(8)])
+            self._case, self._wants_words, self._steady_until = EARLY_CASES, False, 0
+            self._outer_length = 1 if attempt > 10 else self._outer_length
 
     def filtered(self, draw: Draw[T], accept: Callable[[T], object], location: Location) -> Draw[T]:
         choices = self.choices
 
         def redraw(mark: int) -> T:
-            started, crowd, fuel, discarded = perf_counter(), self.crowd, self._fuel, 0
-            for attempt in range(_ATTEMPTS):
-                self.rejections += 1
-                discarded += len(choices) - mark
-                if discarded > _DISCARDS and attempt > 20:
-                    break
-                self._discard(mark, attempt)
-                self._fuel = fuel
-                if accept(value := draw()):
-                    self.crowd = crowd
-                    return value
-            self.crowd = crowd
+            started, outer, nodes, discarded = (
+                perf_counter(),
+                self._outer_length,
+                self._nodes_left,
+                0,
+            )
+            try:
+                for attempt in range(_ATTEMPTS):
+                    self.rejections += 1
+                    discarded += len(choices) - mark
+                    if discarded > _DISCARDS and attempt > 20:
+                        break
+                    self._discard(mark, attempt)
+                    self._nodes_left = nodes
+                    if accept(value := draw()):
+                        return value
+            finally:
+                self._outer_length = outer
             raise GaveUp(location, perf_counter() - started)
 
         def checked() -> T:
@@ -429,25 +480,20 @@ class RandomSource(RandomChoices):
         return checked
 
     def sequence(self, item: Draw[T], low: int, high: int) -> Draw[list[T]]:
-        length, choices = self.length(low, high), self.choices
-        many: Callable[[int], list[T]] | None = getattr(item, "many", None)
+        length = self.length(low, high)
 
         def draw() -> list[T]:
+            if not (count := length()):
+                return []
             if self._depth:
-                return self._gather(length, item, low)
-            if low < high or self.echo:
-                count = length()
-            else:
-                choices.append(count := low)
-            if many and not self.echo:
-                return many(count)
-            crowd, items = self.crowd, []
-            self.crowd = crowd * count
+                return self._gather(count, item, low)
+            outer, items = self._outer_length, []
+            self._outer_length = outer * count
             try:
                 for _ in repeat(None, count):
                     items.append(item())
             finally:
-                self.crowd = crowd
+                self._outer_length = outer
             return items
 
         return draw
@@ -465,8 +511,10 @@ class RandomSource(RandomChoices):
         length = self.length(low, high)
 
         def draw() -> list[T]:
-            started, seen = perf_counter(), Seen()
-            items = self._gather(length, item, low, lambda value: seen.admit(key(value)))
+            if not low:
+                return self._gather(count, item, 0, key) if (count := length()) else []
+            started = perf_counter()
+            items = self._gather(length(), item, low, key)
             if len(items) < low:
                 raise GaveUp(location, perf_counter() - started)
             self.accepted.add(location)
@@ -475,69 +523,86 @@ class RandomSource(RandomChoices):
         return draw
 
     def _gather(
-        self, length: Draw[int], item: Draw[T], low: int, admit: Callable[[T], bool] | None = None
+        self, count: int, item: Draw[T], low: int, key: Callable[[T], object] | None = None
     ) -> list[T]:
-        """A list that ends early, if it may, when new items or the fuel for nodes run out."""
-        choices, crowd = self.choices, self.crowd
-        at, count = len(choices), length()
-        count = count if self._strict else low
-        self.crowd = crowd * count
+        """The items after a length. They end early, if they may, when new ones or nodes run out."""
+        choices, outer = self.choices, self._outer_length
+        at, missing = len(choices) - 1, count if self._strict else low
+        self._outer_length = outer * missing
+        admit = Seen().admit if key else bool
         items: list[T] = []
         misses = 0
         try:
-            while len(items) < count:
-                mark, fuel = len(choices), self._fuel
+            while missing:
+                mark, nodes = len(choices), self._nodes_left
                 value = item()
-                if admit is None or admit(value):
+                if key is None or admit(key(value)):
                     items.append(value)
-                    misses = 0
-                    if fuel > self._fuel <= 0 and len(items) >= low:
+                    missing, misses = missing - 1, 0
+                    used_a_node = self._nodes_left < nodes
+                    if used_a_node and self._nodes_left <= 0 and len(items) >= low:
                         break
                 else:
                     self._discard(mark, misses)
                     misses += 1
+                    # The last of a few possible items takes longer to hit the more there are.
                     if misses > (_ATTEMPTS + 30 * low if len(items) < low else 8 + len(items) // 2):
                         break
         finally:
-            self.crowd = crowd
+            self._outer_length = outer
         choices[at] = len(items)
         return items
 
     def either(self, weights: tuple[float, ...], draws: Sequence[Draw[T]]) -> Draw[T]:
-        branch = self.branch(weights)
+        branch, choices = self.branch(weights), self.choices
+
+        def back_out(mark: int, tried: list[int]) -> T:
+            # Another at random, so that the last nodes of a tree vary, and then all in order.
+            for option in [branch() if self._strict else 0, *range(len(draws))]:
+                if option not in tried:
+                    self._undo(mark)
+                    choices.append(option)
+                    try:
+                        return draws[option]()
+                    except _NoBaseCase:
+                        tried.append(option)
+            raise _NoBaseCase
 
         def draw() -> T:
             if self._closing is None:
                 return draws[branch()]()
-            mark = len(self.choices)
-            preferred = [branch(), branch()] if self._strict else []
-            for option in dict.fromkeys([*preferred, *range(len(draws))]):
-                self._undo(mark)
-                self.choices.append(option)
-                try:
-                    return draws[option]()
-                except _NoBaseCase:
-                    pass
-            raise _NoBaseCase
+            mark = len(choices)
+            if self._strict:
+                option = branch()
+            else:
+                choices.append(option := 0)
+            try:
+                return draws[option]()
+            except _NoBaseCase:
+                pass
+            return back_out(mark, [option])
 
         return draw
 
     def node(self, key: object, draw: Draw[T]) -> Draw[T]:
         def enter() -> T:
+            kept = 0
             if not self._depth:
-                self._fuel = 1 + self.some_length(0, (self.size or 0) // 2)
-                self._bushy = self.random() < 0.6
-            # A subtree that left nothing for its siblings would make every tree lean one way.
-            kept = floor(self._fuel * self.random() * 0.7) if self._bushy and self._depth else 0
-            self._fuel -= kept + 1
+                room = self._room(0, (self.size or 0) // 2)
+                self._nodes_left = 1 + length_at(self.random(), 0, room)
+                self._is_bushy = self.random() < _BUSHY
+            elif self._is_bushy:
+                # A subtree that left nothing for its siblings would make every tree lean one way.
+                kept = floor(self._nodes_left * self.random() * _MOST_KEPT)
+            self._nodes_left -= kept + 1
             self._depth += 1
             try:
-                if self._closing is None and self._fuel >= 0 and self._depth < _DEEPEST:
+                if self._closing is None and self._nodes_left >= 0 and self._depth < _DEEPEST:
                     return draw()
                 return self._close(key, draw)
             finally:
                 self._depth -= 1
-                self._fuel += kept
+                self._nodes_left += kept
 
         return enter
 
@@ -552,20 +617,19 @@ class RandomSource(RandomChoices):
                 return draw()
             finally:
                 self._closing.pop()
-        mark, overflows = len(self.choices), 0
+        mark = len(self.choices)
         try:
             # Every fourth attempt avoids only the very same node, and not all with its key.
             # It may still end with empty lists, by a depth limit, or by chance in a `flat_map`.
             for attempt in range(_ATTEMPTS):
-                self._strict = attempt % 4 != 3
+                self._strict = (attempt + 1) % (100 if key in self._overflowed else 4) != 0
                 self._closing = [key if self._strict else draw]
                 try:
                     return draw()
                 except _NoBaseCase:
                     pass
                 except RecursionError:
-                    if (overflows := overflows + 1) > _OVERFLOWS:
-                        break
+                    self._overflowed.add(key)  # such attempts are slow, so they become rare
                 self._discard(mark, attempt)
         finally:
             self._closing, self._strict = None, True

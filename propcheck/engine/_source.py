@@ -111,7 +111,6 @@ class Source(ABC):
         # Values that last for one case, which its arguments and its late draws all see.
         self.shared: dict[object, Any] = {}
         self._bound: dict[object, Draw[Any]] = {}
-        self.scratch: dict[object, Any] = self._bound
 
     def forget_case(self) -> None:
         """Drop what the last case left. Every kind of source calls this before the next."""

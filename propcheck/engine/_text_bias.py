@@ -1,13 +1,19 @@
-"""Which text and bytes the random source favours. Any of this may change between releases."""
+"""Which text and bytes the random source favours.
+
+The shares here were tuned on `benchmarks/finding.py`. Any of them may change between releases.
+"""
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from codecs import charmap_decode
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import accumulate, repeat
 from math import floor
+from unicodedata import ucd_3_2_0
 
-from propcheck.engine._bias import Bits, any_of
+from propcheck.engine._bias import Bits, any_of, table
 from propcheck.engine._domains import CONTROLS, DIGITS, LOWER, PUNCTUATION, Alphabet
 from propcheck.engine._source import Uniform
 
@@ -24,11 +30,11 @@ _FOREIGN = "\xe9\xe9\xc5\xf1\xaa\xa8\u03b1\u0416\u05d0\u20ac\u2019\u212b\u4e2d\u
 _LIMITS = (
     "\x7f\x80\xff\u0100\u07ff\u0800\ud7ff\ue000\ufffd\uffff\U00010000\U0001f600\U00010400\U0010ffff"
 )
-UNUSUAL = _SPACES[4:] + _ODD_CASES + _ODD_DIGITS + _MARKS + _FOREIGN + _LIMITS
+_UNUSUAL = _SPACES[4:] + _ODD_CASES + _ODD_DIGITS + _MARKS + _FOREIGN + _LIMITS
 _ASCII = LOWER * 2 + LOWER.upper() + DIGITS * 2 + PUNCTUATION + _SEPARATORS
 
 _TEXT_PALETTES = (
-    _ASCII * 2 + CONTROLS + UNUSUAL,
+    _ASCII * 2 + CONTROLS + _UNUSUAL,
     _ASCII,
     _SEPARATORS + "aab01",
     PUNCTUATION + "aaaAb00 ",
@@ -38,33 +44,26 @@ _TEXT_PALETTES = (
     "aaabeAAB  '_" + _ODD_CASES,
     "aAbBcCzZ _-1",
     "aeoAE" + _MARKS + _FOREIGN,
-    UNUSUAL,
+    _UNUSUAL,
     "".join(map(chr, [*range(0xA0, 0x100), *range(0x2010, 0x2040)])),
     CONTROLS + "aaaa ",
 )
 _TEXT_FRAGMENTS = (
     *("\r\n", "\r\n", "\n\n", "  ", ", ", '""', "''", "\\\\", "\\n", '\\"', "\\u0041", "\x1b[0m"),
     *("..", "../", "./", "//", "://", "--", "__", "/*", "*/", "<!--", "]]>", "</a>", "<a>", "~"),
-    *(
-        "%s",
-        "%d",
-        "%%",
-        "%20",
-        "%41",
-        "%2F",
-        "{}",
-        "{0}",
-        "{{",
-        "}}",
-        "${a}",
-        "&amp;",
-        "&lt;",
-        "&#65;",
-    ),
+    *("%s", "%d", "%%", "%20", "%41", "%2F", "{}", "{0}", "{{", "}}", "${a}"),
+    *("&amp;", "&lt;", "&#65;", "<script>", "..\\"),
     *("0", "00", "01", "-0", "-1", "+1", "1.0", "1.", ".5", "1e5", "1_0", "0x1f", "1,000"),
-    *("nan", "inf", "null", "None", "true", "False", "if", "class", "a=b", "a.b", "a@b.c"),
-    *("e\u0301", "a\u03a3", "\u1100\u1161", "\U0001f1ec\U0001f1e7"),
+    *("nan", "null", "if", "a=b", "a.b", "a@b.c"),
+    *("e\u0301", "a\u03a3", "\u1100\u1161", "\U0001f1ec\U0001f1e7", "\ufeff"),
 )
+# Whole strings that mean something else to a parser, a database, a file system or a language.
+_WORDS = """
+    NaN null True no NA undefined NUL __proto__ __class__ None false inf -Infinity yes on off ~
+    N/A nil NULL nan CON constructor true False Infinity -inf y n NaT <NA> #N/A . .. - * =1+1 class
+    def lambda self __init__ __dict__ prototype toString COM1 LPT1 AUX PRN select order default
+    now today localhost 0x10 0o17 010 1e3 1_000 -0 1.0 12:30 2000-01-01 .inf .nan << [] {} --help
+""".split()  # noqa: SIM905
 _ALL_BYTES = "".join(map(chr, range(256)))
 _BYTE_PALETTES = (
     _ALL_BYTES + "\0\0\0\0\0\0\xff\xff\xff\x01\x7f\x80\n\r " * 3,
@@ -81,6 +80,17 @@ _BYTE_FRAGMENTS = (
 BYTES = Alphabet([(0, 255)])
 # Most of Unicode is unassigned, so the lower planes and blocks get more than their share.
 _REACHES = (0x180, 0x600, 0x3000, 0x10000, 0x20000, 0x110000)
+# Only for characters whose other case is the same in every Python's Unicode tables.
+_OTHER_CASE = {ord(c): c.swapcase() for c in _ALL_BYTES + _UNUSUAL}
+_GAP = "\ufffe"  # a decoding table takes it for a byte with no meaning
+
+# The ways to make a string, each up to its number.
+_NEAR_COPIES, _ONE_PALETTE, _FEW_CHARS = 0.1, 0.5, 0.72
+_ALMOST_PLAIN, _ANY_CHARS, _FRAGMENTS = 0.81, 0.86, 0.99  # and the rest are special words
+_MOST_COPIES = 4
+_OVERHANG = 16
+_ENOUGH_FRAGMENTS = 15  # with fewer than these they are used less, or they would be most strings
+_TABLE_CHOICES = 256
 
 
 def _tables(palette: str) -> list[str]:
@@ -89,8 +99,22 @@ def _tables(palette: str) -> list[str]:
     return [(palette[start::count] * 256)[:256] for start in range(count)]
 
 
-def _translated(length: int, table: str, bits: Bits) -> str:
-    return charmap_decode(bits(8 * length).to_bytes(length), None, table)[0]
+def _translated(length: int, pieces: Sequence[str], bits: Bits) -> str:
+    """That many pieces at random from a table of 256, joined, with no Python run for each."""
+    return charmap_decode(bits(8 * length).to_bytes(length), None, pieces)[0]
+
+
+def _cut(text: str, lengths: list[int]) -> list[str]:
+    if len(lengths) == 1:
+        return [text]
+    end = 0
+    return [text[end : (end := end + length)] for length in lengths]
+
+
+def nested(text: str, random: Uniform) -> str:
+    """`text` inside itself, so that it is still there after it has been removed once."""
+    cut = 1 + floor(random() * (len(text) - 1))
+    return text[:cut] + text + text[cut:]
 
 
 class TextBias:
@@ -103,84 +127,142 @@ class TextBias:
         usable = ["".join(filter(alphabet.__contains__, palette)) for palette in palettes]
         # A small alphabet is used whole. So is a stretch of one that the palettes barely touch.
         if alphabet.count <= 128 or len(usable[0]) < 32:
-            usable[0] = "".join(
-                map(alphabet.at, range(0, alphabet.count, 1 + alphabet.count // 257))
-            )
+            step = 1 + alphabet.count // 257
+            usable[0] = "".join(map(alphabet.at, range(0, alphabet.count, step)))
         self.usual = usable[0]
-        self._is_untabled = "\ufffe" in self.usual  # which a decoding table takes for a gap
-        self._usual_tables = _tables(self.usual)
-        self._tables = [_tables(p)[0] for p in usable if len(set(p)) > 2] or self._usual_tables
-        self._intruders = [c for c in "\n\n\n\r  \t\0-+._" if c in alphabet]
-        words = [chars for chars in (LOWER, DIGITS) if all(c in alphabet for c in chars)]
-        self._plain_tables = [_tables(chars)[0] for chars in words if self._intruders]
-        self._fragments = [text for text in fragments if all(c in alphabet for c in text)]
-        self._fragment_rolls = 1 - 0.14 * min(1, len(self._fragments) / 15) ** 2
+        self._usual_set = set(self.usual)
+        usual = _tables(self.usual)
+        special = [_tables(palette)[0] for palette in usable if len(set(palette)) > 2] or usual
+        self._special = special
+        self._tables = table(_TABLE_CHOICES, [(0.4, usual), (0.6, special)])
+        self._has_gap = _GAP in self.usual
 
-    def any_char(self, random: Uniform) -> str:
-        if random() < 0.1:
-            return chr(any_of(any_of(self.alphabet.ranges, random), random))
-        return self.alphabet.at(
-            floor(random() * min(self.alphabet.count, any_of(_REACHES, random)))
-        )
+        self._intruders = [c for c in "\n\n\n\r  \t\0-+._" if c in alphabet]
+        plain = [chars for chars in (LOWER, DIGITS) if self._allows(chars) and self._intruders]
+        self._plain_tables = [_tables(chars)[0] for chars in plain]
+
+        self._fragments = [*filter(self._allows, fragments)]
+        self._pieces = table(256, [(0.7, self._fragments or self.usual), (0.3, self.usual)])
+        share = min(1, len(self._fragments) / _ENOUGH_FRAGMENTS) ** 2
+        self._last_fragment_roll = _ANY_CHARS + (_FRAGMENTS - _ANY_CHARS) * share
+        spellings = (filter(self._allows, (it, it.lower(), it.upper())) for it in _WORDS)
+        self._words = [*dict.fromkeys(filter(None, (next(it, "") for it in spellings)))]
+
+        # The character at a position in the alphabet is the position plus its range's shift.
+        self._ends = [*accumulate(high - low + 1 for low, high in alphabet.ranges)]
+        self._shifts = [r[1] + 1 - end for r, end in zip(alphabet.ranges, self._ends, strict=True)]
+
+    def _allows(self, text: str) -> bool:
+        return self._usual_set.issuperset(text) or all(map(self.alphabet.__contains__, text))
 
     def odd_char(self, random: Uniform) -> str:
-        return (
-            self.any_char(random)
-            if random() < 0.35
-            else any_of(any_of(self._tables, random), random)
+        if random() < 0.35:
+            return self._any_chars(1, random)
+        return any_of(any_of(self._special, random), random)
+
+    def strings(
+        self, lengths: list[int], low: int, high: int, random: Uniform, bits: Bits
+    ) -> list[str]:
+        """Strings in one style, of about those lengths, and certainly of `low` to `high`."""
+        roll, pieces = random(), self._tables[bits(8)]
+        if self._has_gap or _ALMOST_PLAIN <= roll < _ANY_CHARS:
+            return _cut(self._any_chars(sum(lengths), random), lengths)
+        if roll < _NEAR_COPIES:
+            texts = _cut(_translated(sum(lengths), pieces, bits), lengths)
+            for at in range(1, min(len(texts), _MOST_COPIES), 2):
+                copy = self.variant(texts[at - 1], random)
+                texts[at] = copy if low <= len(copy) <= high else texts[at]
+            return texts
+        if roll < _ONE_PALETTE:
+            pass
+        elif roll < _FEW_CHARS:
+            pieces = _translated(1 + bits(2), any_of(self._special, random), bits) * 256
+        elif roll < _ALMOST_PLAIN:
+            if self._plain_tables:
+                return self._almost_plain(lengths, random, bits)
+        elif roll < self._last_fragment_roll or roll > _FRAGMENTS:
+            if roll > _FRAGMENTS:
+                texts = [self.word(bits(16), random) for _ in lengths]
+            else:
+                texts = self._from_fragments(lengths, random, bits)
+            padding = _translated(low, pieces, bits)
+            return [text[:high] + padding[len(text) :] for text in texts]
+        return _cut(_translated(sum(lengths), pieces, bits), lengths)
+
+    def _any_chars(self, length: int, random: Uniform) -> str:
+        if random() < 0.1:
+            ranges = self.alphabet.ranges
+            return "".join([chr(any_of(any_of(ranges, random), random)) for _ in range(length)])
+        ends, shifts = self._ends, self._shifts
+        reach = float(min(self.alphabet.count, any_of(_REACHES, random)))
+        return "".join(
+            [
+                chr((at := floor(random() * reach)) + shifts[bisect_right(ends, at)])
+                for _ in repeat(None, length)
+            ]
         )
 
-    def string(self, length: int, low: int, high: int, random: Uniform, bits: Bits) -> str:
-        """A string of about `length` characters, and certainly of `low` to `high`."""
-        roll = random()
-        if roll > self._fragment_rolls and length:
-            return self._from_fragments(length, low, high, random, bits)
-        if self._is_untabled or (0.8 < roll < 0.86 and self.alphabet.count > 256):
-            return "".join([self.any_char(random) for _ in range(length)])
-        if roll < 0.1 and self._plain_tables and length:
-            return self._almost_plain(length, random, bits)
-        tables = self._usual_tables if roll < 0.34 else self._tables
-        table = tables[floor(random() * len(tables))]
-        if 0.62 < roll <= 0.8:
-            table = _translated(1 + floor(random() * 4), table, bits) * 256
-        return _translated(length, table, bits)
+    def _almost_plain(self, lengths: list[int], random: Uniform, bits: Bits) -> list[str]:
+        """Words or numbers that would pass validation, but for one character."""
+        texts = _cut(_translated(sum(lengths), self._plain_tables[-bits(1)], bits), lengths)
+        odd = any_of(self._intruders, random) if random() < 0.55 else self.odd_char(random)
+        if (roll := random()) < 0.5:
+            return [text and text[1:] + odd for text in texts]
+        share = 0 if roll < 0.75 else random()
+        return [it and it[: (at := floor(share * len(it)))] + odd + it[at + 1 :] for it in texts]
 
-    def _almost_plain(self, length: int, random: Uniform, bits: Bits) -> str:
-        """A word or a number that would pass validation, but for one character."""
-        text = _translated(length - 1, any_of(self._plain_tables, random), bits)
-        odd = any_of(self._intruders if random() < 0.6 else self.usual, random)
-        at = any_of((0, length, length, floor(random() * length)), random)
-        return text[:at] + odd + text[at:]
+    def _from_fragments(self, lengths: list[int], random: Uniform, bits: Bits) -> list[str]:
+        pieces: Sequence[str] = self._pieces
+        if (roll := random()) < 0.15:
+            return [any_of(self._fragments, random) for _ in lengths]
+        # Repeated and nested pieces are what gets past code that handles each of them once.
+        if roll < 0.25:
+            return [nested(any_of(self._fragments, random), random) for _ in lengths]
+        if roll < 0.6:
+            piece = any_of(self._fragments, random)
+            pieces = (piece, nested(piece, random), pieces[bits(8)], pieces[bits(8)]) * 64
+        # A short string may grow a little, so as to hold whole fragments.
+        return [_translated((n + 1) // 2, pieces, bits)[: n + _OVERHANG] for n in lengths]
 
-    def _from_fragments(self, length: int, low: int, high: int, random: Uniform, bits: Bits) -> str:
-        text = ""
-        if random() < 0.3:
-            length = max(low, 1)
-        piece = any_of(self._fragments, random)
-        while len(text) < length:
-            # Repeated and nested pieces are what gets past code that handles each of them once.
-            if (roll := random()) < 0.25:
-                piece = self.string(1 + (length - len(text)) // 4, 0, high, random, bits)
-            elif roll < 0.7:
-                piece = any_of(self._fragments, random)
-            at = floor(random() * len(text)) if random() < 0.3 else len(text)
-            text = text[:at] + piece + text[at:]
-        return text[:high]
+    def word(self, turn: int, random: Uniform) -> str:
+        """Each special word in turn, and then each again in any case. Empty if none is allowed."""
+        if not (words := self._words):
+            return ""
+        word = words[turn % len(words)]
+        if turn < len(words):
+            return word
+        other = any_of((str.lower, str.upper, str.capitalize, str.swapcase), random)(word)
+        return other if self._allows(other) else word
 
     def variant(self, text: str, random: Uniform) -> str:
         """Something that code might confuse with `text`, or look for in it."""
-        cut, other = floor(random() * (len(text) + 1)), any_of(self.usual, random)
-        swapped = text.swapcase()
-        variants = (
-            text[:cut],
-            text[cut:],
-            text[cut : cut + 2],
-            text + other,
-            text[:cut] + other + text[cut + 1 :],
-            text[::-1],
-            swapped if all(c in self.alphabet for c in swapped) else text,
-        )
-        return any_of(variants, random)
+        if (roll := random()) < 0.5:
+            # These tables are frozen, so a seed gives the same text on every Python.
+            changed = ucd_3_2_0.normalize("NFD" if roll < 0.2 else "NFKC", text)
+            if roll > 0.35 or changed == text:
+                changed = text.translate(_OTHER_CASE)
+            if changed != text and self._allows(changed):
+                return changed
+        cut, other = floor(random() * len(text)), any_of(self.usual, random)
+        before, after = text[:cut], text[cut:]
+        match floor(random() * 9):
+            case 0:
+                return before
+            case 1:
+                return after if random() < 0.6 else after[:2]
+            case 2:
+                return before + other + after[1:]
+            case 3:
+                return before + after[:1] + after if random() < 0.5 else before + after[1:]
+            case 4:
+                return text[::-1] if random() < 0.5 else before + after[1::-1] + after[2:]
+            case 5:
+                return text + other
+            case 6:
+                first = any_of("  0\ufeff", random)
+                return (first if first in self.alphabet else other) + text
+        last = any_of("  \n\n\0/.", random)
+        return text + (last if last in self.alphabet else other)
 
 
 @lru_cache(maxsize=256)
