@@ -1,0 +1,1 @@
+"""Threads and tasks in a chosen order: `_race` is the front, `_scheduler` the core."""
