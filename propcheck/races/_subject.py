@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import struct
 from abc import abstractmethod
+from asyncio import Task
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
@@ -102,7 +103,11 @@ class ScheduledSubject(Subject):
         source.open(Span.SCRIPT)  # for what the actors draw
         case.checkpoint()
         self.last_run = run = execute(program, policy, self.outside)
-        case.started.clear()  # The run has seen to its own threads and tasks.
+        # The run has seen to its tasks, and what goes wrong after a failure is no news.
+        case.started[:] = [
+            it for it in case.started if not run.failure and not isinstance(it, Task)
+        ]
+        case.errors[:] = [] if run.failure else case.errors
         if not case.is_replay:
             # What a seed leads to depends on the profile, so the turns are kept in its place.
             source.choices[end - 2 : end] = run.preemptions, _packed(run.turns)

@@ -227,6 +227,7 @@ def _enrol(run: Run, real: threading.Thread) -> Thread:
         tracer = sys.gettrace()
         try:
             if not thread.must_stop:
+                sys.set_coroutine_origin_tracking_depth(1)  # for a case to notice a missing await
                 follow(thread)
                 body()
                 run.note(thread.name, END, "ends")
@@ -367,6 +368,13 @@ class Future(futures.Future[Any]):
         return self.serial
 
 
+def _make_future(original: Any, future: Any) -> None:
+    if (thread := current()) and type(future) is futures.Future:
+        thread.run.serial += 1
+        future.serial, future.__class__ = thread.run.serial, Future
+    original(future)
+
+
 def _submit(original: Any, pool: Any, /, *args: Any, **options: Any) -> Any:
     __tracebackhide__ = True
     if (thread := current()) is None or thread.unwatched:
@@ -377,10 +385,7 @@ def _submit(original: Any, pool: Any, /, *args: Any, **options: Any) -> Any:
         if own is not pool:  # Its workers are outside the race, so a twin does the race's work.
             own._work_queue, own._idle_semaphore = queue.SimpleQueue(), threading.Semaphore(0)
         own._threads = _Workers()
-    future = original(run.pools[pool], *args, **options)
-    run.serial += 1
-    future.serial, future.__class__ = run.serial, Future
-    return future
+    return original(run.pools[pool], *args, **options)
 
 
 def _shutdown(original: Any, pool: Any, *args: Any, **options: Any) -> None:
@@ -432,5 +437,6 @@ def patches() -> Iterator[AbstractContextManager[None]]:
     yield attributes(_SimpleQueue, get=_get)
     yield around(threading, **{_START: _start})
     yield around(threading.Thread, join=_join, is_alive=_is_alive)
+    yield around(futures.Future, __init__=_make_future)
     yield around(futures.ThreadPoolExecutor, submit=_submit, shutdown=_shutdown)
     yield around(importlib._bootstrap, _find_and_load=_import)

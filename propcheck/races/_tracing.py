@@ -1,7 +1,8 @@
 """Has the threads of a run tell the scheduler of each site that they come to.
 
-Unlike recompiling with probes, instruction events reach a function on its first call and need no
-source. So a token sees the same sites in a fresh process, and no Python code goes unwatched.
+`Probes` would miss a function's first call, and code that has no source or has other probes. A busy
+wait could then hang, a token see other sites in a fresh process, and a proof pass wrongly.
+Instruction events have none of these gaps.
 """
 
 from __future__ import annotations
