@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from types import CodeType, FrameType, FunctionType
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
+from weakref import ref
 
-from propcheck.probes._functions import named_functions
-from propcheck.probes._rewrite import Rewrite, filled, nested, recompiled
+from propcheck.probes._functions import functions_running
+from propcheck.probes._rewrite import MADE, Rewrite, filled, is_function, nested, recompiled
 
-Namespace: TypeAlias = dict[str, Any]
-
-_COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
-# A closure that is gone before it can be found would cost a search of the heap whenever it ran.
-_MOST_SEARCHES = 3
+# A function that nothing leads to would otherwise cost a search whenever it ran.
+_MOST_VAIN_SEARCHES = 3
+_MOST_CLOSURES = 8  # that are looked for at once, where several have one code, as wrappers do
 
 
 class Probes:
@@ -29,51 +27,38 @@ class Probes:
     """
 
     def __init__(self, rewrite: Rewrite, objects: Mapping[str, object]) -> None:
-        self._rewrite, self._objects = rewrite, objects
-        self._swaps: dict[FunctionType, tuple[CodeType, CodeType]] = {}
+        self._rewrite, self._objects = rewrite, {**objects, MADE: self._remember}
+        self._functions: set[ref[FunctionType]] = set()
         # By `id`, since code is slow to hash. Each entry keeps its code alive.
         self._copies: dict[int, tuple[CodeType, CodeType | None]] = {}
-        self._originals: dict[int, tuple[CodeType, CodeType]] = {}
-        self._inner: list[CodeType] = []
-        self._searches: Counter[int] = Counter()
-        self._ran: dict[int, tuple[CodeType, Namespace]] = {}
+        self._originals: dict[int, tuple[CodeType, CodeType | None]] = {}
+        self._vain_searches: Counter[int] = Counter()
+        self._ran: dict[int, tuple[CodeType, list[FunctionType]]] = {}
 
     def __enter__(self) -> Self:
-        for function, (original, probed) in self._swaps.items():
-            if function.__code__ is original:
-                function.__code__ = probed
+        self._swap(self._copies)
         return self
 
     def __exit__(self, *_: object) -> None:
-        for function, (original, probed) in self._swaps.items():
-            if function.__code__ is probed:
-                function.__code__ = original
-        # Closures that were made meanwhile may live on, in a cache say.
-        for function in _holders(self._inner):
-            function.__code__ = self._originals[id(function.__code__)][1]
+        self._swap(self._originals)
+
+    def _swap(self, codes: dict[int, tuple[CodeType, CodeType | None]]) -> None:
+        for reference in [*self._functions]:
+            if (function := reference()) and (
+                new := codes.get(id(function.__code__), (0, None))[1]
+            ):
+                function.__code__ = new
+
+    def _remember(self, function: FunctionType) -> FunctionType:
+        self._functions.add(ref(function, self._functions.discard))
+        return function
 
     def add(self, function: FunctionType) -> bool:
         """Give the function probes, and all that is defined in it. False if nothing changed."""
-        original = function.__code__
-        if (probed := self._copy(original, function.__globals__)) is None:
+        if (probed := self._copy(function.__code__, function.__globals__)) is None:
             return False
-        self._swaps[function] = original, probed  # first, in case of an interruption
-        function.__code__ = probed
+        self._remember(function).__code__ = probed
         return True
-
-    def add_code(self, codes: Iterable[tuple[CodeType, Namespace]]) -> bool:
-        """`add` the functions that have these codes and globals, as frames do."""
-        changed, unnamed = False, []
-        for code, namespace in codes:
-            if self._searches[id(code)] < _MOST_SEARCHES and self._copy(code, namespace):
-                named = [it for it in named_functions(code, namespace) if it.__code__ is code]
-                changed |= any([*map(self.add, named)])
-                if not named:
-                    unnamed.append(code)
-        for function in _holders(unnamed):
-            changed |= self.add(function)
-        self._searches.update(map(id, unnamed))
-        return changed
 
     def has(self, code: CodeType) -> bool:
         """Whether this code is one of the copies."""
@@ -84,11 +69,26 @@ class Probes:
         ran, copies = self._ran, self._originals
 
         def notice(frame: FrameType, event: str, _: object) -> None:
-            if event == "call" and (key := id(frame.f_code)) not in copies and key not in ran:  # noqa: SIM102
+            if event != "call" or (key := id(code := frame.f_code)) in copies:
+                return
+            if key not in ran:
                 if follows(frame):
-                    ran[key] = frame.f_code, frame.f_globals
+                    ran[key] = code, self._search(frame)
+            elif code.co_freevars and 0 < len(found := ran[key][1]) < _MOST_CLOSURES:
+                found += self._search(frame)
 
         return notice
+
+    def _search(self, frame: FrameType) -> list[FunctionType]:
+        code, key = frame.f_code, id(frame.f_code)
+        has_no_source = self._copies.get(key) == (code, None)
+        if has_no_source or not is_function(code):
+            return []
+        if self._vain_searches[key] >= _MOST_VAIN_SEARCHES:
+            return []
+        found = functions_running(frame)
+        self._vain_searches[key] += not found
+        return found
 
     def follows(self, code: CodeType) -> bool:
         """Whether this code has probes, or has been noted by a `profiler`."""
@@ -96,18 +96,16 @@ class Probes:
 
     def catch_up(self) -> bool:
         """`add` the functions that a `profiler` has noted since the last time."""
-        ran = [each for each in [*self._ran.values()] if _is_function(each[0])]
+        ran = [function for _, functions in [*self._ran.values()] for function in functions]
         self._ran.clear()
-        return bool(ran) and self.add_code(ran)
+        return any([*map(self.add, ran)])
 
-    def _copy(self, code: CodeType, namespace: Namespace) -> CodeType | None:
+    def _copy(self, code: CodeType, namespace: Mapping[str, Any]) -> CodeType | None:
         if id(code) not in self._copies:
-            probed = None if self.has(code) else recompiled(code, namespace, self._rewrite)
-            if probed:
-                probed = filled(probed, self._objects)
-                self._originals |= {id(new): (new, old) for new, old in _paired(probed, code)}
-                self._inner += filter(_is_function, [*nested(probed)][1:])
-            self._copies[id(code)] = code, probed
+            self._copies[id(code)] = code, None
+            if not self.has(code) and (probed := recompiled(code, namespace, self._rewrite)):
+                for new, old in _paired(filled(probed, self._objects), code):
+                    self._originals[id(new)], self._copies[id(old)] = (new, old), (old, new)
         return self._copies[id(code)][1]
 
 
@@ -123,22 +121,9 @@ def profiling(profiler: Callable[..., None]) -> Iterator[None]:
     finally:
         sys.setprofile(ours if callable(ours) else None)
         threading.setprofile(theirs)
-        if hasattr(
-            ours, "enable"
-        ):  # Before Python 3.12, cProfile sets a hook that is not callable.
+        # Before Python 3.12, cProfile sets a hook that is not callable.
+        if hasattr(ours, "enable"):
             ours.enable()
-
-
-def _is_function(code: CodeType) -> bool:
-    """Modules and classes have no fast locals. Comprehensions get probes with what they are in."""
-    return bool(code.co_flags & 1) and code.co_name not in _COMPREHENSIONS
-
-
-def _holders(codes: list[CodeType]) -> list[FunctionType]:
-    """No name leads to a closure or a lambda. Only the collector knows the way from its code."""
-    wanted = set(map(id, codes))
-    found = gc.get_referrers(*codes) if codes else []
-    return [each for each in found if type(each) is FunctionType and id(each.__code__) in wanted]
 
 
 def _paired(probed: CodeType, original: CodeType) -> Iterator[tuple[CodeType, CodeType]]:

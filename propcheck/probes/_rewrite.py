@@ -6,6 +6,7 @@ import __future__
 import ast
 import copy
 import functools
+import inspect
 import linecache
 import sys
 import warnings
@@ -15,17 +16,20 @@ from typing import Any, TypeAlias
 
 Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 # Changes the body of a function in place, given the name of its file. Results are cached under it.
+# Each new node needs a location.
 Rewrite: TypeAlias = Callable[[Definition, str], object]
 
 _STAND_IN = "<propcheck probe> "
+_COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
+MADE = "made"  # the stand-in that is given each function that a copy defines, and returns it
 
 
-def stand_in(name: str) -> ast.expr:
+def stand_in(name: str, at: ast.AST) -> ast.expr:
     """A constant that `filled` will replace with an object, since `compile` takes only literals.
 
     A constant, unlike a name, adds nothing to the user's globals, locals or closure.
     """
-    return ast.Constant(_STAND_IN + name)
+    return ast.copy_location(ast.Constant(_STAND_IN + name), at)
 
 
 def filled(code: CodeType, objects: Mapping[str, object]) -> CodeType:
@@ -49,6 +53,11 @@ def nested(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from nested(constant)
+
+
+def is_function(code: CodeType) -> bool:
+    """Modules and classes have no fast locals. Comprehensions get probes with what they are in."""
+    return bool(code.co_flags & inspect.CO_OPTIMIZED) and code.co_name not in _COMPREHENSIONS
 
 
 def recompiled(code: CodeType, namespace: Mapping[str, Any], rewrite: Rewrite) -> CodeType | None:
@@ -91,17 +100,22 @@ class _File:
     def copy(self, code: CodeType, rewrite: Rewrite) -> CodeType | None:
         import pickle
 
-        statements = _around(self._module.body, code.co_firstlineno)
+        statements = [it for it in self._module.body if _holds(it, code.co_firstlineno)]
         # A notebook compiles each statement alone, and a module's imports change the bytecode.
         if code not in self._codes and code not in self._compiled(statements):
             return None
-        statements = pickle.loads(pickle.dumps(statements))  # several times as fast as `deepcopy`
+        # Several times as fast as `deepcopy`.
+        statements = pickle.loads(pickle.dumps(_pruned(statements, code)))
         if (function := _definition(statements, code)) is None:
             return None
         rewrite(function, self._name)
-        for candidate in self._compiled([*map(ast.fix_missing_locations, statements)]):
+        if any(is_function(inner) for inner in nested(code) if inner is not code):
+            _Announcer().generic_visit(function)
+        for candidate in self._compiled(statements):
             if _identity(candidate) == _identity(code) and any(
-                _is_stand_in(each) for inner in nested(candidate) for each in inner.co_consts
+                _is_stand_in(each) and each != _STAND_IN + MADE
+                for inner in nested(candidate)
+                for each in inner.co_consts
             ):
                 return candidate
         return None
@@ -113,19 +127,41 @@ class _File:
 _file = functools.lru_cache(maxsize=16)(_File)
 
 
+class _Announcer(ast.NodeTransformer):
+    """A closure may outlive the probes, in a cache say, and must then be found to lose them."""
+
+    def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
+        self.generic_visit(node)
+        return ast.copy_location(ast.Call(stand_in(MADE, node), [node], []), node)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.stmt:
+        self.generic_visit(node)
+        node.decorator_list.append(stand_in(MADE, node))
+        return node
+
+    visit_AsyncFunctionDef = visit_FunctionDef
+
+
 def _identity(code: CodeType) -> object:
     return code.co_qualname, code.co_firstlineno, code.co_freevars
 
 
-def _around(statements: list[ast.stmt], line: int) -> list[ast.stmt]:
-    """The least that compiles as it did: the outermost function at `line`, within its classes."""
-    found: list[ast.stmt] = []
-    for node in statements:
-        if not _first_line(node) <= line <= (node.end_lineno or node.lineno):
-            continue
-        if isinstance(node, ast.ClassDef) and (members := _around(node.body, line)):
+def _holds(node: ast.stmt, line: int) -> bool:
+    return _first_line(node) <= line <= (node.end_lineno or node.lineno)
+
+
+def _pruned(statements: list[ast.stmt], code: CodeType) -> list[ast.stmt]:
+    """The least that compiles to `code`: its definition, within emptied classes and functions."""
+    line, found = code.co_firstlineno, list[ast.stmt]()
+    for node in (each for each in statements if _holds(each, line)):
+        is_def = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+        # A lambda's statement may need more of its function, such as a loop to break from.
+        is_outer = is_def and code.co_name != "<lambda>" and _first_line(node) < line
+        if (is_outer or isinstance(node, ast.ClassDef)) and (body := _pruned(node.body, code)):  # type: ignore[attr-defined]
+            # To delete a name makes it a local, as it was before the rest of the body went.
+            names = [name for name in code.co_freevars if is_outer and name != "__class__"]
             node = copy.copy(node)
-            node.body = members
+            node.body = [*ast.parse("\n".join(f"del {name}" for name in names)).body, *body]  # type: ignore[attr-defined]
         found.append(node)
     return found
 

@@ -17,7 +17,7 @@ from itertools import pairwise
 from types import FrameType
 from typing import Any, NamedTuple, Self, TypeVar
 
-from propcheck.probes._functions import function_of, named_functions
+from propcheck.probes._functions import function_of, functions_running, named_functions
 from propcheck.probes._probes import Probes
 from propcheck.probes._rewrite import Definition, nested, stand_in
 from propcheck.reporting._document import Phrase, Text, Tone, as_lines
@@ -141,8 +141,9 @@ class Watch:
                 self._probes.add(function)
                 if function is self._predicate:
                     return
-        around = (frame for frame in frames if code in nested(frame.f_code))
-        self._probes.add_code((frame.f_code, frame.f_globals) for frame in around)
+        for frame in frames:
+            for function in functions_running(frame) if code in nested(frame.f_code) else ():
+                self._probes.add(function)
 
     def _explain(self, condition: _Condition, operands: list[object]) -> list[Phrase]:
         lines: list[Phrase] = []
@@ -182,6 +183,7 @@ class _Rewrite:
             function.body = _observed(function.body, function)
         else:
             _observe_returns(function)
+        ast.fix_missing_locations(function)
 
 
 def _observe_returns(parent: ast.AST) -> None:
@@ -225,5 +227,5 @@ def _last_line(node: ast.stmt | ast.expr) -> int:
 
 
 def _call(method: str, *arguments: ast.expr) -> ast.expr:
-    call = ast.Call(ast.Attribute(stand_in("watch"), method, ast.Load()), [*arguments], [])
+    call = ast.Call(ast.Attribute(stand_in("watch", arguments[-1]), method, ast.Load()), [*arguments], [])
     return ast.copy_location(call, arguments[-1])
