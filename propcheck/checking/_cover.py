@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 
 from propcheck.checking._search import Tally
@@ -24,15 +25,20 @@ def _is_clearly_lower(seen: int, cases: int, share: float) -> bool:
     return seen < share * cases and (share == 1 or _is_surprising(seen, cases, share))
 
 
+def _random(tally: Tally) -> tuple[int, Counter[str]]:
+    """The valid cases and their labels, less the edited ones, whose shares nobody promised."""
+    return tally.count - tally.skipped - tally.edited, tally.labels - tally.edited_labels
+
+
 def undecided(tally: Tally, covers: Mapping[str, float]) -> list[str]:
     """The labels whose share is too low so far, though that may still be chance."""
-    cases = tally.count - tally.skipped
-    if any(_is_clearly_lower(tally.labels[label], cases, it) for label, it in covers.items()):
+    cases, labels = _random(tally)
+    if any(_is_clearly_lower(labels[label], cases, it) for label, it in covers.items()):
         return []
     return [
         label
         for label, share in covers.items()
-        if (seen := tally.labels[label]) < share * cases
+        if (seen := labels[label]) < share * cases
         and not (
             seen > _NEAR_ENOUGH * share * cases
             and _is_surprising(seen, cases, _NEAR_ENOUGH * share)
@@ -49,9 +55,9 @@ def shortfall(tally: Tally, max_skipped: float | None, covers: Mapping[str, floa
             f"and max_skipped={max_skipped} allows fewer.\n"
             "Hint: generate inputs that meet the precondition, with bounds, .map() or .flat_map()."
         )
-    cases = tally.count - tally.skipped
+    cases, labels = _random(tally)
     for label, share in covers.items():
-        seen = tally.labels[label]
+        seen = labels[label]
         if seen < share * cases if is_exact else _is_clearly_lower(seen, cases, share):
             return (
                 f"The label {show(label)} covers {seen:,} of {cases:,} cases ({seen / cases:.1%}), "
@@ -60,7 +66,7 @@ def shortfall(tally: Tally, max_skipped: float | None, covers: Mapping[str, floa
                 "or make such inputs more likely with frequency or .extra()."
             )
     for label in undecided(tally, covers):
-        if not tally.labels[label]:
+        if not labels[label]:
             return (
                 f"The label {show(label)} was never seen in {cases:,} cases, which are too few to "
                 "tell whether that is chance.\nHint: check its spelling, or ask for a larger share."

@@ -58,6 +58,8 @@ class Tally:
         self.count = count
         self.skipped = 0
         self.labels = Counter[str]()
+        self.edited = 0  # the valid cases that were not random
+        self.edited_labels = Counter[str]()  # their part of `labels`
         self.counts = Counter[Hashable]()  # the subject's own
         self.scores: dict[str, tuple[float, list[Choice]]] = {}  # the best for each label
         self.gave_up = Counter[Location]()  # the skips that were a filter's doing
@@ -84,6 +86,8 @@ class Tally:
         self.count += later.count
         self.skipped += later.skipped
         self.labels.update(later.labels)
+        self.edited += later.edited
+        self.edited_labels.update(later.edited_labels)
         self.counts.update(later.counts)
         for label, best in later.scores.items():
             if label not in self.scores or best[0] > self.scores[label][0]:

@@ -68,6 +68,9 @@ class Line:
     def ask(self, *args: Any) -> Any:
         """Have the caller answer a question, or take in some news, before going on."""
 
+    def leave(self, note: bytes) -> None:
+        """Keep something where the caller can read it, should this process die."""
+
     def announcing(self, cases: Cases, offset: int) -> Cases:
         """The same cases, each of which is announced."""
         return cases
@@ -79,6 +82,7 @@ class Death(NamedTuple):
     case: int  # the number that it last announced
     failure: Failure
     is_from_outside: bool = False  # as far as its signal tells
+    note: bytes = b""  # what it last left
 
 
 class Parcel:

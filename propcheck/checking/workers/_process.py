@@ -30,6 +30,7 @@ _GRACE = 2.0  # the seconds that a process has to exit by itself
 _KILLS = 6  # a case that is killed this many times in a row is taken to be the cause
 OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")  # what others end a process with
 _PR_SET_PDEATHSIG = 1
+_LONGEST_NOTE = 2**18  # bytes, which hold some 40,000 choices
 
 
 class Question(NamedTuple):
@@ -41,7 +42,16 @@ class Question(NamedTuple):
 class Slot(ctypes.Structure):
     """Shared memory, which outlives a worker's crash and can be read during its hang."""
 
-    _fields_ = (("case", ctypes.c_int64), ("is_in_predicate", ctypes.c_bool))
+    _fields_ = (
+        ("case", ctypes.c_int64),
+        ("is_in_predicate", ctypes.c_bool),
+        ("length", ctypes.c_int32),
+        ("room", ctypes.c_ubyte * _LONGEST_NOTE),
+    )
+
+    @property
+    def note(self) -> bytes:
+        return ctypes.string_at(self.room, self.length)
 
 
 class _Pipe(Line):
@@ -56,6 +66,12 @@ class _Pipe(Line):
     def ask(self, *args: Any) -> Any:
         self.pipe.send(Question(args))
         return raising(self.pipe.recv())
+
+    def leave(self, note: bytes) -> None:
+        self.slot.length = 0  # Half a note is worse than none.
+        if len(note) <= _LONGEST_NOTE:
+            ctypes.memmove(self.slot.room, note, len(note))
+            self.slot.length = len(note)
 
     def announcing(self, cases: Cases, offset: int) -> Cases:
         slot, begin, draw = self.slot, cases.begin, cases.draw
@@ -228,7 +244,7 @@ class Worker:
             return SILENCE
         self.close()
         error = CaseTimeout(f"The case was stopped after timeout={self._timeout:g} seconds.")
-        return Death(case, Failure(error, is_fatal=True))
+        return Death(case, Failure(error, is_fatal=True), note=self.slot.note)
 
     def _crashed(self) -> Death:
         process = self._process
@@ -238,7 +254,7 @@ class Worker:
         name = {-each: each.name for each in signal.Signals}.get(code)
         how = f"was killed by {name}" if name else f"exited with code {code}"
         failure = Failure(WorkerCrashed(f"The worker process {how}."), cause=code, is_fatal=True)
-        return Death(self.slot.case, failure, name in OUTSIDE)
+        return Death(self.slot.case, failure, name in OUTSIDE, self.slot.note)
 
 
 def _stop_all_from(pid: int) -> None:

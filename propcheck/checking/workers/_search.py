@@ -55,6 +55,7 @@ class WorkerSearch:
         self._pool: Pool = WorkerPool(self._parcel, config.workers, config.timeout)
         if config.executor is not None:
             self._pool = ExecutorPool(self._parcel, config.executor)
+        self.loss = ""  # how an executor lost a worker, if it has
         self._lacks_patches = config.executor is None and start_method() != "fork"
         self._repeat_seconds = _REPEATED_SECONDS if self._lacks_patches else 0.0
 
@@ -137,7 +138,7 @@ class WorkerSearch:
     def _take_over(self, loss: PoolLost) -> list[Any]:
         """Only a worker of our own can tell which case kills, if any does. Gives the lost keys."""
         self._remark(f"The executor lost a worker ({loss}), so a local process took over.")
-        lost = self._pool.running()
+        lost, self.loss = self._pool.running(), str(loss)
         self._pool.close()
         self._pool = WorkerPool(self._parcel, 1, None)
         return lost

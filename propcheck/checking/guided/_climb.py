@@ -1,0 +1,140 @@
+"""Climb a score, by editing the best case so far and keeping whatever is no worse."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from propcheck.checking.guided._corpus import LARGEST, Peak
+from propcheck.checking.guided._editable import Editable, Job, Trial, Variable, assigned
+from propcheck.checking.guided._state import State
+from propcheck.checking.guided._tracer import Number
+from propcheck.engine._recording import Plan
+
+_EDITS = 24  # at random, in one job
+_VARIABLES = 6  # that are turned in one job
+_MOST_STEPS = 40  # of one variable
+_VAST = 2.0**1000
+
+
+class Climb:
+    """`height` gives that of the case that has just run, or `None` if it has none."""
+
+    def __init__(
+        self,
+        state: State,
+        peak: Peak,
+        height: Callable[[], Number | None],
+        *,
+        is_traced: bool,
+        turns_first: bool = True,
+    ) -> None:
+        self._state, self.peak, self._height, self._is_traced = state, peak, height, is_traced
+        self._steps: dict[int, Number] = {}  # the last that was useful, by a variable's position
+        self._failures = [
+            int(not turns_first),
+            0,
+        ]  # in a row: of turning variables, and of random edits
+
+    def job(self) -> Job[None]:
+        """One kind of move or the other, whichever has failed less of late."""
+        before, kind = self.peak.height, int(self._failures[0] > self._failures[1])
+        if kind == 0 and self.peak.case.numbers:
+            yield from self._turn_variables()
+        else:
+            for _ in range(_EDITS):
+                yield from self._try(self._state.mutator.mutate(self.peak.case))
+        self._failures[kind] = self._failures[kind] + 1 if self.peak.height == before else 0
+        if len(self.peak.case.numbers) > _VARIABLES or self.peak.case.lists:
+            self._failures[kind] += 1  # The best move may be of the other kind, so take turns.
+            self._failures[1 - kind] -= self._failures[1 - kind] > 0
+
+    def _try(self, plan: Plan) -> Job[int]:
+        """1 if the case is higher, 0 if it is level, and -1 if it is lower."""
+        peak, before = self.peak, self.peak.height
+        peak.stale += 1
+        if not (yield Trial(plan, self._is_traced)) or (height := self._height()) is None:
+            return -1
+        if height < before or self._state.last.size > LARGEST:
+            return -1
+        peak.case, peak.height = self._state.last, height
+        if height > before:
+            peak.stale = 0
+        return int(height > before)
+
+    def _turn_variables(self) -> Job[None]:
+        start = self.peak.case
+        for position in self._state.mutator.some(range(len(start.numbers)), _VARIABLES):
+            yield from self._turn(position)
+        yield from self._go_further(start)
+        # On a ridge, only two variables together lead up.
+        for _ in range(_VARIABLES if start.numbers[1:] and self.peak.stale else 0):
+            start, mutator = self.peak.case, self._state.mutator
+            scale, values = mutator.pick((0.25, 1, 1, 8)), {}
+            for position in mutator.some(range(len(start.numbers)), mutator.pick((2, 3, 6))):
+                variable = start.numbers[position]
+                step = self._steps.get(position, 1) * scale * mutator.pick((1, -1, 1, -1, 2, -2))
+                values[variable] = _moved(variable, step) if abs(step) < _VAST else variable.value
+            if values and (yield from self._try(assigned(values))) > 0:
+                yield from self._go_further(start)
+
+    def _turn(self, position: int) -> Job[None]:
+        """Lengthen the step while it leads up. Otherwise try the other way, then a shorter one."""
+        step, misses = self._steps.get(position), 0
+        for _ in range(_MOST_STEPS):
+            if position >= len(numbers := self.peak.case.numbers):
+                return
+            variable = numbers[position]
+            if not step or abs(step) > _VAST or _moved(variable, step) == _moved(variable, -step):
+                step = self._first_step(variable)
+            outcome = -1
+            if (value := _moved(variable, step)) != variable.value:
+                outcome = yield from self._try(assigned({variable: value}))
+            if outcome > 0:
+                step, misses = step * 2, 0
+            elif (misses := misses + 1) % 2:
+                step = -step
+            else:
+                step = step * 4 if outcome == 0 else _quarter(step)
+            self._steps[position] = step
+            if misses == (2 if len(numbers) > _VARIABLES else 4):
+                return
+
+    def _first_step(self, variable: Variable) -> Number:
+        is_bounded = abs(variable.low) < _VAST > abs(variable.high)
+        reach = (
+            variable.high - variable.low if is_bounded else min(abs(variable.value) + 1000, _VAST)
+        )
+        step = reach * self._state.mutator.pick((1, -1, 0.25, -0.25, 0.01, -0.01))
+        return _whole(step) if type(variable.value) is int else float(step)
+
+    def _go_further(self, start: Editable) -> Job[None]:
+        """Repeat all that has changed since `start`, for as long as that leads up."""
+        for _ in range(_MOST_STEPS):
+            now = self.peak.case.numbers
+            if len(now) != len(start.numbers):
+                return
+            pairs = zip(start.numbers, now, strict=True)
+            values = {
+                new: _moved(new, new.value - old.value)
+                for old, new in pairs
+                if old.value != new.value and type(old.value) is type(new.value)
+            }
+            if len(values) < 2 or (yield from self._try(assigned(values))) <= 0:
+                return
+
+
+def _moved(variable: Variable, step: Number) -> Number:
+    value = variable.value + (_whole(step) if type(variable.value) is int else step)
+    return min(max(value, variable.low), variable.high) if value - value == 0 else variable.value
+
+
+def _whole(step: Number) -> int:
+    return math.ceil(step) if step > 0 else math.floor(step)
+
+
+def _quarter(step: Number) -> Number:
+    """An integer's step ends at 0, and is then chosen afresh."""
+    if type(step) is int:
+        return 0 if abs(step) == 1 else _whole(step / 4)
+    return step / 4

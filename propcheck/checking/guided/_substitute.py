@@ -1,0 +1,177 @@
+"""Where one operand of a comparison occurs in the input, put the other in its place."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import cycle, islice, takewhile
+from typing import Literal
+
+from propcheck.checking.guided._editable import Editable, Job, Text, Trial, assigned
+from propcheck.checking.guided._mutate import Mutator, answers
+from propcheck.checking.guided._state import State, goal
+from propcheck.checking.guided._tracer import Comparison, Number, Plain
+from propcheck.engine._domains import LAST_CODE
+from propcheck.engine._recording import Plan
+
+_MOST_TRIALS = 120  # for one case
+_MOST_FOR_A_GOAL = 10
+_MOST_WANTED = 24  # of one comparison, such as the keys of a large table
+_PLACES = 3  # that are tried, where an operand occurs in many
+_SAMPLES = 3  # of a pattern
+_REPAIRS = 2  # earlier comparisons that are put right again, such as a length and a checksum
+_ORDERS: tuple[Literal["big", "little"], ...] = ("big", "little")
+
+
+def substitute(state: State, case: Editable, comparisons: list[Comparison]) -> Job[None]:
+    """The last comparisons come first, as they are the ones that turned the case away."""
+    trials, held = 0, {each.site for each in comparisons if each.kind == "==" and each.met()}
+    for comparison in reversed(comparisons):
+        for wanted in state.mutator.some(comparison.wanted, _MOST_WANTED):
+            if trials >= _MOST_TRIALS:
+                return
+            if goal(comparison, wanted) in state.corpus.solved:
+                continue
+            plans = _plans(case, comparison, wanted, state.mutator)
+            first = next(plans, None)
+            if first is None or not state.corpus.is_worth_trying(goal(comparison, wanted)):
+                continue
+            for plan in (first, *islice(plans, _MOST_FOR_A_GOAL)):
+                trials += 1
+                if (yield from _attempt(state, plan, comparison, wanted, held, _REPAIRS)):
+                    break
+
+
+def _attempt(
+    state: State, plan: Plan, target: Comparison, wanted: Plain, held: set[int], repairs: int
+) -> Job[bool]:
+    if not (yield Trial(plan, is_traced=True)):
+        return False
+    if target.kind == "pattern":
+        for match in state.tracer.matches:
+            if match not in state.corpus.solved:
+                state.corpus.solve(match)
+                state.promote(target.site, is_fixed=True)
+        return False
+    made = [*state.tracer.comparisons.values()]
+    again = [each for each in made if each.site == target.site]
+    if any(wanted in each.met() for each in again):
+        state.corpus.solve(goal(target, wanted))
+        if target.kind != "<" and (target.is_fixed or type(wanted) is str):
+            state.promote(target.site, is_fixed=target.is_fixed)
+        return True
+    if repairs and not again:
+        # The edit may have spoilt something that is computed from the input, and checked earlier.
+        spoilt = [it for it in made[-4:] if it.site in held and not (it.is_fixed or it.met())]
+        case = state.last
+        plans = (p for it in spoilt[-2:] for p in _plans(case, it, it.wanted[0], state.mutator))
+        for repaired in islice(plans, _PLACES):
+            if (yield from _attempt(state, repaired, target, wanted, held, repairs - 1)):
+                return True
+    return False
+
+
+def _plans(
+    case: Editable, comparison: Comparison, wanted: object, mutator: Mutator
+) -> Iterator[Plan]:
+    value, kind = comparison.value, comparison.kind
+    if type(value) is str and type(wanted) is re.Pattern:
+        for _ in range(_SAMPLES):
+            news = answers(kind, value, mutator.spelt(wanted))
+            yield from islice(_in_texts(case, value, news, mutator), _PLACES)
+    elif type(value) is str and type(wanted) is str:
+        yield from _for_text(case, comparison, wanted, mutator)
+    elif isinstance(value, int | float) and isinstance(wanted, int | float) and value != wanted:
+        yield from _for_number(case, value, wanted, mutator)
+        if kind == "<":
+            beyond = math.inf if wanted > value else -math.inf
+            past = (
+                wanted + (1 if beyond > 0 else -1)
+                if type(wanted) is int
+                else math.nextafter(wanted, beyond)
+            )
+            yield from _for_number(case, value, past, mutator)
+
+
+def _for_text(
+    case: Editable, comparison: Comparison, wanted: str, mutator: Mutator
+) -> Iterator[Plan]:
+    value, kind = comparison.value, comparison.kind
+    if not (value or comparison.is_fixed):
+        return
+    is_found = False
+    for plan in _in_texts(case, value, answers(kind, value, wanted), mutator):
+        is_found = True
+        yield plan
+    if is_found or kind != "==" or len(value) < 2 or not wanted:
+        return
+    # The code has made the operand from the input: by adding to it, or by changing each character.
+    start = _alike(value, wanted)
+    end = _alike(value[start:][::-1], wanted[start:][::-1])
+    if start or end:
+        old, new = value[start : len(value) - end], wanted[start : len(wanted) - end]
+        yield from _in_texts(case, old, [new], mutator)
+    yield from _in_texts(case, value[::-1], [wanted[::-1]], mutator)
+    for text in case.texts:
+        if len(text.value) == len(value):
+            codes = [*zip(cycle(map(ord, text.value)), cycle(map(ord, value)), map(ord, wanted))]
+            yield text.put("".join(chr((c + new - old) % LAST_CODE) for c, old, new in codes))
+            yield text.put("".join(chr((c ^ new ^ old) % LAST_CODE) for c, old, new in codes))
+
+
+def _alike(one: str, other: str) -> int:
+    """How many characters the two have in common at their start."""
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, one, other)))
+
+
+def _in_texts(case: Editable, old: str, news: list[str], mutator: Mutator) -> Iterator[Plan]:
+    places: list[tuple[Text, int]] = []
+    for text in case.texts if old else case.texts + case.empty_texts:
+        within, sought = text.value, old
+        if old not in within and len(within.lower()) == len(within):
+            within, sought = within.lower(), old.lower()
+        at = within.find(sought)
+        while at >= 0:
+            places.append((text, at))
+            at = within.find(sought, at + 1)
+    # A parser stops where it is stuck, and a kept case has little after that.
+    for text, at in [*places[-1:], *mutator.some(places[:-1], _PLACES)]:
+        for new in news:
+            yield text.put(text.value[:at] + new + text.value[at + len(old) :])
+
+
+def _for_number(case: Editable, old: Number, new: Number, mutator: Mutator) -> Iterator[Plan]:
+    variables = [
+        variable for variable in case.numbers + case.lengths if variable.value in (old, -old)
+    ]
+    for variable in mutator.some(variables, _PLACES):
+        value = new if variable.value == old else -new
+        if variable.low <= value <= variable.high and abs(value) < 2**1000:
+            yield assigned({variable: type(variable.value)(value)})
+    if not case.texts or max(abs(old), abs(new)) >= 2**128:
+        return
+    for before, after in _spellings(old, new, any(text.is_bytes for text in case.texts)):
+        yield from _in_texts(case, before, [after], mutator)
+
+
+def _spellings(old: Number, new: Number, has_bytes: bool) -> Iterator[tuple[str, str]]:
+    if type(old) is not int or type(new) is not int:
+        yield f"{old:.15g}", f"{new:.15g}"
+        return
+    if has_bytes:
+        for width in (8, 4, 3, 2, 1):
+            if all(-(256**width) <= 2 * each < 2 * 256**width for each in (old, new)):
+                for order in _ORDERS[: min(width, 2)]:
+                    one, other = ((n % 256**width).to_bytes(width, order) for n in (old, new))
+                    yield one.decode("latin-1"), other.decode("latin-1")
+    elif 0 <= min(old, new) <= max(old, new) <= LAST_CODE:
+        yield chr(old), chr(new)
+    # Padded, for a field of a fixed width.
+    for width in range(len(str(new)), len(str(old)), -1)[:1]:
+        yield str(old).zfill(width), str(new)
+    yield str(old), str(new)
+    if len(str(new)) < len(str(old)):
+        yield str(old), str(new).zfill(len(str(old)))
+    if old > 9:
+        yield f"{old:x}", f"{new:x}"
