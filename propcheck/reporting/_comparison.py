@@ -227,5 +227,7 @@ def _last_line(node: ast.stmt | ast.expr) -> int:
 
 
 def _call(method: str, *arguments: ast.expr) -> ast.expr:
-    call = ast.Call(ast.Attribute(stand_in("watch", arguments[-1]), method, ast.Load()), [*arguments], [])
+    call = ast.Call(
+        ast.Attribute(stand_in("watch", arguments[-1]), method, ast.Load()), [*arguments], []
+    )
     return ast.copy_location(call, arguments[-1])

@@ -20,7 +20,9 @@ def announce(function, path):
     """Have each function, and each inside it, say its name when it starts."""
     for node in ast.walk(function):
         if isinstance(node, ast.FunctionDef | ast.Lambda):
-            call = ast.Call(stand_in("say", node), [ast.Constant(getattr(node, "name", "lambda"))], [])
+            call = ast.Call(
+                stand_in("say", node), [ast.Constant(getattr(node, "name", "lambda"))], []
+            )
             if isinstance(node, ast.Lambda):
                 node.body = ast.copy_location(ast.BoolOp(ast.Or(), [call, node.body]), node.body)
             else:
