@@ -5,12 +5,12 @@ from pathlib import Path
 
 from rich.console import Console
 
-from propcheck import Property, assume
+from propcheck import Arbitrary, Property
 
 # rich's own template would have every reader fetch a font.
 SVG = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
 <style>
-.{unique_id}-matrix {{ font: {char_height}px/{line_height}px monospace; }}
+.{unique_id}-matrix {{ font-family: monospace; font-size: {char_height}px; }}
 {styles}
 </style>
 <defs>{lines}</defs>
@@ -23,14 +23,15 @@ SVG = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
 """
 
 
-def bill_is_shared(cents: int, people: list[str], tip: bool) -> None:
-    assume(people)
-    shares = [cents // len(people) for _ in people]
-    assert sum(shares) == cents
-
+result = (
+    Property.def_("split undoes join")
+    .for_all(Arbitrary.list(Arbitrary.string(), min_size=1))
+    .such_that(lambda parts: ",".join(parts).split(",") == parts)
+    .check(seed=1)
+)
 
 if __name__ == "__main__":
     console = Console(record=True, width=92, file=io.StringIO())
-    console.print(Property.of(bill_is_shared).check(seed=1).assert_falsified())
+    console.print(result.assert_falsified())
     picture = console.export_svg(title="", code_format=SVG, unique_id="report")
     Path(__file__).with_name("report.svg").write_text(picture, "utf-8")

@@ -67,6 +67,14 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+def test_the_architecture_names_files_that_exist():
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    assert len(paths) > 30
+    assert [
+        p for p in paths if not ((ROOT / "propcheck" / p).exists() or (ROOT / p).exists())
+    ] == []
+
+
 def test_the_readme_demo_finds_the_micro_sign():
     command = [sys.executable, "-X", "utf8", ROOT / "docs/examples/case_folding.py"]
     output = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
