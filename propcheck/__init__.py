@@ -32,6 +32,7 @@ _HOMES = {
     "LogReport": "spec._logs",
     "Machine": "machine._machine",
     "Property": "checking._property",
+    "Race": "races._race",
     "Range": "hints._markers",
     "Registry": "hints._registry",
     "Satisfied": "checking._result",
@@ -76,6 +77,7 @@ if TYPE_CHECKING:
     from propcheck.hints._resolve import from_type
     from propcheck.machine._blueprint import Saved
     from propcheck.machine._machine import Machine
+    from propcheck.races._race import Race
     from propcheck.spec._faults import FaultOutcome, FaultReport
     from propcheck.spec._logs import LogReport
     from propcheck.spec._report import SpecReport, Step, Trace, Violation
@@ -114,6 +116,7 @@ __all__ = [
     "LogReport",
     "Machine",
     "Property",
+    "Race",
     "Range",
     "Registry",
     "Satisfied",

@@ -122,6 +122,7 @@ class Check:
             if config.shrink and config.explain:
                 await minimiser.explain()
             results.append(self.subject.conclude(self._failed(minimiser)))
+        results.sort(key=lambda it: it.schedule.preemptions if it.schedule else 0)
         return self._closed(replace(results[0], others=tuple(results[1:])))
 
     def runner(self, size: int, example: int = 0) -> Runner:

@@ -10,7 +10,7 @@ from time import monotonic
 from propcheck.checking._case import MOST_DRAWS
 from propcheck.checking._outcome import Failure, Findings, Outcome, Stop
 from propcheck.checking._runner import AFTER_A_SKIP, Runner, Wanted
-from propcheck.engine._domains import Choice
+from propcheck.engine._domains import Choice, Domain
 from propcheck.engine._random import RandomSource
 from propcheck.engine._recording import Plan, Recording
 from propcheck.engine._replay import Fill, ReplaySource, refuse
@@ -28,6 +28,7 @@ _REPLAYS = 3  # to notice that a failure is flaky
 _FLAKY_REPLAYS = 20  # to say how flaky
 _VARIATIONS = 48  # the calls that all the inputs of a case share, to see which of them matter
 _FEWEST_VARIATIONS = 10  # for each input
+_MOST_EXPLAINED = 12  # inputs, so that a body with hundreds of draws costs no more
 
 
 class _OutOfTime(Stop):
@@ -188,8 +189,9 @@ class Minimiser:
         with suppress(Exception, Rejected, Skip):  # a generator that is itself flaky
             inputs = [*self._arguments(), *((it.bind, it.choices) for it in failure.draws)]
             most = max(_FEWEST_VARIATIONS, _VARIATIONS // len(inputs))
-            for position, (bind, own) in enumerate(inputs):
-                if await self._always_fails(islice(self._variations(bind, own, most), most)):
+            for position, (bind, own) in enumerate(inputs[:_MOST_EXPLAINED]):
+                plans = self._variations(bind, own, [span for _, span in inputs], most)
+                if await self._always_fails(islice(plans, most)):
                     self.irrelevant.append(position)
 
     def _arguments(self) -> Iterator[tuple[Bind[object], range]]:
@@ -200,12 +202,21 @@ class Minimiser:
             bind(source)()
             yield bind, range(start, len(source.choices))
 
-    def _variations(self, bind: Bind[object], own: range, most: int) -> Iterator[list[Choice]]:
-        """The best case's choices, with those in `own` drawn anew."""
+    def _variations(
+        self, bind: Bind[object], own: range, every: list[range], most: int
+    ) -> Iterator[list[Choice]]:
+        """The best case's choices, with those in `own` drawn anew.
+
+        Values that chance seldom draws come first: the simplest, since shrinking stops just above
+        it, and those of the other inputs, since a failure often needs two of them to differ.
+        """
         choices, source = self.best.recording.choices, RandomSource(self.best.size)
+        likely = _completed(
+            bind, self.best.size, [[], *(choices[it.start : it.stop] for it in every)]
+        )
         seen = {repr(choices[own.start : own.stop])}
         drawn = (source.choices[:] for _ in islice(values(bind, source, own.start), 4 * most))
-        for new in chain(_simplest(bind, self.best.size, len(choices)), drawn):
+        for new in chain(likely, drawn):
             if (text := repr(new)) not in seen:
                 seen.add(text)
                 yield [*choices[: own.start], *new, *choices[own.stop :]]
@@ -225,12 +236,15 @@ class Minimiser:
         return has_failed
 
 
-def _simplest(bind: Bind[object], size: int, most: int) -> Iterator[list[Choice]]:
-    """The choices of a generator's simplest value, if it has one. Shrinking stops just above it."""
-    source = ReplaySource(size)
-    source.load(
-        [], nested=False, fill=lambda it: it.simplest if len(source.choices) <= most else refuse(it)
-    )
-    with suppress(Rejected, Skip):
-        bind(source)()
-        yield source.choices
+def _completed(bind: Bind[object], size: int, plans: list[list[Choice]]) -> Iterator[list[Choice]]:
+    """Those of the plans that fit a generator, with the simplest choices for any that they lack."""
+    source, most = ReplaySource(size), sum(map(len, plans))
+
+    def fill(domain: Domain) -> Choice:
+        return domain.simplest if len(source.choices) <= most else refuse(domain)
+
+    for plan in plans:
+        source.load(plan, nested=False, fill=fill)
+        with suppress(Rejected, Skip):
+            bind(source)()
+            yield source.choices[:]

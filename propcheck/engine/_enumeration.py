@@ -193,7 +193,7 @@ def _is_large(source: SweepingSource, draw: Draw[Any], most: int) -> bool:
         nonlocal paths
         count, at = _options(domain)
         paths *= min(count, _CERTAIN**2)
-        if paths > _CERTAIN * most or len(source.choices) > _LONGEST:
+        if count > _VISITS * most or paths > _CERTAIN * most or len(source.choices) > _LONGEST:
             paths = inf
             raise Rejected
         return at(int(random() * count))

@@ -73,7 +73,8 @@ def test_inputs_that_do_not_matter_are_marked():
 
 
 def test_an_input_with_one_value_or_one_that_is_needed_is_not_marked():
-    assert claim(lambda a, b: a == b, int, int).check(seed=1).irrelevant == ()
+    for kind in (int, str, list[int]):
+        assert claim(lambda a, b: a == b, kind, kind).check(seed=1).irrelevant == ()
     assert claim(lambda a, b: b < 5, Gen.of(1), int).check(seed=1).irrelevant == ()
 
 

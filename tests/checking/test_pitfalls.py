@@ -233,12 +233,13 @@ def test_a_filter_that_has_held_may_give_up_often():
 
 def test_two_assertions_in_one_helper_are_different_bugs():
     def verify(n):
+        seen.append(n)
         assert n < 1000, "large"
         assert n < 10, "medium"
 
     # The first case is a large one, and after it the shrinker may try any.
     seen = []
-    gen = large.filter(lambda n: n > 1000 or bool(seen)).peek(seen.append)
+    gen = large.filter(lambda n: n > 1000 or bool(seen))
     result = Property.def_("test").for_all(gen).asserting(lambda n: verify(n)).check(seed=1)
     assert result.sample == (1000,)
 
