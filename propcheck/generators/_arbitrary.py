@@ -183,14 +183,14 @@ class Arbitrary(Generator[T_co], metaclass=PublicClass):
         self, n: int = 10, *, size: int = 100, seed: int | Random | None = None
     ) -> builtins.list[T_co]:
         """A list of `n` values."""
-        count, size = need_count("sample", "n", n), need_count("sample", "size", size)
+        count, size = sampling.need_few("sample", n), need_count("sample", "size", size)
         return sampling.sample(self._bind, count, size, sampling.seed_from("sample", seed))
 
     def describe(
         self, n: int = 1000, *, size: int = 100, seed: int | Random | None = None
     ) -> Description:
         """A report on `n` values: their spread, how many differ, and what filters threw away."""
-        count, size = need_count("describe", "n", n), need_count("describe", "size", size)
+        count, size = sampling.need_few("describe", n), need_count("describe", "size", size)
         return sampling.describe(self, count, size, sampling.seed_from("describe", seed))
 
     def __or__(self, other: Arbitrary[U]) -> Arbitrary[T_co | U]:
@@ -203,7 +203,7 @@ class Arbitrary(Generator[T_co], metaclass=PublicClass):
     def of(cls, *values: T) -> Arbitrary[T]:
         """A constant, or one of several. Shrinks towards the first.
 
-        Lists, dicts, sets, other built-in containers, arrays and frames are copied for each draw.
+        Built-in containers and iterators, in-memory files, arrays and frames are copied each time.
         """
         if len(values) != 1 or type(values[0]) not in PLAIN:
             return cls._class(constants.one_value(f"{cls.__name__}.of", values), cls, "of", *values)

@@ -12,7 +12,7 @@ from propcheck.engine._source import Draw, Source, Span
 from propcheck.generators._base import MOST_ITEMS, Bind, location_of, need_generator, nothing
 from propcheck.generators._combinators import fields, mapped, tuples, weighted
 from propcheck.generators._copy import Stream, look
-from propcheck.generators._same import key_of
+from propcheck.generators._same import key_or_value
 from propcheck.reporting._show import show
 
 T = TypeVar("T")
@@ -23,18 +23,34 @@ _REQUIRED = "min_size"  # the key, in a source, of the product for the enclosing
 _ABSENT = object()
 
 
+def need_room(source: Source, items: int, most: int = _MOST_NESTED) -> None:
+    """Refuse a value of so many items if the collections around it need too many such values."""
+    if (required := items * source.shared.get(_REQUIRED, 1)) > most:
+        raise ValueError(
+            f"Nested collections need {required:,} items between them, by their min_size, "
+            f"and the limit is {most:,}.\n"
+            "Hint: draw a short pattern and a count, and repeat the pattern with .map()."
+        )
+
+
+def size_as_length(source: Source) -> int:
+    if (size := source.need_size()) > MOST_ITEMS:
+        raise ValueError(
+            f"The size is {size:,}, and the limit for the length of a collection or text is "
+            f"{MOST_ITEMS:,}.\nHint: lower the size, or give max_size. "
+            "For large numbers, use Gen.integer()."
+        )
+    return size
+
+
 class Sizes(NamedTuple):
     low: int
     high: int | None
 
     def at(self, source: Source) -> tuple[int, int]:
-        if (required := self.low * source.shared.get(_REQUIRED, 1)) > _MOST_NESTED:
-            raise ValueError(
-                f"Nested collections need {required:,} items between them, by their min_size, "
-                f"and the limit is {_MOST_NESTED:,}.\n"
-                "Hint: draw a short pattern and a count, and repeat the pattern with .map()."
-            )
-        return self.low, max(self.low, source.need_size()) if self.high is None else self.high
+        if self.low:
+            need_room(source, self.low)
+        return self.low, max(self.low, size_as_length(source)) if self.high is None else self.high
 
     def of(self, item: Bind[T], collect: Callable[..., Draw[list[T]]]) -> Bind[list[T]]:
         """The generator that `collect(source, draw_item, low, high)` binds."""
@@ -98,9 +114,9 @@ def _distinct(
 
 def unique_lists(item: Bind[T], lengths: Sizes, key: Callable[[T], object] | None) -> Bind[list[T]]:
     if key is None:
-        return _distinct("unique list", item, lengths, key_of)
+        return _distinct("unique list", item, lengths, key_or_value)
     keyed = mapped(item, partial(look, key))
-    pairs = _distinct("unique list", keyed, lengths, lambda pair: key_of(pair[0]))
+    pairs = _distinct("unique list", keyed, lengths, lambda pair: key_or_value(pair[0]))
     return mapped(pairs, lambda found: [value for _, value in found])
 
 

@@ -11,6 +11,7 @@ from numbers import Real
 from operator import is_not
 from typing import Any, NoReturn, TypeVar
 
+from propcheck.engine._enumeration import SweepingSource
 from propcheck.engine._source import Draw, GenerationError, Rejected, Source, Span
 from propcheck.generators._base import (
     Bind,
@@ -22,7 +23,7 @@ from propcheck.generators._base import (
     nothing,
     users_frame,
 )
-from propcheck.generators._copy import look
+from propcheck.generators._copy import fresh, look
 from propcheck.generators._recursion import nested, script_key
 from propcheck.generators._same import PLAIN, same
 from propcheck.reporting._show import show
@@ -176,6 +177,23 @@ def frozen(inner: Bind[T]) -> Bind[T]:
     return nothing if inner is nothing else lambda source: source.span(Span.FROZEN, inner(source))
 
 
+def unprovable(inner: Bind[T]) -> Bind[T]:
+    """For a generator that stands for more values than it makes, as those of URLs and paths do."""
+
+    def bind(source: Source) -> Draw[T]:
+        draw = inner(source)
+        if not isinstance(source, SweepingSource):
+            return draw
+
+        def noted() -> T:
+            source.endless = True
+            return draw()
+
+        return noted
+
+    return bind
+
+
 def shrunk_by(inner: Bind[T], candidates: Callable[[T], Iterable[T]]) -> Bind[T]:
     def bind(source: Source) -> Draw[T]:
         original, path = frozen(inner)(source), source.path()
@@ -183,7 +201,7 @@ def shrunk_by(inner: Bind[T], candidates: Callable[[T], Iterable[T]]) -> Bind[T]
         def draw() -> T:
             value = original()
             for number in path():
-                found = list(islice(candidates(value), number, number + 1))
+                found = list(islice(candidates(fresh(value)), number, number + 1))
                 if not found:
                     raise Rejected
                 # A candidate that is the value itself could be followed for ever.

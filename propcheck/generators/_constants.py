@@ -9,32 +9,35 @@ from typing import Any, TypeVar
 
 from propcheck.engine._source import Draw, Source, Span, Uniform
 from propcheck.generators._base import MOST_ITEMS, Bind, Generator, nothing
+from propcheck.generators._collections import need_room
 from propcheck.generators._copy import Stream, fresh
 from propcheck.generators._same import PLAIN
 from propcheck.reporting._show import show
 
 T = TypeVar("T")
 _FLAT = (range, str, bytes)
+_MOST_PERMUTED = 100_000  # the work grows with the square of the number
 
 
 def _reader(values: Sequence[T]) -> Callable[[int], T] | None:
     """Looks values up by position, with a new copy each time. `None` if no value needs one."""
     if isinstance(values, _FLAT) or PLAIN.issuperset(map(type, values)):
         return None
-    copies = [*map(fresh, values)]
+    copies = [fresh(_lasting("A generator of constants", value)) for value in values]
     is_shared = [twin is value for twin, value in zip(copies, values, strict=True)]
     return None if all(is_shared) else lambda at: copies[at] if is_shared[at] else fresh(copies[at])
 
 
+def _lasting(call: str, value: Any) -> Any:
+    """A plain iterator is read now, or every case but the first would find it empty."""
+    if isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools"):
+        return Stream([*ordered(call, value)])
+    return value
+
+
 def kept(call: str, example: tuple[Any, ...]) -> tuple[Any, ...]:
-    """An example that its owner cannot change. A plain iterator is read now, to be run often."""
-
-    def lasting(value: object) -> object:
-        if isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools"):
-            return Stream([*ordered(call, value)])
-        return value
-
-    return fresh(tuple(map(lasting, example)))
+    """An example that its owner cannot change."""
+    return fresh(tuple(_lasting(call, value) for value in example))
 
 
 def ordered(call: str, values: object) -> Sequence[Any]:
@@ -104,20 +107,21 @@ def with_extras(inner: Bind[T], values: Sequence[T]) -> Bind[T]:
     return bind if values else inner
 
 
-def _arranged(call: str, items: Iterable[T]) -> tuple[Callable[[int], T], int]:
+def _arranged(call: str, items: Iterable[T], most: int) -> tuple[Callable[[int], T], int]:
     values = ordered(call, items)
-    if values[MOST_ITEMS : MOST_ITEMS + 1]:  # `len` overflows on a very long range
+    if values[most : most + 1]:  # `len` overflows on a very long range
         raise ValueError(
-            f"{call} got {show(values, 60)}, and the limit is {MOST_ITEMS:,} items.\n"
+            f"{call} got {show(values, 60)}, and the limit is {most:,} items.\n"
             "Hint: for a few of them, use Arbitrary.list(Gen.choose(items), unique=True)."
         )
     return _reader(values) or values.__getitem__, len(values)
 
 
 def permutations(items: Iterable[T]) -> Bind[list[T]]:
-    value_at, total = _arranged("Gen.permutation", items)
+    value_at, total = _arranged("Gen.permutation", items, _MOST_PERMUTED)
 
     def bind(source: Source) -> Draw[list[T]]:
+        need_room(source, total)
         # Each choice is a position among the items that are left, so all zeros keep the order.
         picks = [source.pick(left) for left in range(total, 0, -1)]
 
@@ -131,7 +135,7 @@ def permutations(items: Iterable[T]) -> Bind[list[T]]:
 
 
 def subsets(items: Iterable[T]) -> Bind[list[T]]:
-    value_at, total = _arranged("Gen.subset", items)
+    value_at, total = _arranged("Gen.subset", items, MOST_ITEMS)
 
     def bind(source: Source) -> Draw[list[T]]:
         length = source.length(0, total)

@@ -48,6 +48,7 @@ class Stream(Generic[T]):
 
 
 _CONTAINERS = {list, dict, set, bytearray, deque, defaultdict, OrderedDict, Counter, Stream}
+_CONTAINERS |= {BytesIO, StringIO, memoryview}
 _FIXED = (type, FunctionType, BuiltinFunctionType, CodeType, ModuleType, Enum, property, ref)
 _FIXED_MODULES = {"datetime", "decimal", "fractions", "ipaddress", "pathlib", "re", "uuid"}
 _FIXED_MODULES |= {"numpy", "typing", "zoneinfo"}
@@ -91,6 +92,11 @@ def _recipe(value: Any) -> Any:
         return None  # the name of a global
     make, args, state, items, pairs = (*recipe, None, None, None)[:5]
     return make, args, state, list(items or ()), list(pairs or ())
+
+
+def _view_of_copy(view: Any) -> Any:
+    twin: Any = memoryview(bytearray(view))
+    return twin.cast(view.format, view.shape) if view.nbytes else twin
 
 
 class _Copier:
@@ -162,6 +168,8 @@ class _Copier:
             return twin
         if kind is _Tee:
             return value.__copy__()
+        if kind is memoryview:
+            return value if value.readonly else _view_of_copy(value)
         if table_kind(kind):
             return self._table(value)
         if hasattr(kind, "__deepcopy__") and not hasattr(kind, "model_fields"):

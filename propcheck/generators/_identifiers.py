@@ -13,7 +13,7 @@ from propcheck._validate import need_count
 from propcheck.engine._bias import any_of
 from propcheck.engine._source import Draw, Source, Uniform
 from propcheck.generators._base import Bind
-from propcheck.generators._combinators import mapped, weighted
+from propcheck.generators._combinators import mapped, unprovable, weighted
 from propcheck.generators._constants import ordered
 from propcheck.generators._regex import matches
 from propcheck.reporting._show import show
@@ -43,7 +43,7 @@ _VERSION_BITS, _VARIANT_BITS = 76, 62  # where in a UUID they begin
 
 def _text(call: str, pattern: str, shortest: str, max_size: int | None) -> Bind[str]:
     most = None if max_size is None else need_count(call, "max_size", max_size, len(shortest))
-    return matches(pattern, max_size=most)
+    return unprovable(matches(pattern, max_size=most))
 
 
 def domains(max_size: int | None) -> Bind[str]:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from fractions import Fraction
 
 _MORE_PLACES = 30  # enough to pass the 28 digits that decimal arithmetic keeps by default
-_MOST_DIGITS = 10_000  # for places, and a bound's exponent: the work grows with their square
+MOST_DIGITS = 10_000  # for places, and a bound's exponent: the work grows with their square
 _FLOAT_PLACES = 1100  # enough for any float, written out exactly
 _SMALLEST_NORMAL = {16: 2.0**-14, 32: 2.0**-126, 64: 2.0**-1022}
 
@@ -58,10 +58,10 @@ def _exactly(call: str, value: Any) -> Any:
         return int(value)
     if isinstance(value, float) or not value or value in (math.inf, -math.inf):
         return float(value)
-    if is_decimal and abs(value.adjusted()) > _MOST_DIGITS:
+    if is_decimal and abs(value.adjusted()) > MOST_DIGITS:
         raise ValueError(
             f"{call} got the bound {show(value)}, and the limit is an exponent of "
-            f"{_MOST_DIGITS:,}.\nHint: leave a bound out to have none."
+            f"{MOST_DIGITS:,}.\nHint: leave a bound out to have none."
         )
     from fractions import Fraction
 
@@ -227,9 +227,9 @@ def decimals(min_value: Any, max_value: Any, places: object) -> Bind[Decimal]:
 
     bounds = _ExactRange("Gen.decimal", min_value, max_value)
     wanted = None if places is None else need_count("Gen.decimal", "places", places)
-    if wanted and wanted > _MOST_DIGITS:
+    if wanted and wanted > MOST_DIGITS:
         raise ValueError(
-            f"Gen.decimal got places={show(places)}, and the limit is {_MOST_DIGITS:,}.\n"
+            f"Gen.decimal got places={show(places)}, and the limit is {MOST_DIGITS:,}.\n"
             "Hint: draw fewer places, and scale the value with .map()."
         )
     allowed = range(_FLOAT_PLACES) if wanted is None else [wanted]

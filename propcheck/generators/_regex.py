@@ -22,7 +22,7 @@ from propcheck.engine._source import Draw, Source, Span
 from propcheck.generators import _regex_parts as parts
 from propcheck.generators import _unicode as unicode
 from propcheck.generators._base import MOST_ITEMS, Bind
-from propcheck.generators._collections import Sizes, sizes
+from propcheck.generators._collections import Sizes, need_room, sizes
 from propcheck.generators._combinators import filtered
 from propcheck.generators._regex_parts import Assertion, Part, Writer
 from propcheck.generators._text import Chars
@@ -275,6 +275,7 @@ class _Matches:
         return len(text) <= _SHORT and self._match(value)  # in some way other than it was written
 
     def __call__(self, source: Source) -> Draw[Any]:
+        need_room(source, max(self._low, self._whole.least))
         writer = Writer(source)
         write = writer.draw_of(self._whole, self._low, self._high)
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from propcheck.engine._domains import Alphabet, Bound
 from propcheck.engine._source import Draw, Source, Span
+from propcheck.generators._collections import size_as_length
 
 _MOST_BOUND = 2000  # bindings that one writer keeps, since each length asked for has its own
 
@@ -168,7 +169,7 @@ def repeated(body: Part, fewest: int, most: Bound) -> Part:
         source = writer.source
         first = max(fewest, -(-low // min(body.most, low))) if low else fewest
         last = most if high == inf else min(most, high // max(1, body.least))
-        last = max(first, source.need_size() if last == inf else last)
+        last = max(first, size_as_length(source) if last == inf else last)
         if alphabet := body.alphabet:
             text = source.text(alphabet, first, last)
             return lambda: writer.write(text(), alphabet)

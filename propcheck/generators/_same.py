@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections import Counter, OrderedDict, deque
-from collections.abc import Callable, Iterable, Set
+from collections import Counter, OrderedDict, UserList, deque
+from collections.abc import Callable, Iterable, Mapping, Set
 from contextlib import suppress
 from functools import lru_cache
 from numbers import Number
@@ -15,6 +15,7 @@ T = TypeVar("T")
 PLAIN = frozenset({int, str, bool, float, bytes, type(None)})
 _SEQUENCES = (list, tuple, deque)
 _BUILT_IN = {kind.__eq__ for kind in (*_SEQUENCES, dict, OrderedDict, Counter, set, frozenset)}
+_WRAPPERS = {UserList.__eq__, Mapping.__eq__}  # which are equal to plain lists and dicts
 _NEVER_NAN = PLAIN - {float}
 
 
@@ -173,10 +174,14 @@ def _digest(value: Any) -> int:
         return sum(_digests(pair) for pair in value.items() if not same(pair[1], 0))
     if isinstance(value, bytearray):
         return hash(bytes(value))
+    if type(value).__eq__ in _WRAPPERS:
+        return _digest(dict(value) if isinstance(value, Mapping) else list(value))
     if kind := table_kind(type(value)):
         cells = value.to_numpy(dtype=object) if kind not in ("ndarray", "void") else value
         # As Python values, times of different units are of different types.
-        return hash(value.shape) if cells.dtype.kind in "mM" else _digest(cells.tolist())
+        if cells.dtype.kind in "mM":
+            cells = cells.astype(f"{cells.dtype.kind}8[s]").astype("i8")
+        return _digest(cells.tolist())
     if names := _compared_fields(type(value)):
         return _digests(getattr(value, name, None) for name in names)
     with suppress(TypeError):
@@ -209,3 +214,15 @@ def key_of(value: Any) -> object:
     if kind in PLAIN:
         return value if value == value else Key(value)
     return value if kind is tuple and _NEVER_NAN.issuperset(map(type, value)) else Key(value)
+
+
+@by_type
+def _is_opaque(kind: type) -> bool:
+    """Whether nothing but an `__eq__` written by hand can tell two of its values apart."""
+    is_known = kind.__eq__ in _BUILT_IN | _WRAPPERS or table_kind(kind) or _compared_fields(kind)
+    return kind.__hash__ is None and not is_known and not issubclass(kind, bytearray)
+
+
+def key_or_value(value: Any) -> object:
+    """For a unique list. It searches what it cannot hash, which beats keys with equal hashes."""
+    return value if _is_opaque(type(value)) else key_of(value)

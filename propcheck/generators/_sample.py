@@ -13,7 +13,7 @@ from itertools import count, groupby, islice
 from random import Random
 from typing import Any, NoReturn, TypeVar
 
-from propcheck._validate import need_integer
+from propcheck._validate import need_count, need_integer
 from propcheck.engine._random import BLOCK, RandomSource
 from propcheck.engine._source import Draw, GaveUp, GenerationError, Location, Skip, Source
 from propcheck.generators._base import Bind, Generator
@@ -32,6 +32,7 @@ from propcheck.reporting._show import show
 from propcheck.reporting._traceback import error_blocks, place
 
 T = TypeVar("T")
+_MOST_VALUES = 10_000_000
 
 
 def seed_from(call: str, seed: int | Random | None) -> int:
@@ -102,6 +103,15 @@ def values(bind: Bind[T], source: RandomSource, seed: int) -> Iterator[T]:
             failures.clear()
             seconds = skips = 0
             yield value
+
+
+def need_few(call: str, n: object) -> int:
+    if (wanted := need_count(call, "n", n)) > _MOST_VALUES:
+        raise ValueError(
+            f"{call} got n={show(n)}, and the limit is {_MOST_VALUES:,}.\n"
+            "Hint: it keeps every value. To go through more, use check(tries=...)."
+        )
+    return wanted
 
 
 def sample(bind: Bind[T], n: int, size: int, seed: int) -> list[T]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
 import re
+import sys
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
@@ -12,15 +14,19 @@ from propcheck.engine._domains import LAST_CODE
 
 Ranges: TypeAlias = list[tuple[int, int]]  # inclusive and ascending
 
-_PLANE = 0x10000
+_ROW, _PLANE = 0x100, 0x10000
 _SURROGATES = [(0xD800, 0xDFFF)]
-# Stretches that have one category each: ideographs, Hangul, surrogates, private use, and planes
-# that are empty. They are nine tenths of all code points.
+# Stretches that have one category each, and are 95% of all code points: ideographs, Hangul,
+# surrogates, private use, and empty planes.
 _UNIFORM = [
     *((0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xAC00, 0xD7A3), *_SURROGATES, (0xE000, 0xF8FF)),
-    *((0x20000, 0x2A6DF), (0x34000, 0xDFFFF), (0xE0200, 0xEFFFF)),
+    *((0x17000, 0x187F7), (0x20000, 0x2A6DF), (0x2A700, 0x2B738), (0x2B820, 0x2CEA1)),
+    *((0x2CEB0, 0x2EBE0), (0x30000, 0x3134A), (0x40000, 0xDFFFF), (0xE0200, 0xEFFFF)),
     *((0xF0000, 0xFFFFD), (0x100000, 0x10FFFD)),
 ]
+if sys.version_info < (3, 15):  # A later Unicode may fill these gaps.
+    _GAPS = [(0x14680, 0x160FF), (0x18E00, 0x1AFCF), (0x2EE60, 0x2F7FF), (0x32400, 0x3FFFF)]
+    _UNIFORM = sorted(_UNIFORM + _GAPS)
 
 
 def merged(ranges: Iterable[tuple[int, int]]) -> Ranges:
@@ -49,18 +55,14 @@ def without_surrogates(ranges: Iterable[tuple[int, int]]) -> Ranges:
 
 
 @cache
-def _plane(number: int) -> str:
-    # Written as UTF-32 a column at a time, which is ten times as quick as `chr` for each.
-    data = bytearray(4 * _PLANE)
-    data[0::4] = bytes(range(256)) * 256
-    data[1::4] = b"".join([bytes([row]) * 256 for row in range(256)])
-    data[2::4] = bytes([number]) * _PLANE
-    return data.decode("utf-32-le", "surrogatepass")
-
-
 def _characters(low: int, high: int) -> str:
-    planes = range(low // _PLANE, high // _PLANE + 1)
-    return "".join(_plane(n)[max(0, low - n * _PLANE) : high + 1 - n * _PLANE] for n in planes)
+    # Written as UTF-32 a column at a time, which is ten times as quick as `chr` for each.
+    rows = range(low // _ROW, high // _ROW + 1)
+    data = bytearray(4 * _ROW * len(rows))
+    data[0::4] = bytes(range(_ROW)) * len(rows)
+    data[1::4] = b"".join([bytes([row % _ROW]) * _ROW for row in rows])
+    data[2::4] = b"".join([bytes([row // _ROW]) * _ROW for row in rows])
+    return data.decode("utf-32-le", "surrogatepass")[low % _ROW :][: high + 1 - low]
 
 
 def every_character() -> str:
@@ -87,15 +89,16 @@ def in_categories(names: tuple[str, ...]) -> Ranges:
 @lru_cache(maxsize=32)
 def encodable(codec: str) -> Ranges:
     """Raises `LookupError` for what is not the name of a text encoding."""
+    if codecs.lookup(codec).name.startswith("utf-"):
+        return complement(_SURROGATES)
     # An encoder stops at each character that it lacks, so they are found through what it keeps.
-    kept = (_plane(n).encode(codec, "ignore").decode(codec, "ignore") for n in range(17))
     ranges: Ranges = []
-    for number, text in enumerate(kept):
-        if text == _plane(number):
-            ranges.append((number * _PLANE, (number + 1) * _PLANE - 1))
-        else:
-            ranges += [(ord(char), ord(char)) for char in text]
-    return common(merged(ranges), complement(_SURROGATES))
+    for first in range(0, LAST_CODE, _PLANE):
+        for low, high in without_surrogates([(first, first + _PLANE - 1)]):
+            text = _characters(low, high)
+            kept = text.encode(codec, "ignore").decode(codec, "ignore")
+            ranges += [(low, high)] if kept == text else [(ord(char), ord(char)) for char in kept]
+    return merged(ranges)
 
 
 @lru_cache(maxsize=1024)

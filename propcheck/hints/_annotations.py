@@ -111,7 +111,10 @@ def show_type(hint: Any) -> str:
         return show_type(hint.__origin__)
     if not is_type_form(hint):
         return repr(hint).removeprefix("typing.")
-    return re.sub(r"\b(?:[A-Za-z_]\w*\.(?:<locals>\.)?)+(?=[A-Za-z_])", "", repr(hint))
+    try:
+        return re.sub(r"\b(?:[A-Za-z_]\w*\.(?:<locals>\.)?)+(?=[A-Za-z_])", "", repr(hint))
+    except RecursionError:
+        return f"{show_type(get_origin(hint))}[…]"
 
 
 Names = dict[str, Any]

@@ -233,6 +233,8 @@ def _constructed(
                 hint = _with_attrs_markers(hint, attribute.validator)
         elif name in fields:
             hint = _annotated(hint, *_field_markers(fields[name], is_validated))
+        elif is_field(parameter.default):
+            hint = _annotated(hint, parameter.default)
         arguments.append(resolve(hint, here))
     if parameters and not is_typed:
         raise context.error(cls, _UNTYPED)

@@ -64,6 +64,7 @@ class Constraint:
     limit: Any
     marker: object
     is_pydantic: bool = False  # Whether it means what pydantic takes it to mean.
+    replaces: bool = False  # Whether it takes the place of an earlier one of its kind.
     _tests: dict[type, Any] = dataclasses.field(default_factory=dict, compare=False, init=False)
 
     def __str__(self) -> str:
@@ -178,7 +179,19 @@ def constraints_in(metadata: Iterable[Any], config: Config) -> Iterator[Constrai
                 if kind == "pattern" and not _is_for_rust(limit, config):
                     yield Constraint(kind, re.compile(limit), marker)
                 elif kind not in _REMARKS and (limit is not None or kind == "tz"):
-                    yield Constraint(kind, limit, marker, is_pydantic)
+                    replaces = is_pydantic and kind != "func"
+                    yield Constraint(kind, limit, marker, is_pydantic, replaces)
+
+
+def is_past_or_future(constraint: Constraint) -> bool:
+    marker = constraint.marker
+    return qualified_name(marker if isinstance(marker, type) else type(marker)) in MOMENTS
+
+
+def not_replaced(own: list[Constraint], outer: Iterable[Constraint]) -> list[Constraint]:
+    """pydantic keeps only the last limit of each kind: `Field(gt=-5)` widens a `PositiveInt`."""
+    last = {each.kind: each for each in (*own, *outer) if each.replaces}
+    return [each for each in own if not each.replaces or last[each.kind] is each]
 
 
 def configured(cls: Any, config: Config, stated: Constraints) -> Iterator[Constraint]:

@@ -10,7 +10,7 @@ import typing
 from collections import abc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import InitVar
+from dataclasses import InitVar, replace
 from functools import lru_cache, partial, reduce
 from importlib import import_module
 from types import NoneType
@@ -50,6 +50,7 @@ from propcheck.hints._constraints import (
     configured,
     constraints_in,
     keep,
+    not_replaced,
     with_whole_digits,
 )
 from propcheck.hints._containers import CONTAINERS, container
@@ -60,6 +61,7 @@ from propcheck.hints._scalars import SCALARS, array_scalars, edges
 
 T = TypeVar("T")
 _LONG_TEXT = 50  # half the default size
+_NATIVE = ("builtins", "collections", "datetime", "decimal", "fractions")
 _ANY_SCALAR = None | bool | int | float | str | bytes
 
 
@@ -88,8 +90,8 @@ def as_generator(call: str, value: Any) -> Arbitrary[Any]:
     try:
         # `int | str` equals `str | int`, but their choices mean different values.
         return _remembered(value, repr(value)) or from_type(value)
-    except TypeError:  # It cannot be hashed, or else it is refused again, with no chain of errors.
-        pass
+    except (TypeError, RecursionError):
+        pass  # It cannot be hashed, or else it is refused again, with no chain of errors.
     return from_type(value)
 
 
@@ -114,7 +116,8 @@ def generator_for(hint: Any, path: str, names: Names, registry: Registry | None)
         raise TypeError(str(error)) from error.__cause__
     except RecursionError:
         advice = "an __arbitrary__ that needs its own class must wrap that in Arbitrary.lazy."
-        raise TypeError(str(context.error(hint, "its definition never ends", advice))) from None
+        reason = "its definition never ends, or is nested more deeply than Python's stack allows"
+        raise TypeError(str(context.error(hint, reason, advice))) from None
     return generator
 
 
@@ -209,7 +212,10 @@ def _annotated(
     hint: Any, metadata: tuple[Any, ...], context: Context, constraints: tuple[Constraint, ...]
 ) -> Arbitrary[Any]:
     with context.evaluating(hint):
-        constraints = with_whole_digits((*constraints, *constraints_in(metadata, context.config)))
+        own = [*constraints_in(metadata, context.config)]
+        if _has_one_schema(hint):
+            own = not_replaced(own, constraints)
+        constraints = with_whole_digits((*constraints, *own))
         metadata = tuple(flattened(metadata))
     for marker in metadata:
         _refuse_near_miss(marker, hint, context)
@@ -235,6 +241,14 @@ def _annotated(
         elif isinstance(marker, Filter):
             generator = generator.filter(marker.predicate)
     return generator
+
+
+def _has_one_schema(hint: Any) -> bool:
+    """Whether pydantic writes limits into the type's own schema. On others it tests each."""
+    origin, args = split(hint)
+    if origin is Annotated or (origin is Union and len(args) == 2 and NoneType in args):
+        return _has_one_schema(next(arg for arg in args if arg is not NoneType))
+    return package_of(origin) in _NATIVE and not inspect.isabstract(origin)
 
 
 def _refuse_near_miss(marker: Any, hint: Any, context: Context) -> None:
@@ -278,6 +292,8 @@ def _union(
 ) -> Arbitrary[Any]:
     present = sorted((member for member in members if member is not NoneType), key=_holds_others)
     is_optional = len(present) < len(members)
+    if len(present) > 1:
+        constraints = tuple(replace(each, replaces=False) for each in constraints)
     contexts = (context.optional() if is_optional else context).alternatives(len(present))
     options = [
         _resolve(member, here, constraints) for member, here in zip(present, contexts, strict=True)

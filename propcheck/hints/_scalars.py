@@ -17,6 +17,8 @@ from zoneinfo import ZoneInfo
 
 from propcheck.engine._domains import LAST_CODE, Alphabet
 from propcheck.generators._arbitrary import Arbitrary, Gen
+from propcheck.generators._combinators import unprovable
+from propcheck.generators._numbers import MOST_DIGITS
 from propcheck.generators._text import Chars
 from propcheck.generators._unicode import without_surrogates
 from propcheck.hints._annotations import ARRAY_PACKAGES, package_of
@@ -26,6 +28,7 @@ from propcheck.hints._constraints import (
     Constraint,
     Constraints,
     exact,
+    is_past_or_future,
     pydantic_validator,
     require_room,
 )
@@ -117,6 +120,8 @@ def decimals(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
     steps = constraints.take("multiple_of")
     places = min(constraints.take("decimal_places"), default=None)
     digits = min(constraints.take("max_digits"), default=None)
+    if max(places or 0, digits or 0) > MOST_DIGITS:
+        raise ValueError(f"the limit is {MOST_DIGITS:,} digits")
     if places is None and digits is None:
         if not steps:
             return Gen.decimal(*take_bounds(constraints, _decimal))
@@ -287,6 +292,11 @@ def _passing(tests: tuple[Any, ...]) -> Chars:
     return Chars(Alphabet(without_surrogates(ranges), name=_ALPHABETS[tests[0]][0]))
 
 
+def _only_some(generator: Arbitrary[Any]) -> Arbitrary[Any]:
+    """For a generator that leaves out values which the type allows, and so can prove nothing."""
+    return generator._same(unprovable(generator._bind), "arbitrary")
+
+
 class Scalar(NamedTuple):
     """How to generate a class under some constraints, and which kinds make sense for it."""
 
@@ -335,7 +345,8 @@ def _moments(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
     if zone is None:
         for kind in ("ge", "le"):
             constraints.take(kind)
-        return make(low, high)
+        is_cut_off = any(is_past_or_future(each) for each in bounds.all)
+        return _only_some(make(low, high)) if is_cut_off else make(low, high)
     if cls is dt.datetime:
         return make(low, high, timezones=Gen.timezone() if zone is ... else Gen.of(zone))
     offsets = _offsets(dt.timezone) if zone is ... else Gen.of(zone)
@@ -343,22 +354,19 @@ def _moments(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
 
 
 def _offsets(cls: Any) -> Arbitrary[Any]:
-    return Gen.integer(-48, 56).map(lambda quarters: cls(dt.timedelta(minutes=15 * quarters)))
+    quarters = Gen.integer(-48, 56)
+    return _only_some(quarters.map(lambda count: cls(dt.timedelta(minutes=15 * count))))
 
 
 def _uuids(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
-    if not (versions := constraints.limits("uuid_version")):
-        return Gen.uuid()
-    keep = ~(0xF << 76 | 0b11 << 62)
-    stamp = versions[0] << 76 | 0b10 << 62
-    return Gen.uuid().map(lambda uuid: cls(int=uuid.int & keep | stamp))
+    return Gen.uuid(*constraints.limits("uuid_version")[:1])
 
 
 def _paths(cls: Any) -> Arbitrary[Any]:
     """Relative paths that stay below the folder they are joined to, since tests write to them."""
     characters = Gen.choose("abcxyzABC019._- é")
     names = Arbitrary.string(characters, min_size=1, max_size=12).filter(lambda s: s.strip(". "))
-    return Arbitrary.list(names, min_size=1, max_size=4).map(lambda parts: cls(*parts))
+    return _only_some(Arbitrary.list(names, min_size=1, max_size=4).map(lambda parts: cls(*parts)))
 
 
 def _urls(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
@@ -371,7 +379,7 @@ def _urls(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
     # There is always a path, since pydantic would add a "/" to the length.
     start = f"({'|'.join(map(re.escape, schemes))})://"
     pattern = start + rf"([a-z]\.test|{_HOST})/([a-z0-9_-][a-z0-9/_-]*)?"
-    return Gen.regex(pattern, **sizes).map(cls)
+    return _only_some(Gen.regex(pattern, **sizes).map(cls))
 
 
 def _emails(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
@@ -379,7 +387,7 @@ def _emails(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
         return Gen.regex(rf"[a-z][a-z0-9]{{0,9}}@{_HOST}")
     # Within the limits of RFC 5321: 64 characters before the "@", 63 in a label and 254 in all.
     pattern = r"[a-z][a-z0-9]{0,63}@([a-z][a-z0-9]{0,57}\.){0,3}example\.(com|org)"
-    return Gen.regex(pattern, **constraints.take_sizes())
+    return _only_some(Gen.regex(pattern, **constraints.take_sizes()))
 
 
 def _prefixed(make: Callable[[str], Any], *versions: Any) -> Scalar:
@@ -417,7 +425,7 @@ SCALARS: dict[str, Scalar] = {
     "builtins.memoryview": Scalar(_bytes, LENGTHS),
     "collections.Buffer": Scalar(lambda cls, constraints: _bytes(bytes, constraints), LENGTHS),
     "builtins.range": _plain(_small_ranges),
-    "builtins.slice": _plain(_small_ranges),
+    "builtins.slice": _plain(lambda cls: _only_some(_small_ranges(cls))),
     "decimal.Decimal": Scalar(
         decimals, _NUMERIC | {"decimal_places", "max_digits", "whole_digits"}
     ),

@@ -19,7 +19,7 @@ T = TypeVar("T")
 Shape: TypeAlias = tuple[int, ...]
 
 MOST_DIMS = 32 if np.__version__.startswith("1.") else 64
-_MOST_CELLS = 100_000_000
+MOST_CELLS = 100_000_000
 _CONCRETE: tuple[type, ...] = (int, float, complex, str, bytes, *set(np.sctypeDict.values()))
 
 
@@ -61,10 +61,10 @@ def need_shape(call: str, value: Any) -> Shape:
             f"{call} got the shape {show(value)}, which has a negative side.\n"
             "Hint: for a side of any length, put a generator in its place: (Gen.choose(0, 9), 3)."
         )
-    if len(shape) > MOST_DIMS or math.prod(shape) > _MOST_CELLS:
+    if len(shape) > MOST_DIMS or math.prod(shape) > MOST_CELLS:
         raise ValueError(
             f"{call} got the shape {show(value)}, and the limits are {MOST_DIMS} dimensions "
-            f"and {_MOST_CELLS:,} cells.\nHint: use a smaller shape. Most bugs show in a few cells."
+            f"and {MOST_CELLS:,} cells.\nHint: use a smaller shape. Most bugs show in a few cells."
         )
     return shape
 

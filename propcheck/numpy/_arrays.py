@@ -11,10 +11,11 @@ import numpy as np
 
 from propcheck.engine._source import Draw, Location, Source, Span
 from propcheck.generators._arbitrary import Arbitrary, Gen
-from propcheck.generators._base import Bind, Generator, location_of, need_generator
+from propcheck.generators._base import MOST_ITEMS, Bind, Generator, location_of, need_generator
+from propcheck.generators._collections import need_room
 from propcheck.generators._combinators import mapped
 from propcheck.numpy import _cells as cells
-from propcheck.numpy._arguments import Shape, made, need_dtype, need_one_of, need_shape
+from propcheck.numpy._arguments import MOST_CELLS, Shape, made, need_dtype, need_one_of, need_shape
 from propcheck.numpy._cells import Array
 from propcheck.numpy._elements import Elements, covering, given
 from propcheck.numpy._shapes import shapes
@@ -40,6 +41,7 @@ def _reversed(array: Array) -> Array:
     return array[::-1].copy()[::-1]
 
 
+_MOST_BYTES = 2_000_000_000
 _LAYOUTS = [lambda: None, lambda: _fortran, lambda: _strided, lambda: _reversed]
 _LAYOUT_ODDS = (6.0, 2.0, 1.0, 1.0)
 _VECTOR_LAYOUT_ODDS = (8.0, 0.0, 1.0, 1.0)  # along one axis, Fortran order is C order
@@ -107,6 +109,13 @@ def _shape_or_bind(shape: Any) -> Shape | Bind[Shape]:
     return need_shape("arrays", shape)
 
 
+def _too_large(shape: Shape, limit: str) -> ValueError:
+    return ValueError(
+        f"arrays got the shape {shape}, and the limit is {limit}.\n"
+        "Hint: use a smaller shape. Most bugs show in a few cells."
+    )
+
+
 class _Recipe:
     """All that `arrays` was given but the dtype."""
 
@@ -169,10 +178,16 @@ class _Recipe:
         self, source: Source, elements: Elements, fill: Elements | None, shape: Shape
     ) -> Draw[Array]:
         count, unique = math.prod(shape), self._unique
+        need_room(source, count, MOST_CELLS)
+        if count * elements.dtype.itemsize > _MOST_BYTES:
+            raise _too_large(shape, f"{_MOST_BYTES:,} bytes")
         if fill is not None:
             return cells.filled_cells(source, elements, fill, shape, unique)
         is_settled = count <= cells.SMALL and isinstance(self._shape, tuple)
-        if unique and (is_settled or cells.spare_values(elements, count) is None):
+        is_listed = unique and (is_settled or cells.spare_values(elements, count) is None)
+        if (is_listed or elements.dtype.hasobject) and count > MOST_ITEMS:
+            raise _too_large(shape, f"{MOST_ITEMS:,} cells where each is drawn by itself")
+        if unique and is_listed:
             return cells.distinct_cells(source, elements, shape, unique)
         if is_settled:
             return cells.every_cell(source, elements, shape)

@@ -12,7 +12,7 @@ import pandas as pd  # type: ignore[import-untyped]
 from propcheck.engine._source import Draw, Location, Source, Span
 from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.generators._base import Bind, Generator, location_of, need_generator
-from propcheck.generators._collections import Sizes, sizes
+from propcheck.generators._collections import Sizes, need_room, sizes
 from propcheck.generators._combinators import together
 from propcheck.generators._same import key_of
 from propcheck.numpy._arguments import made
@@ -254,6 +254,7 @@ class _Table:
     def _rows(
         self, source: Source, index: _Labels, low: int, high: int
     ) -> Draw[list[tuple[Row, Row]]]:
+        need_room(source, low * len(self._cells))
         label = together([level.bind for level in index.levels], source) if index.levels else tuple
         cells = self._row(source) if self._row else together([c.bind for c in self._cells], source)
         row = source.span(Span.FIELDS, lambda: (label(), cells()))

@@ -61,7 +61,9 @@ WRONG_VALUES = [
     (lambda: Gen.decimal(places=10**9), "Gen.decimal", "the limit is 10,000"),
     (lambda: Gen.decimal("1e999999999"), "Gen.decimal", "an exponent of 10,000"),
     (lambda: Gen.fraction("1/3", "2/5", max_denominator=2), "Gen.fraction", "at least 3"),
-    (lambda: Gen.permutation(range(10**10)), "Gen.permutation", "the limit is 1,000,000"),
+    (lambda: Gen.permutation(range(10**10)), "Gen.permutation", "the limit is 100,000"),
+    (lambda: g.sample(10**12), "sample", "the limit is 10,000,000"),
+    (lambda: g.describe(10**12), "describe", "the limit is 10,000,000"),
     (lambda: Gen.subset(range(10**30)), "Gen.subset", "the limit is 1,000,000"),
     (lambda: Gen.regex("a{1000000000}"), "Gen.regex", "1,000,000"),
     (lambda: Gen.regex("x|(((a?){1000}){1000}){1000}"), "Gen.regex", "1,000,000"),
@@ -188,11 +190,30 @@ MILLION = Arbitrary.string(min_size=10**6)
         Arbitrary.list(g, min_size=10**6),
         Gen.tuple(g, MILLION).map(list),
         g.flat_map(lambda n: MILLION),
+        Gen.regex("[ab]{1000000}"),
     ],
 )
 def test_nested_min_sizes_have_a_limit(item):
     with pytest.raises(ValueError, match="need 1,000,000,000,000 items between them"):
         Arbitrary.list(item, min_size=10**6).sample(1)
+
+
+def test_permutations_count_towards_that_limit():
+    with pytest.raises(ValueError, match="need 10,000,000,000 items between them"):
+        Arbitrary.list(Gen.permutation(range(10**5)), min_size=10**5).sample(1)
+
+
+@pytest.mark.parametrize("gen", [Arbitrary.list(g), Arbitrary.string(), Gen.regex("a+")])
+def test_a_size_that_is_a_length_has_a_limit(gen):
+    with pytest.raises(ValueError, match=r"The size is 1,000,000,000, .* 1,000,000.\nHint"):
+        gen.sample(1, size=10**9)
+
+
+def test_a_size_that_is_only_a_number_has_none():
+    (numbers,) = Arbitrary.list(Arbitrary.natural(), min_size=50, max_size=50).sample(
+        1, size=10**9, seed=1
+    )
+    assert max(numbers) > 10**6
 
 
 @pytest.mark.parametrize("leaf", [g, Arbitrary.natural()])

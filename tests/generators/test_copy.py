@@ -175,3 +175,23 @@ def test_a_filtered_function_keeps_the_answer_that_passed():
 def test_a_filter_that_sorts_still_shrinks():
     gen = Arbitrary.list(Gen.choose(0, 9)).filter(lambda items: not items.sort())
     assert smallest(gen, lambda items: items != sorted(items)) == [1, 0]
+
+
+@pytest.mark.parametrize("make", [iter, io.BytesIO, memoryview, lambda data: (n for n in data)])
+def test_a_constant_that_can_be_used_up_is_whole_in_every_case(make):
+    def use_up(value):
+        data = value.read() if isinstance(value, io.BytesIO) else bytes(value)
+        if isinstance(value, memoryview):
+            value[0] = 0
+        return data == b"ab"
+
+    always(Gen.of(make(bytearray(b"ab"))), use_up, tries=5)
+
+
+def test_a_filter_cannot_write_to_a_view():
+    def blank(view):
+        view[0] = 0
+        return True
+
+    views = Gen.choose(1, 9).map(lambda n: memoryview(bytearray([n, 0])).cast("H"))
+    always(views.filter(blank), lambda view: view[0] and view.format == "H", tries=9)

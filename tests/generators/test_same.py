@@ -1,6 +1,6 @@
 import dataclasses
 import itertools
-from collections import Counter, OrderedDict, deque
+from collections import Counter, OrderedDict, UserDict, UserList, deque
 from decimal import Decimal
 from fractions import Fraction
 from types import SimpleNamespace
@@ -48,7 +48,8 @@ def groups():
         [{"a": pd.NA}],
         [pd.NaT, np.datetime64("NaT", "s")],
         [b"a", bytearray(b"a")],
-        [[1], [1.0]],
+        [[1], [1.0], UserList([1])],
+        [{"b": 2}, UserDict(b=2)],
         [(1,), (1.0,)],
         [deque([nan()])],
         [[nan()]],
@@ -141,3 +142,33 @@ def test_unhashable_items_are_not_compared_with_each_other(wrap):
     items = Gen.boolean().map(lambda _: wrap(Counted(next(numbers))))
     assert len(Arbitrary.list(items, min_size=500, unique=True).sample(1)[0]) == 500
     assert len(comparisons) < 2000
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: [n],
+        lambda n: {n: [n]},
+        lambda n: UserList([n]),
+        lambda n: UserDict(a=n),
+        lambda n: np.array([n], "M8[s]"),
+        Box,
+        Crate,
+    ],
+)
+def test_unhashable_values_get_hashes_of_their_own(make):
+    assert len({hash(key_of(make(n))) for n in range(1, 101)}) == 100
+
+
+def test_unique_items_with_only_an_eq_of_their_own():
+    class Parity:
+        __hash__ = None
+
+        def __init__(self, n):
+            self.n = n
+
+        def __eq__(self, other):
+            return self.n % 2 == other.n % 2
+
+    pairs = Arbitrary.list(Gen.choose(0, 9).map(Parity), min_size=2, max_size=2, unique=True)
+    always(pairs, lambda pair: (pair[0].n + pair[1].n) % 2 == 1, tries=50)

@@ -7,10 +7,11 @@ import operator
 import re
 import sys
 import uuid
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from random import Random
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import annotated_types as at
@@ -365,3 +366,56 @@ def test_bounds_in_a_repeated_hour_limit_the_instant():
         drawn = values(Annotated[dt.datetime, marker], 100)
         assert all(first.timestamp() <= each.timestamp() <= last.timestamp() for each in drawn)
         assert {each.fold for each in drawn} == {0, 1}
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda t: t, lambda t: t | None, lambda t: t | Annotated[Fraction, at.MultipleOf(1)]]
+)
+def test_a_later_limit_takes_the_place_of_an_earlier_one(wrap):
+    random = Random(5)
+    for _ in range(10):
+        first, last = (Field(gt=-random.randint(1, 9), le=random.randint(0, 9)) for _ in range(2))
+        for hint in (
+            Annotated[wrap(int), first, last],
+            Annotated[wrap(Annotated[int, first]), last],
+        ):
+            assert_exactly(hint, pydantic_accepts(hint), [*RUNS[int], None])
+
+
+@pytest.mark.parametrize("cls", [list, Sequence])
+def test_lengths_given_twice(cls):
+    hint = Annotated[cls[None], Field(max_length=1), Field(max_length=3)]
+    lengths = [n for n in range(5) if pydantic_accepts(hint)([None] * n)]
+    assert list(map(len, every(hint))) == lengths
+
+
+def test_a_named_tuple_with_a_field():
+    class Point(NamedTuple):
+        x: int = Field(gt=0, lt=3)
+
+    assert every(Point) == [(1,), (2,)]
+
+
+@pytest.mark.parametrize(
+    "hint",
+    [
+        Annotated[pydantic.HttpUrl, Field(max_length=14)],
+        Annotated[pydantic.EmailStr, Field(max_length=13)],
+        Annotated[pydantic.PastDate, Field(ge=dt.date(2024, 12, 30))],
+        Annotated[pydantic.FutureDate, Field(le=dt.date(2100, 1, 2))],
+        Annotated[str, Gen.domain(max_size=4)],
+        dt.timezone,
+        slice,
+    ],
+)
+def test_a_type_that_is_only_partly_generated_is_never_proved(hint):
+    claim = Property.def_("all").for_all(hint).such_that(lambda _: True)
+    assert "cannot be proved" in str(claim.prove(size=1).assert_erroneous())
+
+
+def test_limits_on_digits_and_depth():
+    assert "the limit is 10,000 digits" in refusal(Annotated[Decimal, Field(max_digits=10**9)])
+    deep = int
+    for _ in range(2000):
+        deep = tuple[deep]
+    assert "nested more deeply than Python's stack allows" in refusal(deep)

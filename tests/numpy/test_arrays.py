@@ -307,3 +307,17 @@ def test_repr():
     assert repr(arrays("i1", shapes(max_dims=2), unique=True)) == (
         "arrays('i1', shapes(max_dims=2), unique=True)"
     )
+
+
+@pytest.mark.parametrize(
+    ("generator", "limit"),
+    [
+        (arrays(object, 10**8), "1,000,000 cells"),
+        (arrays("U8", 10**7, unique=True), "1,000,000 cells"),
+        (arrays("U1000000", 10**6), "2,000,000,000 bytes"),
+        (Arbitrary.list(arrays(float, (1000, 1000)), min_size=10**5), "100,000,000"),
+    ],
+)
+def test_what_would_fill_the_memory_is_refused(generator, limit):
+    with pytest.raises(ValueError, match=f"the limit is {limit}"):
+        generator.sample(1)

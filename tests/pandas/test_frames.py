@@ -214,3 +214,8 @@ def test_hints(hint):
 
 def test_other_hints_are_left_alone():
     assert from_hint(pd.Grouper) is None
+
+
+def test_the_cells_of_a_frame_have_a_limit():
+    with pytest.raises(ValueError, match="need 100,000,000 items"):
+        frames(dict.fromkeys(range(100), int), min_size=10**6).sample(1)
