@@ -21,8 +21,8 @@ _INSTEAD = {
 
 
 def _missing(name: str, owner: object) -> NoReturn:
-    cls = owner if isinstance(owner, type) else type(owner).__bases__[-1]
-    subclasses: list[type] = [sub for sub in cls.__subclasses__() if not issubclass(sub, Instance)]
+    cls: type[object] = owner if isinstance(owner, type) else type(owner).__bases__[-1]
+    subclasses = [sub for sub in type.__subclasses__(cls) if not issubclass(sub, Instance)]
     homes = [f"it is {sub.__name__}.{name}" for sub in subclasses if name in vars(sub)]
     if hint := _INSTEAD.get(name, "".join(homes[:1])):
         raise AttributeError(f"{cls.__name__!r} object has no attribute {name!r}.\nHint: {hint}.")

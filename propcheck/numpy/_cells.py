@@ -32,6 +32,7 @@ Pattern: TypeAlias = Callable[[Array, int, int], Array]
 
 SMALL = 32  # the most cells that each get a choice
 _SEEDS = 1 << 32
+_CHUNK = 8192  # cells at a time: arrays that stay in the cache are three times as quick
 _LONGEST_BLANK = 200  # in choices, since the simplest ones can go on for ever
 # The odds of values that are listed, tiled, scattered, shuffled and blended, which takes a range.
 _ODDS, _LISTED, _ANY = (0.0, 1.0, 3.0, 3.0, 4.0), (1.0, 0.0, 0.0, 0.0, 0.0), (1.0,) * 5
@@ -148,10 +149,6 @@ def _most_values(count: int) -> int:
     return min(count, SMALL + 4 * math.isqrt(count))
 
 
-def _bits(count: int, seed: int) -> Array:
-    return np.random.PCG64(seed).random_raw(count)
-
-
 def _below(limit: int, bits: Array) -> Array:
     """For each 64 bits, a number below `limit` from the upper 32."""
     numbers = bits >> np.uint64(32)
@@ -168,20 +165,29 @@ def _scattered(values: Array, count: int, seed: int) -> Array:
     """The first value everywhere, but for one cell for each of the others."""
     cells = values[:1].repeat(count)
     # NumPy does not promise which value is stored in a cell that is named twice.
-    places = _below(count, _bits(len(values) - 1, seed)).tolist()
+    places = _below(count, np.random.PCG64(seed).random_raw(len(values) - 1)).tolist()
     sources = dict(zip(places, range(1, len(values)), strict=True))
     cells[list(sources)] = values[list(sources.values())]
     return cells
 
 
+def _from_bits(make: Callable[[Array], Array], dtype: Any, count: int, seed: int) -> Array:
+    """Cells that `make` works out from 64 random bits each."""
+    stream, cells = np.random.PCG64(seed), np.empty(count, dtype)
+    for start in range(0, count, _CHUNK):
+        cells[start : start + _CHUNK] = make(stream.random_raw(min(_CHUNK, count - start)))
+    return cells
+
+
 def _shuffled(values: Array, count: int, seed: int) -> Array:
-    return values.take(_below(len(values), _bits(count, seed)))
+    return _from_bits(
+        lambda bits: values.take(_below(len(values), bits)), values.dtype, count, seed
+    )
 
 
 def _blended(values: Array, count: int, seed: int) -> Array:
     """Each cell lies between one of the values and the next, and so within the user's bounds."""
-    dtype, bits = values.dtype, _bits(count, seed)
-    is_time = dtype.kind in "mM"
+    dtype, is_time = values.dtype, values.dtype.kind in "mM"
     numbers = values.astype({"f": np.float64, "u": np.uint64}.get(dtype.kind, np.int64)).tolist()
     # Nothing lies between a number and an infinity, NaN or NaT, so those stay as they are.
     apart = [x == NAT if is_time else not math.isfinite(x) for x in numbers]
@@ -189,23 +195,34 @@ def _blended(values: Array, count: int, seed: int) -> Array:
         (x, x) if apart[at] or apart[at - 1] else sorted((x, numbers[at - 1]))
         for at, x in enumerate(numbers)
     ]
-    which = _below(len(pairs), bits)
-    if dtype.kind == "f":
-        return _floats_between(pairs, which, bits, dtype)
+    if dtype.kind != "f":
+        return _from_bits(_integers_between(pairs, dtype), dtype, count, seed)
+    with np.errstate(all="ignore"):
+        return _from_bits(_floats_between(pairs), dtype, count, seed)
+
+
+def _integers_between(pairs: list[Any], dtype: np.dtype[Any]) -> Callable[[Array], Array]:
     lows = np.array([low % 2**64 for low, _ in pairs], np.uint64)
     counts = np.array([min(high - low + 1, 2**64 - 1) for low, high in pairs], np.uint64)
-    # Multiplying spreads the lower bits over all 64, so that they do not follow `which`.
-    bits *= np.uint64(0x9E3779B97F4A7C15)
-    bits %= counts.take(which)
-    bits += lows.take(which)
-    return (bits if dtype.kind == "u" else bits.view(np.int64)).astype(dtype, copy=False)
+
+    def make(bits: Array) -> Array:
+        which = _below(len(pairs), bits)
+        # Multiplying spreads the lower bits over all 64, so that they do not follow `which`.
+        bits *= np.uint64(0x9E3779B97F4A7C15)
+        bits %= counts.take(which)
+        bits += lows.take(which)
+        return (bits if dtype.kind == "u" else bits.view(np.int64)).astype(dtype, copy=False)
+
+    return make
 
 
-def _floats_between(pairs: list[Any], which: Array, bits: Array, dtype: np.dtype[Any]) -> Array:
+def _floats_between(pairs: list[Any]) -> Callable[[Array], Array]:
     # Half of a distance cannot overflow, as the whole can.
-    rows = [(low, high, high / 2 - low / 2 if low < high else 0.0) for low, high in pairs]
-    lows, highs, halves = np.array(rows, np.float64).T
-    with np.errstate(all="ignore"):
+    halves = np.array([high / 2 - low / 2 if low < high else 0.0 for low, high in pairs])
+    lows, highs = np.array([*zip(*pairs, strict=True)], np.float64)
+
+    def make(bits: Array) -> Array:
+        which = _below(len(pairs), bits)
         bits &= np.uint64(2**32 - 1)
         step = bits.view(np.int64) * 2.0**-32
         step *= halves.take(which)
@@ -213,7 +230,9 @@ def _floats_between(pairs: list[Any], which: Array, bits: Array, dtype: np.dtype
         cells += step
         cells += step
         tops = highs.take(which)
-        return np.where(cells < tops, cells, tops).astype(dtype, copy=False)
+        return np.where(cells < tops, cells, tops)
+
+    return make
 
 
 def spare_values(elements: Elements, count: int) -> Array | None:
