@@ -158,8 +158,8 @@ def _decorate(target: Any, options: Options | None) -> Any:
         # Too few values may be right, since the framework may supply some of the parameters.
         if not names or (type(example) is tuple and len(example) > len(names)):
             _as_arguments(example, names)
-    *outer, _ = ["<locals>", *getattr(target, "__qualname__", "").split(".")]
-    if test.is_method or outer[-1] != "<locals>":
+    owner = getattr(target, "__qualname__", "").rpartition(".")[0]
+    if test.is_method or (owner and not owner.endswith("<locals>")):
         from propcheck.testing._unittest import install
 
         install(checked_test)

@@ -8,8 +8,7 @@ because the decorators above `@checked` belong to the set-up. So the case waits 
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from types import coroutine
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
 from propcheck.checking._background import Running
@@ -69,10 +68,12 @@ class FreshFixtures:
         self._outcome: bool | BaseException | None = None  # of the body, once it has run
         _waiting.append(self)
         try:
-            trouble = await _pause() if self._verdict else self._run_test()
+            if self._verdict:
+                await _Pause()
+                return True  # the framework has reported it
+            return self._holds(case, self._run_test())
         finally:
             _waiting.remove(self)
-        return self._verdict is not None or self._holds(case, trouble)
 
     def _holds(self, case: Case, trouble: BaseException | None) -> bool:
         outcome = self._outcome
@@ -107,8 +108,10 @@ class FreshFixtures:
         assert case
         if self._outcome in (None, True):  # a decorator may call the test more than once
             self._function, self.is_in_body, case.can_await = function, True, can_await
+            # An event loop may have a context, or a thread, of its own.
+            is_inside = current_case() is case and not can_await
             try:
-                with self._running:
+                with nullcontext() if is_inside else self._running:
                     self._outcome = bool(await self._body())
                     if case.started:  # its tasks must be seen to before their loop is closed
                         await self._running.settle()
@@ -141,9 +144,9 @@ class FreshFixtures:
         return paused
 
 
-@coroutine
-def _pause() -> Generator[None, None, None]:
-    yield
+class _Pause:
+    def __await__(self) -> Generator[None, None, None]:
+        yield
 
 
 def never_ran(name: str) -> TypeError:

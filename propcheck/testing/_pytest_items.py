@@ -5,13 +5,14 @@ from __future__ import annotations
 import inspect
 import shutil
 from collections.abc import Callable, Generator
-from contextlib import ExitStack, suppress
-from functools import cached_property, partial
-from itertools import chain
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from functools import partial
+from itertools import chain, count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import pytest
+from _pytest.tmpdir import tmppath_result_key
 
 from propcheck.checking._case import running
 from propcheck.checking._outcome import is_interruption
@@ -22,8 +23,13 @@ from propcheck.testing._checked import (
     no_subtest,
     sharing_fixtures,
 )
-from propcheck.testing._fresh_fixtures import Ending, overriding
+from propcheck.testing._fresh_fixtures import overriding
 
+_Phase = Literal["setup", "call", "teardown"]
+_PHASES = get_args(_Phase)
+_TMP_PATH = ("tmp_path", "_pytest.tmpdir")
+# The modules that are known to fail no case through its report.
+_NEVER_FAIL = ("_pytest.", "propcheck.testing.", "pytest_rerunfailures")
 # pytest-django gives these to every test. The first two only empty something, and are cheap to
 # call for each case. The others do nothing unless the test has one of the markers or a live server.
 _DJANGO_RESETS = ("_dj_autoclear_mailbox", "_django_clear_site_cache")
@@ -59,12 +65,7 @@ class CheckedItem:
     def __init__(self, item: pytest.Function, test: CheckedTest) -> None:
         self._item, self._test = item, test
         self._fixtures = item._fixtureinfo.name2fixturedefs
-        self._last_folder: Path | None = None
-        self._set_up_failed = False
-        # What the cases left on their items: markers, properties, and the output of two set-ups.
-        self._markers: dict[str, pytest.Mark] = {}
-        self._properties: dict[str, tuple[str, object]] = {}
-        self._output: list[dict[str, str]] = []
+        self._cases: _Siblings | None = None  # while they are running
         candidates = test.candidates(_declared(item))
         supplied = [name for name in candidates if name in self._fixtures or name == "request"]
         self.clashes: list[str] = []
@@ -123,7 +124,7 @@ class CheckedItem:
         if names:
             return f"the fixture{'s' * (len(names) > 1)} {', '.join(names)}"
         # unittest's event loops, like its `setUp`, are renewed by `_unittest` at far less cost.
-        if inspect.iscoroutinefunction(function) and not getattr(item, "nofuncargs", False):
+        if inspect.iscoroutinefunction(function) and not _is_unittest(item):
             return "its event loop"
         # A `mock.patch` above `@checked` would make one mock for all the cases.
         is_patched = hasattr(_declared(item), "patchings") and not hasattr(function, "patchings")
@@ -135,90 +136,81 @@ class CheckedItem:
         Returns the report if the item is now to run a failing case.
         """
         item, test = self._item, self._test
-        self._stand_in_for_fixtures(item)
+        _stand_in_for_fixtures(item, self.names)
         is_shared = test.options(item.cls).fresh_fixtures is False or item.config.option.setuponly
         if is_shared or not (state := self._state()):
             resets = [] if is_shared else self._idle_fixtures().intersection(_DJANGO_RESETS)
             sharing_fixtures[test] = [self._fixtures[name][-1].func for name in sorted(resets)]
             until_teardown.callback(sharing_fixtures.pop, test)
             return ""
+        cases = self._cases = _Siblings(item, self.names)
         # Between the phases of a test nothing is captured, so a bar would break pytest's lines.
         ending = test.check_with_fresh_fixtures(
-            self.names, item.cls, self._run_sibling, state, progress=False
+            self.names, item.cls, cases.run_case, state, progress=False
         )
-        self._take_over_from_cases(ending)
+        self._cases = None
+        cases.hand_over(has_final_run=ending.final_run is not None)
         if ending.final_run:
             until_teardown.enter_context(ending.final_run)
             return ending.report
-        set_up = ending.conclude if self._set_up_failed else _nothing
+        set_up = ending.conclude if cases.set_up_failed else _nothing
         until_teardown.enter_context(
             overriding(item, setup=set_up, runtest=ending.conclude, teardown=_nothing)
         )
         return ""
-
-    def _take_over_from_cases(self, ending: Ending) -> None:
-        """Give the item what its cases left on theirs, less what a final run will make again."""
-        item = self._item
-        first, *later = self._output or [{}]
-        for key, text in first.items():
-            # Wider fixtures come first, and are set up in the first case only.
-            repeated = later[0].get(key, "") if later and ending.final_run else ""
-            item.add_report_section("setup", key, text.removesuffix(repeated))
-        if not ending.final_run:
-            item.own_markers += self._markers.values()
-            item.keywords.update({marker.name: marker for marker in self._markers.values()})
-            item.user_properties += self._properties.values()
 
     def setting_up(self, fixture: pytest.FixtureDef[Any]) -> Generator[None, Any, Any]:
         """Wraps the set-up of one fixture."""
         __tracebackhide__ = True
         # One that outlives the case must not draw from it, or leave its threads and tasks to it.
         token = running.set(running.get() if fixture.scope == "function" else None)
+        making: AbstractContextManager[None] = nullcontext()
+        if self._cases and (fixture.argname, fixture.func.__module__) == _TMP_PATH:
+            factory = self._item.config._tmp_path_factory  # type: ignore[attr-defined]
+            making = overriding(factory, mktemp=self._cases.new_folder)
         try:
-            value = yield
+            with making:
+                value = yield
+        except BaseException:
+            # pytest would not tear down a fixture that `assume` or `sys.exit` has stopped.
+            fixture.cached_result = fixture.cached_result or (None, object(), None)
+            raise
         finally:
             running.reset(token)
         if fixture.argname == "subtests" and type(value).__name__.lower() == "subtests":
             value.test = no_subtest
         return value
 
-    def _stand_in_for_fixtures(self, item: pytest.Function) -> None:
-        """pytest looks for no fixture where it has a value already."""
-        item.funcargs.update(dict.fromkeys(self.names, GENERATED))
 
-    def _sibling(self) -> pytest.Function:
-        """An item like the real one, to run one case."""
-        item = self._item
-        sibling = type(item).from_parent(
-            item.parent,
-            name=item.name,
-            originalname=item.originalname,
-            callspec=getattr(item, "callspec", None),
-            fixtureinfo=item._fixtureinfo,
-            keywords=item.keywords,
-        )
-        # What hooks have added since collection, less pytest-rerunfailures' count of real runs.
-        sibling.own_markers = list(item.own_markers)
-        sibling.fixturenames = list(item.fixturenames)
-        sibling.stash._storage.update(item.stash._storage)
-        for name in vars(item).keys() - vars(sibling).keys() - {"execution_count"}:
-            if not name.startswith("_"):
-                setattr(sibling, name, getattr(item, name))
-        self._stand_in_for_fixtures(sibling)
-        return sibling
+class _Siblings:
+    """Runs each case as an item of its own, which is like the real one but is never logged."""
 
-    def _run_sibling(self) -> BaseException | None:
+    def __init__(self, item: pytest.Function, names: list[str]) -> None:
+        self._item, self._names = item, names
+        self.set_up_failed = False
+        self._folders: list[Path] = []
+        self._numbers = count(1)
+        # What the cases left on their items: markers, properties, and the output of two set-ups.
+        self._markers: dict[str, pytest.Mark] = {}
+        self._properties: dict[str, tuple[str, object]] = {}
+        self._output: list[dict[str, str]] = []
+        self._hooks = {name: getattr(item.ihook, f"pytest_runtest_{name}") for name in _PHASES}
+        self._make_report = item.ihook.pytest_runtest_makereport
+        self._needs_reports = True
+        self._capturing: Callable[..., AbstractContextManager[object]] = lambda *_: nullcontext()
+
+    def run_case(self) -> BaseException | None:
         sibling = self._sibling()
         try:
-            trouble = self._run_phase(sibling, "setup")
-            self._set_up_failed = trouble is not None
-            trouble = self._run_phase(sibling, "call") if trouble is None else trouble
-            # The next item is the real one, which shares every scope but the function's.
-            late_trouble = self._run_phase(sibling, "teardown", nextitem=self._item)
+            with self._capturing("call", sibling):
+                trouble = self._run_phase(sibling, "setup")
+                self.set_up_failed = trouble is not None
+                trouble = self._run_phase(sibling, "call") if trouble is None else trouble
+                # The next item is the real one, which shares every scope but the function's.
+                late_trouble = self._run_phase(sibling, "teardown", nextitem=self._item)
         except BaseException:
             self._abandon(sibling)
             raise
-        self._replace_folder(sibling.funcargs.get("tmp_path"))
         sibling.funcargs.clear()  # wider fixtures keep the sibling alive
         # By their text, since they may hold values that cannot be hashed.
         self._markers |= {repr(it): it for it in sibling.own_markers[len(self._item.own_markers) :]}
@@ -226,61 +218,114 @@ class CheckedItem:
         if len(self._output) < 2:
             sections = sibling._report_sections
             self._output.append({key: text for when, key, text in sections if when == "setup"})
+            if len(self._output) == 2:
+                self._stop_reporting()
         return late_trouble if trouble is None else trouble
 
-    @cached_property
-    def _hooks(self) -> dict[str, Callable[..., Any]]:
-        names = ("setup", "call", "teardown", "makereport")
-        return {name: getattr(self._item.ihook, f"pytest_runtest_{name}") for name in names}
+    def hand_over(self, *, has_final_run: bool) -> None:
+        """Give the real item what the cases left on theirs, less what it will make again."""
+        item = self._item
+        first, *later = self._output or [{}]
+        for key, text in first.items():
+            # Wider fixtures come first, and are set up in the first case only.
+            repeated = later[0].get(key, "") if later and has_final_run else ""
+            item.add_report_section("setup", key, text.removesuffix(repeated))
+        if not has_final_run:
+            item.own_markers += self._markers.values()
+            item.keywords.update({marker.name: marker for marker in self._markers.values()})
+            item.user_properties += self._properties.values()
 
-    def _run_phase(
-        self, item: pytest.Item, when: Literal["setup", "call", "teardown"], **arguments: Any
-    ) -> BaseException | None:
-        """Run one phase without logging it, and return what went wrong."""
+    def _stop_reporting(self) -> None:
+        """Save a third of a case's time, unless a plugin may look at each phase's report."""
+        plugins = self._item.config.pluginmanager
+        readers = [each.function.__module__ for each in self._make_report.get_hookimpls()]
+        if _is_unittest(self._item) or not all(it.startswith(_NEVER_FAIL) for it in readers):
+            return
+        self._needs_reports = False
+        if capture := plugins.get_plugin("capturemanager"):
+            self._capturing = capture.item_capture
+        # The conftest files of other folders have no say in this item either.
+        others = getattr(self._item.ihook, "remove_mods", ())
+        idle = [capture, plugins.get_plugin("propcheck-run"), *others]
+        for name in _PHASES:
+            self._hooks[name] = plugins.subset_hook_caller(f"pytest_runtest_{name}", idle)
+
+    def _sibling(self) -> pytest.Function:
+        item = self._item
+        sibling = type(item).from_parent(
+            item.parent,
+            name=item.name,
+            originalname=item.originalname,
+            callspec=getattr(item, "callspec", None),
+            fixtureinfo=item._fixtureinfo,
+            keywords=getattr(item.keywords, "_markers", None),  # it inherits the rest
+        )
+        # What hooks have added since collection, less pytest-rerunfailures' count of real runs.
+        sibling.own_markers = list(item.own_markers)
+        sibling.fixturenames = list(item.fixturenames)
+        sibling.stash._storage.update(item.stash._storage)
+        sibling.stash[tmppath_result_key] = {}  # where `tmp_path` looks for the reports
+        for name in vars(item).keys() - vars(sibling).keys() - {"execution_count"}:
+            if not name.startswith("_"):
+                setattr(sibling, name, getattr(item, name))
+        _stand_in_for_fixtures(sibling, self._names)
+        return sibling
+
+    def _run_phase(self, item: pytest.Item, when: _Phase, **arguments: Any) -> BaseException | None:
+        """Run one phase, and return what went wrong."""
         run = partial(self._hooks[when], item=item, **arguments)
         call = pytest.CallInfo.from_call(run, when, (KeyboardInterrupt, pytest.exit.Exception))
-        # Fixtures such as `tmp_path` rely on this hook, and unittest's errors come to light in it.
-        report = self._hooks["makereport"](item=item, call=call)
-        error = call.excinfo.value if call.excinfo else None
-        if error is not None and is_interruption(error):
-            raise error
-        if error is None and not report.failed:
-            return None
+        # unittest's errors come to light in this hook, and a plugin may fail the test there.
+        report = self._make_report(item=item, call=call) if self._needs_reports else None
         # The body's outcome is kept from pytest, so a failure that is expected never seems to come.
-        if error is None and report.longreprtext.startswith("[XPASS(strict)]"):
-            return None
-        is_unittest = when == "call" and hasattr(item, "addUnexpectedSuccess")
-        if is_unittest and getattr(error, "msg", "") == "Unexpected success":
-            return None
-        if error is None:
+        if not call.excinfo:
+            if not report or not report.failed or report.longreprtext.startswith("[XPASS(strict)]"):
+                return None
             return AssertionError(report.longreprtext or f"A plugin failed the test's {when}.")
-        return error
+        if is_interruption(error := call.excinfo.value):
+            raise error
+        is_unexpected = when == "call" and getattr(error, "msg", "") == "Unexpected success"
+        return None if is_unexpected and _is_unittest(item) else error
 
     def _abandon(self, sibling: pytest.Function) -> None:
         """Tear down after an interruption, which may have left a fixture half made."""
         failures = suppress(Exception, pytest.fail.Exception, BaseExceptionGroup)
-        with failures:
+        with failures, self._capturing("teardown", sibling):
             self._run_phase(sibling, "teardown", nextitem=self._item)
         with failures:
             sibling.session._setupstate.teardown_exact(self._item)
         requested = getattr(sibling._request, "_fixture_defs", {}).values()
-        for fixture in chain(requested, *self._fixtures.values()):
+        for fixture in chain(requested, *sibling._fixtureinfo.name2fixturedefs.values()):
             if fixture.scope == "function":
                 while fixture._finalizers:
                     with failures:
                         fixture._finalizers.pop()()
                 fixture.cached_result = None
 
-    def _replace_folder(self, folder: object) -> None:
-        """Keep only the latest `tmp_path`, from which pytest may number the next."""
-        if self._last_folder and self._last_folder != folder:
+    def new_folder(self, basename: str, numbered: bool = True) -> Path:
+        """A case's `tmp_path`, in place of the last case's, and without pytest's slow numbering."""
+        if not self._folders:
+            factory = self._item.config._tmp_path_factory  # type: ignore[attr-defined]
+            self._folders = [pytest.TempPathFactory.mktemp(factory, basename)]
+            return self._folders[0]
+        first, *earlier = self._folders  # the first stays, so that no other test gets its name
+        for folder in earlier:
             try:
-                self._last_folder.rmdir()  # far quicker, if the case left nothing there
+                folder.rmdir()  # far quicker, if the case left nothing there
             except OSError:
-                shutil.rmtree(self._last_folder, ignore_errors=True)
-        definitions = self._fixtures.get("tmp_path")
-        is_pytests = definitions and definitions[-1].func.__module__ == "_pytest.tmpdir"
-        self._last_folder = folder if is_pytests and isinstance(folder, Path) else None
+                shutil.rmtree(folder, ignore_errors=True)
+        self._folders = [first, first.with_name(f"{first.name}-{next(self._numbers)}")]
+        self._folders[1].mkdir(mode=0o700)
+        return self._folders[1]
+
+
+def _stand_in_for_fixtures(item: pytest.Function, names: list[str]) -> None:
+    """pytest looks for no fixture where it has a value already."""
+    item.funcargs.update(dict.fromkeys(names, GENERATED))
+
+
+def _is_unittest(item: pytest.Item) -> bool:
+    return hasattr(item, "addUnexpectedSuccess")
 
 
 def _declared(item: pytest.Function) -> object:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Annotated
 from unittest import mock
 import pytest
-from propcheck import Gen, Property, Range, assume, checked, label, note
+from propcheck import Gen, Property, Range, assume, checked, draw, label, note
 """
 PLUGINS = {
     "anyio": "anyio.pytest_plugin",

@@ -19,6 +19,7 @@ from propcheck import (
     Registry,
     assume,
     checked,
+    draw,
     note,
 )
 
@@ -345,3 +346,53 @@ def test_warns_if_only_the_examples_were_tested():
 
     with pytest.raises(AssertionError, match="Every generated input was skipped"):
         body()
+
+
+def test_a_body_may_draw_with_or_without_parameters():
+    @checked
+    def with_one(low: Annotated[int, Range(0, 9)]):
+        assert draw(Gen.choose(low, 99), "high") < low + 5
+
+    @checked
+    def with_none():
+        assert draw(int) < 7
+
+    assert "    low = 0\n    high = 5\n" in report_of(with_one)
+    assert "    draw 1 = 7\n" in report_of(with_none)
+
+
+def test_a_test_that_only_draws_can_be_a_helper_of_another():
+    seen = []
+
+    @checked
+    def helper():
+        seen.append(draw(bool))
+
+    @checked(tries=3)
+    def body(n: int):
+        helper()
+
+    body()
+    assert len(seen) == 3
+
+
+def test_each_case_has_its_own_self_unless_the_caller_made_it():
+    class Plain:
+        @checked(tries=3)
+        def test_it(self, n: int):
+            assert not hasattr(self, "n")
+            self.n = n
+
+        @checked(tries=3)
+        @mock.patch("os.getpid")
+        def test_patched(self, getpid, n: int):
+            assert vars(self) == {"colour": "red"}
+            self.n = n
+
+    class Made(Plain):
+        def __init__(self): ...
+
+    (plain := Plain()).test_it()
+    plain.colour = "red"
+    plain.test_patched()
+    assert "hasattr" in report_of(Made().test_it)

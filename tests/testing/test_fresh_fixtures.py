@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -287,7 +288,9 @@ def test_other_processes_are_refused_unless_the_whole_suite_asked(run, monkeypat
     """
     result = run(source, "--propcheck-workers=2")
     result.assert_outcomes(passed=1, failed=1)
-    result.stdout.fnmatch_lines(["E *was given timeout=1, but*", "E *fresh_fixtures=False*"])
+    result.stdout.fnmatch_lines(
+        ["E *timeout=1, but each case gets the fixture tmp_path *", "E *fresh_fixtures=False*"]
+    )
 
 
 def test_ctrl_c_tears_down_and_names_the_input(run, pytester):
@@ -420,3 +423,223 @@ def test_an_alarm_anywhere_in_a_case_leaves_the_next_test_alone(run):
     assert [line.split("[")[0] for line in result.outlines if line.startswith("PASSED")] == [
         "PASSED test_it.py::test_innocent"
     ] * 89
+
+
+def test_a_plain_class_has_a_new_instance_for_each_case(run):
+    source = """
+    class TestIt:
+        @checked
+        def test_hidden(self, n: int):
+            if n == 0:
+                self.is_ready = True
+            assert self.is_ready
+
+        @checked(tries=200, fresh_fixtures=False)
+        def test_shared(self, n: int):
+            self.count = getattr(self, "count", 0) + 1
+            assert self.count < 200
+    """
+    result = run(source, "--propcheck-seed=1")
+    result.assert_outcomes(failed=2)
+    result.stdout.fnmatch_lines(["E *no attribute 'is_ready'", "E * n = 1", "E *on try 200*"])
+
+
+def test_the_final_run_draws_what_the_smallest_case_drew(run):
+    source = """
+    @pytest.fixture
+    def start():
+        assume((value := draw(Gen.choose(0, 99), "start")) > 2)
+        return value
+
+    @checked
+    def test_it(start, tmp_path):
+        print("saw", start, step := draw(int, "step"))
+        assert step < 5
+
+    @pytest.mark.parametrize("k", [1])
+    @checked
+    def test_parametrized(k: int):
+        assert draw(int) < 5 + k
+
+    @checked(examples=[3], tries=0)
+    def test_example(n: int, tmp_path):
+        print("drew", draw(Gen.choose(1000, 9999), "late"))
+        assert False
+    """
+    result = run(source, "--propcheck-seed=1")
+    result.assert_outcomes(failed=3)
+    result.stdout.fnmatch_lines(["E * start = 3*", "E * step = 5", "saw 3 5", "E * draw 1 = 6"])
+    late = re.search(r"E +late = (\d+)", result.stdout.str())[1]
+    result.stdout.fnmatch_lines([f"drew {late}"])
+
+
+def test_a_wider_fixture_is_no_part_of_the_case_that_sets_it_up(run):
+    source = """
+    @pytest.fixture(scope="module")
+    def shared():
+        return draw(int)
+
+    @checked
+    def test_it(n: int, shared, tmp_path): ...
+    """
+    result = run(source)
+    result.assert_outcomes(errors=1)
+    result.stdout.fnmatch_lines(["E *draw was called while no check was running*"])
+
+
+@pytest.mark.parametrize("fixture", ["", "monkeypatch"])
+def test_a_test_that_generates_nothing_fails(run, fixture):
+    source = f"""
+    @checked(tries=5)
+    def test_default({fixture}{"," * bool(fixture)} n: int = 0): ...
+
+    @pytest.mark.parametrize("n", [1])
+    @checked(tries=5)
+    def test_all_supplied(n: int, {fixture}): ...
+    """
+    result = run(source)
+    result.assert_outcomes(failed=2)
+    result.stdout.fnmatch_lines(["E *it never called draw*"] * 2)
+
+
+@pytest.mark.parametrize("fixture", ["", "monkeypatch"])
+def test_the_report_has_other_failures_and_says_what_does_not_matter(run, fixture):
+    source = f"""
+    @checked(max_failures=2)
+    def test_it(n: int, text: str, {fixture}):
+        assert n < 5
+        assert n > -5
+    """
+    result = run(source, "--propcheck-seed=1", "--tb=short")
+    result.assert_outcomes(failed=1)
+    marked = "E * text = ''  # or any other value"
+    result.stdout.fnmatch_lines([marked, "E *It also fails for another reason*", marked])
+    assert {*re.findall(r"E\W+n = (-?\d+)", result.stdout.str())} == {"5", "-5"}
+
+
+def test_a_report_that_a_plugin_fails_fails_its_case(run, pytester):
+    pytester.makeconftest(
+        """
+        import pytest
+
+        @pytest.hookimpl(wrapper=True)
+        def pytest_runtest_makereport(call):
+            report = yield
+            if call.when == "call" and report.passed and "ERROR" in report.caplog:
+                report.outcome, report.longrepr = "failed", "An error was logged."
+            return report
+        """
+    )
+    source = """
+    import logging
+
+    @checked
+    def test_it(n: int, caplog):
+        if n > 500:
+            logging.error("too big")
+    """
+    result = run(source, "--propcheck-seed=1")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["E *An error was logged.", "E * n = 501"])
+
+
+def test_a_marker_that_a_fixture_adds_counts(run):
+    source = """
+    @pytest.fixture
+    def known_bug(request):
+        request.applymarker(pytest.mark.xfail(strict=True, reason="known"))
+
+    @checked(tries=5)
+    def test_fixed(n: int, known_bug): ...
+
+    @checked
+    def test_still_there(n: int, known_bug):
+        assert n < 5
+    """
+    result = run(source)
+    result.assert_outcomes(failed=1, xfailed=1)
+    result.stdout.fnmatch_lines(["*_ test_fixed _*", "[[]XPASS(strict)] known"])
+
+
+def test_properties_and_the_output_of_wider_fixtures_are_kept(run):
+    source = """
+    @pytest.fixture(scope="module")
+    def server():
+        print("server is up")
+
+    @pytest.fixture
+    def client(server, record_property):
+        print("client is up")
+        record_property("req", "A")
+        record_property("req", ["B"])
+
+    @checked
+    def test_fails(n: int, client):
+        assert n < 5
+
+    @checked(tries=5)
+    def test_passes(n: int, client): ...
+
+    def test_after(request):
+        for item in request.session.items[:2]:
+            assert item.user_properties == [("req", "A"), ("req", ["B"])]
+    """
+    result = run(source)
+    result.assert_outcomes(failed=1, passed=2)
+    assert [line for line in result.outlines if line.endswith("is up")] == [
+        "server is up",
+        "client is up",
+    ]
+
+
+@pytest.mark.skipif(not hasattr(pytest, "Subtests"), reason="needs pytest 9")
+def test_a_subtest_that_is_asked_for_by_name_fails_its_case(run):
+    source = """
+    @checked
+    def test_it(n: int, request):
+        with request.getfixturevalue("subtests").test("small"):
+            assert n < 5
+    """
+    result = run(source)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["E * n = 5"])
+    result.stdout.no_fnmatch_line("*SUBFAILED*")
+
+
+def test_a_decorator_that_calls_twice_cannot_hide_the_first_failure(run):
+    source = """
+    import functools
+
+    def in_both_modes(test):
+        @functools.wraps(test)
+        def both(self):
+            for self.mode in "ab":
+                test(self)
+        return both
+
+    class Suite(unittest.TestCase):
+        @in_both_modes
+        @checked
+        def test_it(self, n: int):
+            assert self.mode == "b" or n < 5
+    """
+    result = run(source)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["E * n = 5"])
+
+
+def test_a_fixture_that_a_hook_adds_is_fresh(run, pytester):
+    pytester.makeconftest("def pytest_itemcollected(item): item.fixturenames.append('reset')")
+    source = """
+    rows = []
+
+    @pytest.fixture
+    def reset():
+        rows.clear()
+
+    @checked(tries=5)
+    def test_it(n: int):
+        rows.append(n)
+        assert len(rows) == 1
+    """
+    run(source).assert_outcomes(passed=1)

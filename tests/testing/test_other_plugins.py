@@ -142,3 +142,88 @@ def test_a_rerun_checks_again_from_the_stored_failure(run):
     result = run(source, "--reruns=2", plugin="reruns")
     assert result.parseoutcomes() == {"failed": 1, "passed": 1, "rerun": 3}
     result.stdout.fnmatch_lines(["*on a case that failed in an earlier run", "E * n = 5"])
+
+
+def test_a_group_that_xdist_adds_to_the_id_changes_no_seed(run, pytester):
+    source = """
+    @pytest.mark.parametrize("address", ["a@b"])
+    @checked
+    def test_it(address, n: int):
+        assert n < 5
+    """
+    plain = re.search(r"Seed \d+", run(source, "--propcheck-seed=1").stdout.str())[0]
+    pytester.makeconftest(
+        """
+        def pytest_itemcollected(item):
+            class Grouped(type(item)):
+                nodeid = item.nodeid + "@db"
+
+            item.__class__ = Grouped
+        """
+    )
+    result = run(source, "--propcheck-seed=1")
+    result.stdout.fnmatch_lines([f"*{plain}. *", "propcheck: 1 check*"])
+
+
+LIKE_PYTEST_DJANGO = """
+import pytest
+
+outbox, calls = [], []
+
+@pytest.fixture(autouse=True)
+def _dj_autoclear_mailbox():
+    outbox.clear()
+
+@pytest.fixture(autouse=True)
+def _django_db_marker(request):
+    calls.append(request.node.name)
+
+@pytest.fixture(autouse=True)
+def _template_string_if_invalid_marker(monkeypatch, request): ...
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "django_db")
+"""
+
+
+def test_the_fixtures_of_pytest_django_count_only_where_they_are_used(run, pytester):
+    pytester.makepyfile(**{"pytest_django/__init__": "", "pytest_django/it": LIKE_PYTEST_DJANGO})
+    pytester.syspathinsert()
+    source = """
+    from pytest_django.it import calls, outbox
+
+    @checked(tries=3)
+    def test_plain(n: int):
+        outbox.append(n)
+        assert outbox == [n]
+
+    @pytest.mark.django_db
+    @checked(tries=3)
+    def test_marked(n: int): ...
+
+    @checked(timeout=5)
+    def test_refused(n: int, monkeypatch): ...
+
+    def test_calls():
+        assert calls == ["test_plain", *["test_marked"] * 3, "test_calls"]
+    """
+    result = run(source, "-p", "pytest_django.it")
+    result.assert_outcomes(passed=3, failed=1)
+    result.stdout.fnmatch_lines(["E *each case gets the fixture monkeypatch anew*"])
+
+
+def test_a_plugin_that_seeds_each_test_seeds_each_fresh_case_but_not_its_inputs(run, pytester):
+    """As pytest-randomly does."""
+    pytester.makeconftest("import random\ndef pytest_runtest_call(): random.seed(1)")
+    source = """
+    import random
+    seen = set()
+
+    @checked(tries=20, seed=1)
+    def test_it(n: Annotated[int, Range(10**6, 10**9)], monkeypatch):
+        seen.add((n, random.random()))
+
+    def test_seen():
+        assert len(seen) > 10 and len({value for _, value in seen}) == 1
+    """
+    run(source).assert_outcomes(passed=2)

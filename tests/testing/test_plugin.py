@@ -333,3 +333,15 @@ def test_so_does_every_kind_of_unread_result(run):
     result = run(source, "-W", "error")
     result.assert_outcomes(failed=3, passed=1)
     result.stdout.fnmatch_lines(["propcheck: 4 checks, *, 1 exhausted, 1 not satisfied; *"])
+
+
+def test_guided_search_for_the_whole_run(run):
+    source = """
+    @checked(tries=3000)
+    def test_it(a: int, b: int):
+        if a == int("123456"):
+            assert b != int("654321")
+    """
+    run(source, "--propcheck-seed=1").assert_outcomes(passed=1)
+    result = run(source, "--propcheck-seed=1", "--propcheck-guided")
+    result.stdout.fnmatch_lines(["E * b = 654321"])

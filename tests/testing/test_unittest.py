@@ -1,11 +1,14 @@
 import asyncio
+import inspect
 import sys
+import threading
 import unittest
+from typing import ClassVar
 from unittest import mock
 
 import pytest
 
-from propcheck import assume, checked, label
+from propcheck import assume, checked, draw, label
 from propcheck.checking import _current_test
 
 pytestmark = pytest.mark.propcheck(seed=1)
@@ -243,3 +246,86 @@ def test_an_async_test_that_nothing_awaits_fails_with_shared_fixtures_too(run):
         assert "never ran" in result.errors[0][1]
     """
     run(source, "-k", "outside", "-W", "ignore").assert_outcomes(passed=1)
+
+
+def test_a_subclass_run_is_entered_once_at_a_time():
+    lock, seen = threading.Lock(), []
+
+    class Locking(unittest.TestCase):
+        def run(self, result=None):
+            assert lock.acquire(blocking=False)
+            try:
+                return super().run(result)
+            finally:
+                lock.release()
+
+    class Suite(Locking):
+        @checked
+        def test_it(self, n: int):
+            seen.append(lock.locked())
+            self.assertLess(n, 5)
+
+    assert "    n = 5\n" in only_problem(Suite)
+    assert len(Suite("test_it").run(unittest.TestResult()).failures) == 1
+    assert {*seen} == {True}
+
+
+class LikeDjango(unittest.TestCase):
+    """It sets up before `run`, and puts a plain function in the place of an async method."""
+
+    rows: ClassVar[list[object]] = []
+
+    def __call__(self, result=None):
+        method = getattr(self, self._testMethodName)
+        if inspect.iscoroutinefunction(method):
+            setattr(self, self._testMethodName, lambda: asyncio.run(method()))
+        self.rows.append("fixture")
+        super().__call__(result)
+        self.rows.clear()
+
+
+@pytest.mark.parametrize("decorate", [checked(tries=50), lambda cls: cls])
+def test_set_up_outside_run_is_done_for_each_case_and_the_final_run(decorate):
+    @decorate
+    class Suite(LikeDjango):
+        @checked(tries=50)
+        async def test_async(self, n: int):
+            self.rows.append(n)
+            self.assertEqual(self.rows, ["fixture", n])
+
+        @checked(tries=5, fresh_fixtures=False)
+        async def test_shared(self, n: int): ...
+
+        @checked
+        def test_fails(self, n: int):
+            self.assertEqual(self.rows, ["fixture"])
+            self.assertLess(n, 5)
+
+    result = outcome(Suite)
+    ((_, text),) = result.failures + result.errors
+    assert "5 not less than 5" in text
+
+
+def test_a_checked_base_does_not_cut_short_the_bases_after_it():
+    @checked(tries=3)
+    class First(unittest.TestCase):
+        def test_it(self, n: int):
+            self.assertEqual(LikeDjango.rows, ["fixture"])
+
+    class Suite(First, LikeDjango): ...
+
+    assert outcome(Suite).wasSuccessful()
+
+
+def test_a_method_that_only_draws_and_one_that_is_added_later():
+    class Suite(unittest.TestCase):
+        def setUp(self):
+            self.rows = []
+
+    @checked
+    def test_it(self):
+        self.rows.append(draw(int))
+        self.assertLess(sum(self.rows), 5)
+
+    Suite.test_it = test_it
+    assert "5 not less than 5" in only_problem(Suite)
