@@ -97,27 +97,27 @@ class CheckedItem:
         return name not in self._fixtures or self._fixtures[name][-1].params is None
 
     def _idle_fixtures(self) -> set[str]:
-        """Those that the test has only because pytest-django is installed."""
-        item = self._item
-        if "live_server" in self._fixtures or any(map(item.get_closest_marker, _DJANGO_MARKERS)):
-            return set()
+        """Those that the test would have with no marker, because pytest-django is installed."""
         idle = {
             name
             for name in _DJANGO_AUTOUSE & self._fixtures.keys()
             if self._fixtures[name][-1].func.__module__.startswith("pytest_django.")
         }
         needs = {need for name in idle for need in self._fixtures[name][-1].argnames}
-        return idle | needs.difference(item._fixtureinfo.initialnames)
+        return idle | needs.difference(self._item._fixtureinfo.initialnames)
 
     def _state(self) -> str:
         """What pytest makes for this test alone, beyond `parametrize` values, in words."""
         item, function = self._item, self._test.function
+        is_django = bool(idle := self._idle_fixtures())
+        for marker in filter(item.get_closest_marker, _DJANGO_MARKERS if is_django else ()):
+            return f"the set-up for its {marker} marker"
         names = ["request"] * ("request" in item._fixtureinfo.argnames)
-        ignored = {"request", *self.names, *self._idle_fixtures()}
+        ignored = {"request", *self.names, *idle}
         for name in item.fixturenames:
             # A name that a hook has added has no definition yet.
             last = self._fixtures[name][-1] if name in self._fixtures else None
-            is_own = not last or last.scope == "function"
+            is_own = not last or last.scope == "function" or (name == "live_server" and is_django)
             is_parameter = last and last.func.__name__ == "get_direct_param_fixture_func"
             if is_own and not is_parameter and name not in ignored:
                 names.append(name)
