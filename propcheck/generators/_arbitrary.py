@@ -101,11 +101,6 @@ class Arbitrary(Generator[T_co], metaclass=PublicClass):
     __slots__ = ()
     _class: ClassVar[type[Arbitrary[Any]]]  # what its instances really are
 
-    def __repr__(self) -> str:
-        from propcheck.generators._spelling import spell
-
-        return spell(self)
-
     def _repr_html_(self) -> str:
         return sampling.preview(self)._repr_html_()
 
@@ -870,6 +865,11 @@ class Gen(Arbitrary[T_co]):
     def fail(message: str = "failed") -> Gen[Never]:
         """Raises `GenerationError` with this message when drawn, so a check is erroneous."""
         return _Gen(combinators.failing(message), Gen, "fail", message)
+
+
+def only_some(generator: Arbitrary[T]) -> Arbitrary[T]:
+    """The generator for a type of which it leaves out some values, so that it proves nothing."""
+    return generator._same(combinators.unprovable(generator._bind), "arbitrary")
 
 
 def _range(low: Any, high: Any) -> Bind[Any]:

@@ -1,7 +1,6 @@
 """Built-in, `collections` and `collections.abc` containers."""
 
 import collections
-import copy
 from collections import abc
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +8,7 @@ from types import MappingProxyType
 from typing import Any, Tuple, TypeVarTuple  # noqa: UP035
 
 from propcheck.generators._arbitrary import Arbitrary, Gen
+from propcheck.generators._copy import copy
 from propcheck.hints._annotations import UNPACKS, has_default, split
 from propcheck.hints._constraints import Constraints
 from propcheck.hints._context import Context, Resolve
@@ -78,7 +78,7 @@ def _mapping(
         values = resolve(None if origin is abc.KeysView else value, context.at("[…]"))
     dicts = Arbitrary.dict(keys, values, **sizes)
     if origin is collections.defaultdict:
-        factories = values.map(lambda default: partial(copy.deepcopy, default))
+        factories = values.map(lambda default: partial(copy, default))
         return Arbitrary.build(collections.defaultdict, factories, dicts)
     convert = _DICTS[origin]
     return dicts.map(convert) if convert else dicts

@@ -16,8 +16,7 @@ from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from propcheck.engine._domains import LAST_CODE, Alphabet
-from propcheck.generators._arbitrary import Arbitrary, Gen
-from propcheck.generators._combinators import unprovable
+from propcheck.generators._arbitrary import Arbitrary, Gen, only_some
 from propcheck.generators._numbers import MOST_DIGITS
 from propcheck.generators._text import Chars
 from propcheck.generators._unicode import without_surrogates
@@ -292,11 +291,6 @@ def _passing(tests: tuple[Any, ...]) -> Chars:
     return Chars(Alphabet(without_surrogates(ranges), name=_ALPHABETS[tests[0]][0]))
 
 
-def _only_some(generator: Arbitrary[Any]) -> Arbitrary[Any]:
-    """For a generator that leaves out values which the type allows, and so can prove nothing."""
-    return generator._same(unprovable(generator._bind), "arbitrary")
-
-
 class Scalar(NamedTuple):
     """How to generate a class under some constraints, and which kinds make sense for it."""
 
@@ -346,7 +340,7 @@ def _moments(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
         for kind in ("ge", "le"):
             constraints.take(kind)
         is_cut_off = any(is_past_or_future(each) for each in bounds.all)
-        return _only_some(make(low, high)) if is_cut_off else make(low, high)
+        return only_some(make(low, high)) if is_cut_off else make(low, high)
     if cls is dt.datetime:
         return make(low, high, timezones=Gen.timezone() if zone is ... else Gen.of(zone))
     offsets = _offsets(dt.timezone) if zone is ... else Gen.of(zone)
@@ -355,7 +349,7 @@ def _moments(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
 
 def _offsets(cls: Any) -> Arbitrary[Any]:
     quarters = Gen.integer(-48, 56)
-    return _only_some(quarters.map(lambda count: cls(dt.timedelta(minutes=15 * count))))
+    return only_some(quarters.map(lambda count: cls(dt.timedelta(minutes=15 * count))))
 
 
 def _uuids(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
@@ -366,7 +360,7 @@ def _paths(cls: Any) -> Arbitrary[Any]:
     """Relative paths that stay below the folder they are joined to, since tests write to them."""
     characters = Gen.choose("abcxyzABC019._- é")
     names = Arbitrary.string(characters, min_size=1, max_size=12).filter(lambda s: s.strip(". "))
-    return _only_some(Arbitrary.list(names, min_size=1, max_size=4).map(lambda parts: cls(*parts)))
+    return only_some(Arbitrary.list(names, min_size=1, max_size=4).map(lambda parts: cls(*parts)))
 
 
 def _urls(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
@@ -379,7 +373,7 @@ def _urls(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
     # There is always a path, since pydantic would add a "/" to the length.
     start = f"({'|'.join(map(re.escape, schemes))})://"
     pattern = start + rf"([a-z]\.test|{_HOST})/([a-z0-9_-][a-z0-9/_-]*)?"
-    return _only_some(Gen.regex(pattern, **sizes).map(cls))
+    return only_some(Gen.regex(pattern, **sizes).map(cls))
 
 
 def _emails(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
@@ -387,7 +381,7 @@ def _emails(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
         return Gen.regex(rf"[a-z][a-z0-9]{{0,9}}@{_HOST}")
     # Within the limits of RFC 5321: 64 characters before the "@", 63 in a label and 254 in all.
     pattern = r"[a-z][a-z0-9]{0,63}@([a-z][a-z0-9]{0,57}\.){0,3}example\.(com|org)"
-    return _only_some(Gen.regex(pattern, **constraints.take_sizes()))
+    return only_some(Gen.regex(pattern, **constraints.take_sizes()))
 
 
 def _prefixed(make: Callable[[str], Any], *versions: Any) -> Scalar:
@@ -425,7 +419,7 @@ SCALARS: dict[str, Scalar] = {
     "builtins.memoryview": Scalar(_bytes, LENGTHS),
     "collections.Buffer": Scalar(lambda cls, constraints: _bytes(bytes, constraints), LENGTHS),
     "builtins.range": _plain(_small_ranges),
-    "builtins.slice": _plain(lambda cls: _only_some(_small_ranges(cls))),
+    "builtins.slice": _plain(lambda cls: only_some(_small_ranges(cls))),
     "decimal.Decimal": Scalar(
         decimals, _NUMERIC | {"decimal_places", "max_digits", "whole_digits"}
     ),

@@ -8,7 +8,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 import numpy as np
 from numpy.typing import NDArray
 
-from propcheck.generators._arbitrary import Arbitrary, Gen
+from propcheck.generators._arbitrary import Arbitrary, Gen, only_some
 from propcheck.numpy._arrays import arrays
 from propcheck.numpy._dtypes import dtypes
 from propcheck.numpy._elements import scalars
@@ -32,7 +32,7 @@ _KINDS: dict[object, str] = {
     np.void: "V",
 }
 _UNSTATED = "biufc"
-_SIDE = Gen.integer(0, 6)  # where other sides of the shape are stated
+_SIDE = only_some(Gen.integer(0, 6))  # where other sides of the shape are stated
 
 
 def from_hint(hint: Any) -> Arbitrary[Any] | None:
@@ -75,9 +75,9 @@ def _dtypes(scalar: Any = Any) -> Any:
             *(each if isinstance(each, Arbitrary) else Gen.of(each) for each in found)
         )
     if origin is Any or not isinstance(origin, type):
-        return dtypes(_UNSTATED, byteorder="=")
+        return only_some(dtypes(_UNSTATED, byteorder="="))
     if origin in _KINDS:
-        return dtypes(_KINDS[origin], byteorder="=")
+        return only_some(dtypes(_KINDS[origin], byteorder="="))
     is_scalar = issubclass(origin, np.generic) or origin in (bool, int, float, complex, str, bytes)
     return np.dtype(origin) if is_scalar or origin is object else None
 
@@ -85,10 +85,10 @@ def _dtypes(scalar: Any = Any) -> Any:
 def _shape(hint: Any) -> Any:
     sides = get_args(hint)
     if get_origin(hint) is not tuple or ... in sides:
-        return None
+        return only_some(shapes())
     stated = [get_args(side) if get_origin(side) is Literal else () for side in sides]
     if not any(stated):
-        return shapes(min_dims=len(sides), max_dims=len(sides))
+        return only_some(shapes(min_dims=len(sides), max_dims=len(sides)))
     if all(len(side) == 1 for side in stated):
         return tuple(side[0] for side in stated)
     return tuple(Gen.of(*side) if side else _SIDE for side in stated)

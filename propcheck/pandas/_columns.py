@@ -16,7 +16,7 @@ from propcheck.engine._domains import Floats
 from propcheck.engine._source import Draw, Source
 from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.generators._base import Bind, Generator
-from propcheck.generators._combinators import mapped
+from propcheck.generators._combinators import mapped, unprovable
 from propcheck.numpy._elements import Elements, covering, or_missing, plain_range
 from propcheck.numpy._elements import given as given_elements
 from propcheck.numpy._fit import NAT, fitter
@@ -220,7 +220,7 @@ def _instance(call: str, dtype: Any, kind: type, value: Any) -> Any:
 def _categories(call: str, dtype: Any) -> Cells:
     if dtype.categories is None:
         # pandas finds the categories in a user's values.
-        return Cells(Gen.of(*_CATEGORIES)._bind, partial(_extension_array, dtype))
+        return Cells(unprovable(Gen.of(*_CATEGORIES)._bind), partial(_extension_array, dtype))
     codes = {category: code for code, category in enumerate(dtype.categories)}
 
     def fit(value: Any) -> int:
@@ -249,7 +249,7 @@ def _periods(call: str, dtype: Any) -> Cells:
     def pack(values: Sequence[int]) -> Any:
         return pd.arrays.PeriodArray(np.array(values, np.int64), dtype=dtype)
 
-    return Cells(Gen.integer(*ends)._bind, pack, fit, NAT)
+    return Cells(unprovable(Gen.integer(*ends)._bind), pack, fit, NAT)
 
 
 def _times(call: str, dtype: Any) -> Cells:

@@ -6,15 +6,16 @@ from typing import Any, get_origin
 
 import pandas as pd  # type: ignore[import-untyped]
 
-from propcheck.generators._arbitrary import Arbitrary, Gen
+from propcheck.generators._arbitrary import Arbitrary, Gen, only_some
 from propcheck.pandas._columns import column
 from propcheck.pandas._frames import frames, indexes, range_indexes, series
 
 _ZONED = "datetime64[ns, Europe/London]"
-_DTYPES = Gen.of(
+_SOME_DTYPES = Gen.of(
     *("int64", "float64", "bool", "Int64", "Float64", "boolean", "string", "category"),
     *("datetime64[ns]", _ZONED, "timedelta64[ns]"),
 )
+_DTYPES = only_some(_SOME_DTYPES)
 _NAMES = "abcd"
 
 
@@ -29,7 +30,7 @@ def from_hint(hint: Any) -> Arbitrary[Any] | None:
         case pd.Index:
             return _DTYPES.flat_map(indexes)
         case pd.RangeIndex:
-            return range_indexes()
+            return only_some(range_indexes())
         case pd.MultiIndex:
             return Arbitrary.list(_DTYPES, min_size=2, max_size=3).flat_map(indexes)
         case pd.DatetimeIndex:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from propcheck import Gen, from_type
 from propcheck.numpy import dtypes, scalars, structured_dtypes
 from propcheck.numpy._hints import from_hint
-from tests.helpers import always, every_value, smallest, sometimes
+from tests.helpers import always, claim, every_value, smallest, sometimes
 
 
 @pytest.mark.parametrize(
@@ -124,3 +124,13 @@ def test_hints(hint, holds):
 )
 def test_other_hints_are_left_alone(hint):
     assert from_hint(hint) is None
+
+
+@pytest.mark.parametrize("hint", [np.dtype, np.ndarray[tuple[int, Literal[0]], np.dtype[np.bool_]]])
+def test_a_hint_that_is_only_partly_generated_is_never_proved(hint):
+    assert "cannot be proved" in str(claim(lambda _: True, hint).prove().assert_erroneous())
+
+
+def test_a_hint_that_says_everything_is_proved():
+    hint = np.ndarray[tuple[Literal[1]], np.dtype[np.bool_]]
+    assert [array.tolist() for array in every_value(hint)] == [[False], [True]]

@@ -219,3 +219,9 @@ def test_other_hints_are_left_alone():
 def test_the_cells_of_a_frame_have_a_limit():
     with pytest.raises(ValueError, match="need 100,000,000 items"):
         frames(dict.fromkeys(range(100), int), min_size=10**6).sample(1)
+
+
+@pytest.mark.parametrize("dtype", ["category", "period[Y]"])
+def test_a_dtype_that_is_only_partly_generated_is_never_proved(dtype):
+    result = claim(lambda _: True, series(dtype, max_size=1)).prove()
+    assert "cannot be proved" in str(result.assert_erroneous())
