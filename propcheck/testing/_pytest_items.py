@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 import pytest
+from _pytest.skipping import xfailed_key
 from _pytest.tmpdir import tmppath_result_key
 
 from propcheck.checking._case import running
-from propcheck.checking._outcome import is_interruption
+from propcheck.checking._outcome import is_interruption, skip_in
 from propcheck.testing._checked import (
     GENERATED,
     CheckedTest,
@@ -23,7 +24,7 @@ from propcheck.testing._checked import (
     no_subtest,
     sharing_fixtures,
 )
-from propcheck.testing._fresh_fixtures import overriding
+from propcheck.testing._fresh_fixtures import overriding, waiting_for
 
 _Phase = Literal["setup", "call", "teardown"]
 _PHASES = get_args(_Phase)
@@ -126,9 +127,10 @@ class CheckedItem:
         # unittest's event loops, like its `setUp`, are renewed by `_unittest` at far less cost.
         if inspect.iscoroutinefunction(function) and not _is_unittest(item):
             return "its event loop"
-        # A `mock.patch` above `@checked` would make one mock for all the cases.
-        is_patched = hasattr(_declared(item), "patchings") and not hasattr(function, "patchings")
-        return "its mocks" * is_patched
+        # A decorator above `@checked`, such as `mock.patch`, is set-up too.
+        outermost = getattr(declared := _declared(item), "__func__", declared)
+        is_decorated = getattr(outermost, "__wrapped__", None) is not function
+        return "the decorators above @checked" if is_decorated and not _is_unittest(item) else ""
 
     def prepare(self, until_teardown: ExitStack) -> str:
         """Just before the item's set-up, run its cases if each needs fixtures of its own.
@@ -143,7 +145,7 @@ class CheckedItem:
             sharing_fixtures[test] = [self._fixtures[name][-1].func for name in sorted(resets)]
             until_teardown.callback(sharing_fixtures.pop, test)
             return ""
-        cases = self._cases = _Siblings(item, self.names)
+        cases = self._cases = _Siblings(item, test, self.names)
         # Between the phases of a test nothing is captured, so a bar would break pytest's lines.
         ending = test.check_with_fresh_fixtures(
             self.names, item.cls, cases.run_case, state, progress=False
@@ -185,8 +187,8 @@ class CheckedItem:
 class _Siblings:
     """Runs each case as an item of its own, which is like the real one but is never logged."""
 
-    def __init__(self, item: pytest.Function, names: list[str]) -> None:
-        self._item, self._names = item, names
+    def __init__(self, item: pytest.Function, test: CheckedTest, names: list[str]) -> None:
+        self._item, self._test, self._names = item, test, names
         self.set_up_failed = False
         self._folders: list[Path] = []
         self._numbers = count(1)
@@ -213,7 +215,10 @@ class _Siblings:
             raise
         sibling.funcargs.clear()  # wider fixtures keep the sibling alive
         # By their text, since they may hold values that cannot be hashed.
-        self._markers |= {repr(it): it for it in sibling.own_markers[len(self._item.own_markers) :]}
+        added = {repr(it): it for it in sibling.own_markers[len(self._item.own_markers) :]}
+        if any(marker.name == "xfail" for marker in added.values()):
+            self._excuse(sibling)
+        self._markers |= added
         self._properties |= {repr(pair): pair for pair in sibling.user_properties}
         if len(self._output) < 2:
             sections = sibling._report_sections
@@ -234,6 +239,16 @@ class _Siblings:
             item.own_markers += self._markers.values()
             item.keywords.update({marker.name: marker for marker in self._markers.values()})
             item.user_properties += self._properties.values()
+
+    def _excuse(self, sibling: pytest.Function) -> None:
+        """A failure that only this case was marked to expect must not hide another case's."""
+        fixtures, expected = waiting_for(self._test), sibling.stash.get(xfailed_key, None)
+        if not fixtures or not expected or sibling.config.option.runxfail:
+            return
+        error = AssertionError() if fixtures.outcome is False else fixtures.outcome
+        kinds = expected.raises or BaseException
+        if isinstance(kinds, type | tuple) and isinstance(error, kinds) and not skip_in(error):
+            fixtures.outcome = pytest.xfail.Exception(expected.reason)
 
     def _stop_reporting(self) -> None:
         """Save a third of a case's time, unless a plugin may look at each phase's report."""

@@ -365,8 +365,14 @@ def test_a_patch_above_the_decorator_is_fresh_too(run):
     def test_it(getlogin, n: int):
         os.getlogin()
         getlogin.assert_called_once()
+
+    @mock.patch.dict(os.environ)
+    @checked(tries=20)
+    def test_any_decorator(n: int):
+        assert "SEEN" not in os.environ
+        os.environ["SEEN"] = "1"
     """
-    run(source).assert_outcomes(passed=1)
+    run(source).assert_outcomes(passed=2)
 
 
 def test_no_message_excuses_a_failing_teardown(run):
@@ -555,10 +561,16 @@ def test_a_marker_that_a_fixture_adds_counts(run):
     @checked
     def test_still_there(n: int, known_bug):
         assert n < 5
+
+    @checked
+    def test_beside_a_known_bug(n: int, request):
+        if n == 0:
+            request.getfixturevalue("known_bug")
+        assert 0 != n < 5
     """
-    result = run(source)
-    result.assert_outcomes(failed=1, xfailed=1)
-    result.stdout.fnmatch_lines(["*_ test_fixed _*", "[[]XPASS(strict)] known"])
+    result = run(source, "--propcheck-seed=1", "--propcheck-tries=50")
+    result.assert_outcomes(failed=2, xfailed=1)
+    result.stdout.fnmatch_lines(["*_ test_fixed _*", "[[]XPASS(strict)] known", "E * n = 5"])
 
 
 def test_properties_and_the_output_of_wider_fixtures_are_kept(run):
