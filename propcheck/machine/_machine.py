@@ -9,6 +9,7 @@ from inspect import signature
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, TypeVarTuple, overload
 
 from propcheck._validate import (
+    need_count,
     need_functions,
     need_name,
     need_positive,
@@ -181,6 +182,17 @@ class Machine(Checkable, Generic[A, M]):
         who = f'The invariant "{name}" at {place(location.file, location.line)}'
         invariant = Invariant(name, holds, takes_model, who)
         return Machine(replace(self._blueprint, invariants=(*invariants, invariant)))
+
+    def concurrently(self, threads: int = 2) -> Checkable:
+        """Some commands in a row, and then some on each thread, under the scheduler of `Race`.
+
+        It holds if the model gives the same results in one order of them that respects real time.
+        Async commands run as tasks.
+        """
+        from propcheck.machine._concurrent import Concurrently
+
+        threads = need_count("Machine.concurrently", "threads", threads, 2)
+        return Concurrently(self._subject().blueprint, threads)
 
     def __repr__(self) -> str:
         return f"<Machine {show(self._blueprint.name)}>"

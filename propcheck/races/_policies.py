@@ -151,11 +151,9 @@ class Sample:
             choices = options()
             is_now = choices and uniform() < self._resume_odds
             return self._random.choice(choices)[0] if is_now else None
-        if (
-            not self._left
-            or (kind is Kind.DELAY and not self._delays)
-            or not (choices := options())
-        ):
+        if not self._left or (kind is Kind.DELAY and not self._delays):
+            return None
+        if not (choices := options()):
             return None
         index = thread.index
         weight = self._profile.weight(index, site) / (visit**2 if self._fades else 1)

@@ -11,6 +11,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any, NamedTuple
 
 from propcheck.checking._runner import run_now
@@ -33,6 +34,7 @@ from propcheck.races._scheduler import (
     current,
     frames,
     release,
+    untraced,
     unwatched,
 )
 from propcheck.races._sites import Kind, Site
@@ -46,6 +48,8 @@ _IDLE_SHARE = 0.05  # of one core
 _TIMERS_FOR_TASKS, _TIMERS_FOR_THREADS = 100, 1000
 _ORDER, _START = Site(Kind.WAIT, "start"), Site(Kind.DELAY, "start")
 _SETTLE = Site(Kind.WAIT, "the actors")
+_BETWEEN_CALLS = Site(Kind.CALL, "its next command")
+_BETWEEN_TASK_CALLS = Site(Kind.DELAY, "its next command")
 SETUP, FINALLY, CLOSE = "setup", "finally_", "close"
 
 
@@ -63,6 +67,7 @@ class Program(NamedTuple):
     trace: Sequence[str] = ()
     lag: float = 0.1
     has_loop: bool = False  # as it must if an actor is a task
+    inputs: Any = None  # whatever its subject made it from, for the report
 
 
 class Untrue(Exception):
@@ -112,14 +117,14 @@ def execute(program: Program, policy: Policy, outside: Outside) -> Run:
     try:
         gc.disable()
         run.running = _threads.launch(run, SETUP, director.direct)
-        release(run.running.turn)
+        run.running.go()
         _watch(run)
     except BaseException:
         run.fail(Stopped())
         run.limit = 0
         if run.threads and run.running is None:
             run.running, run.threads[0].must_stop = run.threads[0], True
-            release(run.running.turn)
+            run.running.go()
         if run.live:
             _watch(run)
         raise
@@ -155,7 +160,7 @@ def _clear_up(run: Run, pools: list[Any]) -> None:
             release(thread.turn)
     _threads.release_all(run)
     for thread in run.threads:
-        if thread.real.ident is not None:
+        if thread.has_ended:
             thread.real.join(_GLANCE if thread.is_lost else PATIENCE)
     _threads.reopen_pools(pools)
     for primitive in run.bound:
@@ -242,7 +247,7 @@ class _Director:
             has_asserted = answer is None and asserts(program.holds, type(state))
             if not has_asserted and not passes(answer, FINALLY):
                 with unwatched():
-                    run.fail(Untrue(_described(state)))  # before `close` changes it
+                    run.fail(Untrue(described(state)))  # before `close` changes it
             run.is_exploring = run.failure is None
 
     async def _close(self) -> None:
@@ -256,17 +261,22 @@ class _Director:
 
     def _act(self, actor: Actor, state: object) -> None:
         __tracebackhide__ = True
-        run, thread = self._run, current()
+        thread = current()
         assert thread
         try:
-            may_be_late = run.lag and not thread.late and len(self._program.actors) > 1
-            if may_be_late and run.decide(thread, _START, lambda: [(1, 1)]):
-                thread.late, lag = run.lag, self._program.lag
-                run.block(thread, Wait(_START, deadline=run.after(lag), why=Why.ASLEEP))
-                run.note(thread.name, _START, f"starts {_clock.seconds_text(lag)} late")
+            self._perhaps_start_late(thread)
             _finished(actor.function(state), actor.name, "Hint: add it with task, not with thread.")
         finally:
             self._has_ended()
+
+    @untraced
+    def _perhaps_start_late(self, thread: Thread) -> None:
+        run, lag = self._run, self._program.lag
+        may_be_late = lag and not thread.late and len(self._program.actors) > 1
+        if may_be_late and run.decide(thread, _START, lambda: [(1, 1)]):
+            thread.late = run.lag
+            run.block(thread, Wait(_START, deadline=run.after(lag), why=Why.ASLEEP))
+            run.note(thread.name, _START, f"starts {_clock.seconds_text(lag)} late")
 
     def _has_ended(self) -> None:
         self._unfinished -= 1
@@ -356,7 +366,30 @@ class _Director:
         return bool(is_pending and timers < _TIMERS_FOR_TASKS and loop and loop.next_timer())
 
 
-def _described(state: object) -> str:
+async def between_calls() -> None:
+    """A place where an actor may fall behind the others, though it touches nothing there."""
+    thread = current()
+    assert thread
+    if isinstance(loop := thread.loop, _loop.Loop):
+        future = asyncio.get_running_loop().create_future()
+        event = Event(thread.who, _BETWEEN_TASK_CALLS, "goes on")
+        loop.now_or_later(
+            partial(future.set_result, None), asyncio.current_task(), event, future.done
+        )
+        await future
+    else:
+        thread.run.step(thread, _BETWEEN_CALLS)
+
+
+def say(remark: str) -> None:
+    """Add a row to the schedule, in the column of the current actor."""
+    thread = current()
+    assert thread
+    thread.run.note(thread.who, _BETWEEN_CALLS, remark)
+
+
+def described(state: object) -> str:
+    """`show`, but with the attributes of an object whose `repr` tells nothing."""
     kind: Any = type(state)
     if kind.__repr__ is object.__repr__ and (own := attributes(state)):
         return f"{kind.__name__}({', '.join(f'{name}={show(it)}' for name, it in own.items())})"
@@ -364,10 +397,10 @@ def _described(state: object) -> str:
 
 
 def _finished(value: Any, who: str, hint: str) -> Any:
-    if inspect.iscoroutine(value):
+    if type(value) is CoroutineType:
         value.close()
         raise TypeError(f"{who} is async, and its code has not run.\n{hint}")
-    if who != SETUP and (inspect.isgenerator(value) or inspect.isasyncgen(value)):
+    if who != SETUP and type(value) in (GeneratorType, AsyncGeneratorType):
         raise TypeError(
             f"{who} returned a generator, whose code has not run.\nHint: wrap it in list()."
         )

@@ -146,7 +146,10 @@ def _at(site: Site) -> str:
 def error(stuck: Stuck) -> Exception:
     """For a run that was given up."""
     waits = [it if isinstance(it, str) else it.text for it in _waits(stuck.waits)]
-    if stuck.reason == "endless":
+    if stuck.reason == "deadlock":
+        problem = "A command waits for ever when it is run alone."
+        hint = "guard it with when=, or use a call that does not block."
+    elif stuck.reason == "endless":
         who, site, _ = stuck.running[0]
         problem = f"The run did not end within {MOST_STEPS:,} steps. {who} was at {_at(site)}."
         hint = "look for a loop that waits for what never comes. If it is only long, do less."

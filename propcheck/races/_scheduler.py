@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import Enum, auto
 from types import FrameType
-from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias
+from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias, TypeVar, cast
 
 from propcheck.races._sites import Kind, Site
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 SECOND = 10**9  # virtual time is in nanoseconds, so that sums are exact
 MOST_STEPS = 250_000
@@ -109,8 +111,15 @@ class Thread:
         self.laps = self.spins = self.spun = self.stops = 0
         self.has_read_clock = self.has_ended = self.is_lost = self.must_stop = False
         self.is_pooled = self.is_actor = self.lingers = False
+        self.is_unborn = False  # Ours start on their first turn, which saves putting them to sleep.
         self.is_deciding = False  # A policy calls `random`, which the race may be tracing.
         self.loop: Loop | None = None
+
+    def go(self) -> None:
+        release(self.turn)
+        if self.is_unborn:
+            self.is_unborn = False
+            self.real.start()
 
     @property
     def who(self) -> str:
@@ -147,6 +156,22 @@ def unwatched() -> Iterator[None]:
             thread.unwatched -= 1
 
 
+def untraced(function: F) -> F:
+    """Python 3.11 runs all of a thread's code several times slower while it has a tracer."""
+
+    def quick(*args: object) -> object:
+        __tracebackhide__ = True
+        if (tracer := sys.gettrace()) is None or threading.gettrace():  # such as coverage.py's
+            return function(*args)
+        sys.settrace(None)
+        try:
+            return function(*args)
+        finally:
+            sys.settrace(tracer)
+
+    return cast(F, quick) if sys.version_info < (3, 12) else function
+
+
 class Outside:
     """What the runs of a check have learnt about waiting in real time, so that they do it once."""
 
@@ -170,7 +195,7 @@ class Run:
         self.origins: dict[str, int] = {}  # what each clock showed at the start
         self.default = 0  # the choice that a policy makes by making none, after a wait
         self.is_exploring = True
-        self.has_met_outsider = False
+        self.has_met_outsider = self._has_timers = False
         self.log: list[Event] = []
         self.turns: list[Turn] = []
         self.preemptions = 0
@@ -209,6 +234,7 @@ class Run:
         if self.failure is None:
             self.log.append(Event(thread.who if thread.loop else thread.name, site))
 
+    @untraced
     def block(self, thread: Thread, wait: Wait) -> bool:
         """Let the others go on until the wait is over, or say that its deadline came first."""
         self.steps += 1
@@ -216,6 +242,7 @@ class Run:
             self._cut_off(thread, wait.site)
         self.serial += 1
         thread.wait, thread.order = wait, self.serial
+        self._has_timers |= wait.deadline is not None
         if wait.why is not Why.LOOPING and wait.deadline != self.now:
             thread.spins = 0
         since = self.now
@@ -235,7 +262,7 @@ class Run:
             return
         following = self._successor(thread, END)
         self._wake(following)
-        release(following.turn)
+        following.go()
 
     def decide(self, thread: Thread, site: Site, options: Callable[[], Options]) -> int | None:
         """Ask the policy, and keep its answer if that is not the default."""
@@ -281,7 +308,7 @@ class Run:
     def _options(self, ready: list[Thread], default: Thread, cost: int) -> Options:
         """The other ready threads, and the timers that would keep no thread back beyond `lag`."""
         options = [(it.index, cost) for it in ready if it is not default]
-        if timers := self._timers(ready):
+        if self._has_timers and (timers := self._timers(ready)):
             latest = min((self.now + self.lag - it.late for it in ready), default=sys.maxsize)
             for deadline, _, thread in timers:
                 if deadline > max(latest, self.now):
@@ -364,7 +391,7 @@ class Run:
     def _switch(self, thread: Thread, following: Thread) -> None:
         self._wake(following)
         if following is not thread:
-            release(following.turn)
+            following.go()
             acquire(thread.turn)
         if thread.must_stop:
             self._unwind(thread)

@@ -30,6 +30,8 @@ class Kind(Enum):
     WHILE = "while"
     SPIN = "spin"  # a `while` loop that assigns nothing
 
+    __hash__ = object.__hash__  # several times as fast as `Enum`'s
+
 
 @dataclass(slots=True, eq=False)
 class Site:

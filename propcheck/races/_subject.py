@@ -38,10 +38,10 @@ from propcheck.shrinking._shrinker import Trial
 _TURN = struct.Struct(">HIIH")  # Tokens hold turns in this form, behind a byte for its version.
 _VERSION = b"\x01"
 _SEEDS = 2**48
-_WATCHED_FIRST, _WATCHED_EVERY = 8, 32  # the runs that add to the profile
+_WATCHED_FIRST, _WATCHED_EVERY = 8, 64  # the runs that add to the profile
 # Runs that look for a schedule: in order and then at random for one with fewer preemptions, and for
 # one that fails on a simpler input. A long run counts as several.
-_IN_ORDER, _AT_RANDOM, _FOR_AN_INPUT, _FOR_ALL_INPUTS = 1500, 600, 60, 4000
+_IN_ORDER, _AT_RANDOM, _FOR_AN_INPUT, _FOR_ALL_INPUTS = 1500, 600, 40, 1500
 _STEPS_PER_RUN = 1000
 
 
@@ -122,6 +122,12 @@ class ScheduledSubject(Subject):
 
         case.get_sample = sample
         return _holds(run, case)
+
+    def run_alone(self, program: Program) -> None:
+        """For what prepares a case. It gets virtual time, and cannot hang."""
+        failure = execute(program, Replay(()), self.outside).failure
+        if failure is not None:
+            raise _report.error(failure) if isinstance(failure, Stuck) else failure
 
     def sample(self, random: Random, depth: int | None = None) -> Policy:
         self._runs += 1
@@ -254,7 +260,9 @@ class _Shrinking:
             return None
         if _has_schedule(plan := drawn[0].spans[0].plan, best):
             most = self._preemptions
-            await self._search(plan, self._samples(most), most, _FOR_AN_INPUT)
+            with suppress(Unrepeatable):
+                policies = self._samples(most) if most else iter(Exhaustive(0))
+                await self._search(plan, policies, most, _FOR_AN_INPUT)
             self._left -= round(self._spent)
         return None if self._best is best else self._best
 

@@ -37,6 +37,7 @@ from propcheck.races._scheduler import (
     is_lock,
     release,
     threads,
+    untraced,
     unwatched,
 )
 from propcheck.races._sites import Kind
@@ -48,6 +49,7 @@ _SimpleQueue: Any = queue.SimpleQueue
 _ORIGINAL = {kind: dict(vars(kind)) for kind in (_Lock, _RLock, _SimpleQueue)}
 _acquire_again, _release_once = _RLock.acquire, _RLock.release
 _START = "_start_joinable_thread" if sys.version_info >= (3, 13) else "_start_new_thread"
+_ACTIVE: dict[int, threading.Thread] = vars(threading)["_active"]
 MOST_THREADS = 500
 _BRIEFLY = 0.05  # real seconds
 # A thread takes these as it starts and exits, when it is not under the scheduler.
@@ -86,6 +88,7 @@ def _is_free(lock: Any) -> bool:
     return True
 
 
+@untraced
 def _take(thread: Thread, lock: Any, blocking: bool, timeout: float) -> bool:
     attempt, name = (acquire, "Lock") if isinstance(lock, _Lock) else (_acquire_again, "RLock")
     if timeout != -1 or not blocking:
@@ -123,6 +126,7 @@ def _acquire_reentrant(lock: Any, blocking: bool = True, timeout: float = -1) ->
     return _acquire_again(lock, blocking, timeout)
 
 
+@untraced
 def _before_release(lock: Any) -> tuple[Thread, Event] | None:
     """Forget who holds the lock, and return that."""
     thread, holder = current(), holders.get(lock)
@@ -211,9 +215,9 @@ def _get(items: Any, block: bool = True, timeout: float | None = None) -> Any:
 # Threads.
 
 
-def _enrol(run: Run, real: threading.Thread) -> Thread:
+def _enrol(run: Run, real: threading.Thread, name: str) -> Thread:
     """Make a thread that is about to start wait for its turn."""
-    thread = Thread(run, real, _name(real, len(run.threads)))
+    thread = Thread(run, real, name)
     body, own = real.run, "run" in vars(real)
 
     def scheduled() -> None:
@@ -230,6 +234,7 @@ def _enrol(run: Run, real: threading.Thread) -> Thread:
                 sys.set_coroutine_origin_tracking_depth(1)  # for a case to notice a missing await
                 follow(thread)
                 body()
+                sys.settrace(tracer)
                 run.note(thread.name, END, "ends")
         except SystemExit as error:
             if thread.is_actor and not isinstance(error, Stopped):
@@ -287,13 +292,46 @@ def _unscheduled(call: Callable[[], Any]) -> Any:
             threads[ident] = thread
 
 
+class _Own(threading.Thread):
+    """A thread of our own. `Thread.start` and `join` would take half the time of a short run."""
+
+    def __init__(self, name: str, body: Callable[[], object]) -> None:
+        super().__init__(target=copy_context().run, args=[body], name=name, daemon=False)
+        self._is_running = _thread.allocate_lock()
+
+    def start(self) -> None:
+        acquire(self._is_running)
+        _thread.start_new_thread(self._live, ())
+
+    def _live(self) -> None:
+        own: Any = self
+        own._ident, own._native_id = _thread.get_ident(), _thread.get_native_id()
+        own._started._flag = True
+        _ACTIVE[own._ident] = self
+        sys.settrace(threading.gettrace())
+        sys.setprofile(threading.getprofile())
+        try:
+            self.run()
+        finally:
+            del _ACTIVE[own._ident]
+            release(self._is_running)
+
+    def join(self, timeout: float | None = None) -> None:
+        _join(_Own._wait, self, timeout)
+
+    def _wait(self, timeout: float | None) -> None:
+        if acquire(self._is_running, True, -1 if timeout is None else max(timeout, 0)):
+            release(self._is_running)
+
+    def is_alive(self) -> bool:
+        return bool(_is_alive(lambda _: self._is_running.locked(), self))
+
+
+@untraced
 def launch(run: Run, name: str, body: Callable[[], object]) -> Thread:
-    """Start a thread of our own, in the caller's context."""
-    real: Any = threading.Thread(target=copy_context().run, args=[body], name=name, daemon=True)
-    thread = _enrol(run, real)
-    thread.is_actor = True
-    _unscheduled(real.start)
-    real._daemonic = False  # which the threads that it starts inherit
+    """Add an actor or the director, in the caller's context."""
+    thread = _enrol(run, _Own(name, body), name)
+    thread.is_actor = thread.is_unborn = True
     return thread
 
 
@@ -310,7 +348,7 @@ def _start(original: Callable[..., Any], bootstrap: Any, *args: Any, **options: 
         )
     # A thread that blocks for good must not keep Python from exiting, so it starts as a daemon.
     is_daemon, real._daemonic = real.daemon, True
-    thread = _enrol(parent.run, real)
+    thread = _enrol(parent.run, real, _name(real, len(parent.run.threads)))
     try:
         handle = original(bootstrap, *args, **options and options | {"daemon": True})
     except Exception:

@@ -26,7 +26,7 @@ class _Code(NamedTuple):
     code: CodeType  # keeps its address from being reused
     is_tooling: bool
     module: str  # if it is in the standard library
-    calls: dict[tuple[int, str, str], Site]  # see `site_under`
+    calls: dict[tuple[int, Kind, str], Site]  # see `site_under`
 
 
 _known: dict[int, _Code] = {}  # by address, since equal code can be in different files
@@ -58,7 +58,7 @@ def site_under(stack: Iterable[FrameType], kind: Kind, name: str) -> Site:
         if known.module:
             name = frame.f_code.co_qualname
         elif not known.is_tooling:
-            if (site := known.calls.get(key := (frame.f_lasti, kind.name, name))) is None:
+            if (site := known.calls.get(key := (frame.f_lasti, kind, name))) is None:
                 code = frame.f_code
                 site = Site(kind, name, function_name(code), code.co_filename, frame.f_lineno)
                 known.calls[key] = site
@@ -138,7 +138,11 @@ else:
             if other:  # such as coverage.py's, which takes the thread back whenever it is called
                 theirs = other(frame, event, arg)
                 sys.settrace(on_call)
-            if known.is_tooling or (known.module and not _is_followed(known, modules)):
+            if (
+                known.is_tooling
+                or thread.unwatched
+                or (known.module and not _is_followed(known, modules))
+            ):
                 return theirs
             if (sites := _followed.get(id(known.code))) is None:
                 sites = _followed[id(known.code)] = sites_in(known.code)
@@ -149,7 +153,10 @@ else:
                     if theirs:
                         theirs(frame, event, arg)
                 elif (site := sites.get(frame.f_lasti)) and threads.get(get_ident()) is thread:
-                    step(thread, site)
+                    if other:  # which would not see the scheduler, inside a tracer
+                        sys.call_tracing(step, (thread, site))
+                    else:
+                        step(thread, site)
                 return on_event
 
             return on_event
