@@ -68,7 +68,8 @@ def _asserts(apply: object, kind: type) -> bool:
     function = next(with_helpers(apply, 0), None)
     if function is None or _drops_a_comparison(function.__code__):
         return False
-    if asserts(function, type(getattr(apply, "__self__", apply))):
+    owner: Any = type(getattr(apply, "__self__", apply))
+    if asserts(function, owner):
         return True
     # The implementation's own asserts know nothing of the spec, but a harness may have helpers.
     return any(

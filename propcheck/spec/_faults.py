@@ -183,5 +183,6 @@ def _outcome(fault: Fault, report: SpecReport[Any], baseline: SpecReport[Any]) -
         return FaultOutcome("caught", catcher, catchers[catcher])
     if not report._has_fault and not report._limit:
         return FaultOutcome("never applied")
-    is_undecided = lost_goals or (report.pruned and report._definition.all(Liveness))
+    liveness = report._definition.all(Liveness)
+    is_undecided = lost_goals or (report.pruned and liveness)
     return FaultOutcome("missed" if report.is_closed and not is_undecided else "inconclusive")

@@ -81,7 +81,7 @@ def stalled(semantics: Semantics, mask: int, suspects: list[tuple[State, int]]) 
             ticking.append(number)
             continue
         for move in moves:
-            after, left = semantics.take(*node, move)
+            after, left = semantics.take(node[0], node[1], move)
             graph.on_edge(node, move, (after, left & mask))
     graph.finish()
     numbers, can_tick = range(len(graph.states)), graph.leading_to(ticking)
@@ -396,7 +396,7 @@ class _Shortener:
     def _nearest(self, start: int, nodes: Component, wanted: Callable[[int], bool]) -> list[int]:
         """A shortest path among `nodes` that ends with a wanted edge."""
         graph, queue = self._graph, [start]
-        sources, arrivals = {start: start}, {}
+        sources, arrivals = {start: start}, dict[int, int]()
         for node in queue:
             for edge in graph.edges(node):
                 if (target := graph.targets[edge]) not in nodes:

@@ -20,7 +20,8 @@ from propcheck.spec._report import SpecReport, Trace, Violation
 from propcheck.spec._spot_checks import CheckedSymmetry, Exact, alike, fields_of
 from propcheck.spec._step import OnEdge, Semantics, confirm, not_repeated, retrace
 
-SMALL = 20_000  # Up to this many transitions, a search checks all that its proof assumes.
+SMALL = 20_000  # A search of up to this many transitions is repeated, with every step audited.
+_FIRST_AUDITS = 500
 _TINY, _TINY_REPEATS = 20, 8  # So few steps could agree by luck if they were repeated only once.
 _STATES_WITHOUT_KEY = 5_000
 _NODES_PER_UPDATE = 32
@@ -67,11 +68,13 @@ def explore(
     limits = replace(limits, started=monotonic())
 
     def attempt(*, is_exact: bool) -> tuple[Search, SpecReport[Any]]:
-        search = Search(definition, limits, fault, known_deadlocks, audits=SMALL, is_exact=is_exact)
+        search = Search(
+            definition, limits, fault, known_deadlocks, audits=_FIRST_AUDITS, is_exact=is_exact
+        )
         if not liveness:
-            return search, search.run()
+            return search, search.recheck(search.run())
         graph = StateGraph(search.semantics, definition.initial, search.nodes.key)
-        report = search.run(graph.on_edge)
+        report = search.recheck(search.run(graph.on_edge))
         if report.violation or report._limit.startswith("time"):
             return search, report
         graph.finish(is_last_node_whole=not report._limit.startswith("max_states"))
@@ -81,8 +84,6 @@ def explore(
         search, report = attempt(is_exact=False)
     except _Merged:
         search, report = attempt(is_exact=True)
-    if not fault and report.is_closed and not report.violation:
-        report = search.recheck(report)
     return search, replace(report, elapsed=monotonic() - limits.started)
 
 
@@ -232,14 +233,16 @@ class Search:
         )
 
     def recheck(self, report: SpecReport[Any]) -> SpecReport[Any]:
-        """The report of a closed search, unless more searching shows that it is wrong."""
-        if self._symmetry and (doubt := self._doubt_symmetry(self._symmetry)):
-            return replace(report, is_closed=False, **doubt)
+        """The report of this search, unless more searching shows that it is wrong."""
+        if report.violation or report._limit.startswith("time"):
+            return report
+        doubt: dict[str, Any] = {}
+        if self._symmetry and report.is_closed:
+            doubt = self._doubt_symmetry(self._symmetry)
         if report.transitions <= SMALL:
             for _ in range(_TINY_REPEATS if report.transitions <= _TINY else 1):
-                if violation := self._repeat(report):
-                    return replace(report, is_closed=False, violation=violation)
-        return report
+                doubt = doubt or self._repeat(report)
+        return replace(report, is_closed=False, **doubt) if doubt else report
 
     def _doubt_symmetry(self, symmetry: CheckedSymmetry) -> dict[str, Any]:
         """Search the nearest states without the key, and hold each to the others with its key."""
@@ -262,19 +265,20 @@ class Search:
             return {"violation": confirm(self._definition, None, *unlike[0])}
         return {"_limit": plain._limit} if plain._limit.startswith("time") else {}
 
-    def _repeat(self, first: SpecReport[Any]) -> Violation[Any] | None:
+    def _repeat(self, first: SpecReport[Any]) -> dict[str, Any]:
         """An audit repeats only steps, and at once. This finds guards and slow changes too."""
-        again = Search(self._definition, self._limits, is_exact=self._is_exact).run()
+        same = self._definition, self._limits, self._fault, self._known_deadlocks
+        again = Search(*same, audits=SMALL, is_exact=self._is_exact).run()
         if again.violation or again._limit.startswith("time"):
-            return again.violation
+            return {"violation": again.violation, "_limit": again._limit}
         unlike = [name for (name, arg), n in first.fired.items() if again.fired[name, arg] != n]
         unlike += [id for id, n in first.triggered.items() if again.triggered[id] != n]
         if (first.states, first.deadlocks) != (again.states, again.deadlocks):
             unlike.append("terminal" if first.states == again.states else "boundary")
         if not unlike:
-            return None
+            return {}
         path, _ = retrace(self._definition, None, [0])
-        return path.violation(not_repeated(unlike[0], "gave some answers"))
+        return {"violation": path.violation(not_repeated(unlike[0], "gave some answers"))}
 
     def _refuse_merge(self, state: State) -> None:
         if self._witnesses is not None:

@@ -71,6 +71,7 @@ def _attributes(state: object) -> dict[str, object]:
 def alike(one: State, other: State) -> bool:
     """Whether two equal states are the same all through, as `(1,)` and `(True,)` are not."""
     pending: list[Iterable[tuple[Any, Any]]] = [[(one, other)]]
+    kind: Any
     opened: set[int] = set()
     while pending:
         for a, b in pending.pop():
@@ -83,7 +84,7 @@ def alike(one: State, other: State) -> bool:
             if kind in _TOLD_BY_REPR:
                 if repr(a) != repr(b):
                     return False
-            elif isinstance(a, tuple) and kind.__eq__ is tuple.__eq__:
+            elif kind.__eq__ is tuple.__eq__:
                 if not all(map(is_, a, b)):
                     pending.append(zip(a, b, strict=True))
             elif id(a) not in opened:
@@ -123,9 +124,9 @@ class Exact:
 
 def run_twice(step: Callable[[State], State], before: State) -> State:
     """The result of a step, once it has proved to leave its input alone and to repeat itself."""
-    untouched = hash(before), _portrait(before)
+    untouched = None if _is_frozen(before) else (hash(before), _portrait(before))
     after = step(before)
-    if (hash(before), _portrait(before)) != untouched:
+    if untouched and (hash(before), _portrait(before)) != untouched:
         raise SpecError(
             "The step mutated the state that it was given.\n"
             "Hint: return a changed copy, as _replace and dataclasses.replace do."
@@ -141,11 +142,21 @@ def run_twice(step: Callable[[State], State], before: State) -> State:
     return after
 
 
+def _is_frozen(state: State) -> bool:
+    """A quick way to see that the commonest states cannot change, and so need no portrait."""
+    parts = [state]
+    for part in parts:
+        if isinstance(part, tuple):
+            if not _PLAIN.issuperset(map(type, part)):
+                parts += part
+        elif type(part) not in _PLAIN:
+            return False
+    return True
+
+
 def _portrait(value: Any, depth: int = _PORTRAIT_DEPTH) -> object:
     """What a value holds now, in a form that later changes to it leave alone."""
     if isinstance(value, tuple) and depth:
-        if _PLAIN.issuperset(map(type, value)):
-            return value
         return [part if type(part) in _PLAIN else _portrait(part, depth - 1) for part in value]
     if value is None or isinstance(value, int | str | frozenset):
         return value

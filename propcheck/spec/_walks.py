@@ -9,14 +9,14 @@ from functools import lru_cache
 from hashlib import blake2b
 from itertools import groupby
 from math import inf
-from typing import Any
+from typing import Any, TypeAlias
 
 from propcheck.checking._case import Args, Case, chooser
 from propcheck.checking._checkable import check_subject
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import run_now
 from propcheck.checking._subject import Options, Subject
-from propcheck.engine._source import Source, Span
+from propcheck.engine._source import Source
 from propcheck.reporting._show import show
 from propcheck.spec._conform import Implementation
 from propcheck.spec._declarations import (
@@ -36,6 +36,8 @@ MOST_STATES = 100_000
 _MOST_MENUS = 1024  # that are kept, since guards can enable any subset of the moves
 _AUDITS = 200
 _LONGEST_TEXT = 100_000
+
+_Menu: TypeAlias = dict[int, Callable[[], Move]]  # by the number of an action, a draw of its moves
 
 
 @dataclass(frozen=True)
@@ -189,7 +191,7 @@ class _Walker:
         self._semantics = Semantics(definition, walks.fault, audits=audits)
         self._source, self._seek_deadlock = source, walks.seek_deadlock
         self._initial = source.pick(len(definition.initial))
-        self._length = source.full_length(source.need_size())
+        self._length = source.need_size()
         self._choose = chooser(source, [action.weight for action in definition.actions])
         self._numbers = {action.name: number for number, action in enumerate(definition.actions)}
         self._menu = lru_cache(_MOST_MENUS)(self._make_menu)
@@ -199,29 +201,31 @@ class _Walker:
 
     def walk(self, case: Case, route: list[int], states: list[State]) -> None:
         """Add to `route` and `states` until the walk ends, or raises `Broken`."""
-        semantics, source, counts = self._semantics, self._source, case.counts
+        semantics, counts = self._semantics, case.counts
+        menu: _Menu | None = None
+
+        def enabled() -> tuple[int, ...]:
+            nonlocal menu
+            moves = semantics.enabled(state) if is_inside else []
+            if is_inside and not moves:
+                self._note_dead_end(state, counts)
+            menu = self._menu(*moves)
+            return tuple(menu)
+
         route.append(self._initial())
         states.append(state := semantics.definition.initial[route[0]])
         case.checkpoint()
         is_inside, owed = self._visit(state, counts), 0
-        source.open(Span.LIST)
         try:
-            for left in range(self._length(), -1, -1):
-                if not is_inside:
-                    return None
-                if not (moves := semantics.enabled(state)):
-                    return self._note_dead_end(state, counts)
-                if not left:
-                    return source.close()
-                source.open(Span.BRANCH)
-                move = self._menu(*moves)()
-                source.close()
-                route.append(move.index)
-                if case.on_checkpoint:
-                    case.checkpoint()
-                state, owed = semantics.take_each(state, owed, (move,))
+            for action in case.steps(self._length, self._choose, enabled, is_full=True):
+                assert menu
+                route.append((move := menu[action]()).index)
+                case.checkpoint()
+                state, owed = semantics.take(state, owed, move)
                 states.append(state)
                 is_inside = self._visit(state, counts)
+            if menu != {}:
+                enabled()  # The last step may have led to a dead end.
         finally:
             if owed:
                 counts.append(("owed", owed))
@@ -242,15 +246,12 @@ class _Walker:
             for move, before, after in zip(moves, states, states[1:], strict=False)
         ]
 
-    def _make_menu(self, *enabled: Move) -> Callable[[], Move]:
-        """A draw of one of these moves: its action by weight, and then its argument."""
+    def _make_menu(self, *enabled: Move) -> _Menu:
         # The argument is drawn even where there is no choice, so fewer choices mean fewer steps.
-        arguments = {
+        return {
             self._numbers[name]: self._source.item(list(moves))
             for name, moves in groupby(enabled, lambda move: move.action.name)
         }
-        actions, choose = tuple(arguments), self._choose
-        return lambda: arguments[choose(actions)]()
 
     def _visit(self, state: State, counts: list[Hashable]) -> bool:
         """Check and count a state, and say whether it is inside the boundary."""
