@@ -203,11 +203,13 @@ class LeadsTo(Liveness):
 
 
 class StepRequirement(Requirement):
+    mask = 0  # the bits of `owed` that hold its countdown
+
     def watches(self, action: Action, arg: Hashable) -> bool:
         return True
 
     def check(self, answer: object, before: State, after: State, owed: int, move: Move) -> int:
-        """Raise `Broken`, or give what is owed now. It is always called while something is owed."""
+        """Raise `Broken`, or give what is owed now. It is always called while its countdown runs."""
         raise NotImplementedError
 
 

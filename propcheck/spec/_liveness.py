@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import partial
 from itertools import compress
 from operator import not_
 from typing import Any, NamedTuple, TypeAlias
@@ -15,7 +14,7 @@ from propcheck.spec._step import Semantics, not_repeated, retrace
 
 STAY = -1  # the move of a dead end, which leads back to it
 _DONE = 1 << 62  # a rank above that of any node on the stack
-_EDGES_TO_SHORTEN = 20_000  # that are looked at for a shortest violation, before any will do
+_EDGES_TO_SHORTEN = 5_000  # that are looked at for a shortest violation, before any will do
 
 
 class Lasso(NamedTuple):
@@ -122,19 +121,18 @@ class StateGraph:
         self._source: State = None
 
     def on_edge(self, before: State, move: Move | None, after: State) -> None:
-        """Add a step. A dead end has one that leads back to it, with no move."""
-        key, numbers = self._key, self._numbers
+        """Add a step from one of `states`. A dead end has one back to itself, with no move."""
         if before is not self._source:
-            self._source = before
-            source, first = numbers[key(before) if key else before], self._first
-            while len(first) <= source:
-                first.append(len(self.targets))
-        count = len(numbers)
-        target = numbers.setdefault(key(after) if key else after, count)
+            self._source, first = before, self._first
+            first.append(len(self.targets))
+            while self.states[len(first) - 1] is not before:  # past the nodes with no edges
+                first.append(first[-1])
+        count = len(self.states)
+        target = self._numbers.setdefault(after if self._key is None else self._key(after), count)
         if target == count:
             self.states.append(after)
         self.targets.append(target)
-        self.moves.append(move.index if move else STAY)
+        self.moves.append(STAY if move is None else move.index)
 
     def finish(self, *, is_last_node_whole: bool = True) -> None:
         """End the graph. A node that lacks some of its edges could make a loop look fair."""
@@ -145,6 +143,9 @@ class StateGraph:
 
     def edges(self, node: int) -> range:
         return range(self._first[node], self._first[node + 1])
+
+    def edge(self, source: int, target: int) -> int:
+        return self.targets.index(target, self._first[source])
 
     def leading_to(self, nodes: list[int]) -> set[int]:
         """These nodes, and all from which a path leads to one."""
@@ -226,20 +227,17 @@ class StateGraph:
                     if not rank:
                         path += node, edge, low
                         stack.append(node := target)
-                        ranks[node], edge, end, low = (
-                            len(stack),
-                            first[node],
-                            first[node + 1],
-                            _DONE,
-                        )
+                        ranks[node], low = len(stack), _DONE
+                        edge, end = first[node], first[node + 1]
                     elif rank < low:
                         low = rank
                 if low > (rank := ranks[node]):
                     ranks[stack.pop()] = low = _DONE
                 elif low == rank:
-                    found.append(set(stack[rank - 1 :]))
-                    while len(stack) >= rank:
-                        ranks[stack.pop()] = low = _DONE
+                    found.append(set(members := stack[rank - 1 :]))
+                    del stack[rank - 1 :]
+                    for member in members:
+                        ranks[member] = low = _DONE
                 if not path:
                     break
                 if (parents := path.pop()) < low:
@@ -257,16 +255,18 @@ class StateGraph:
         strong: set[int] = set()
         untaken = set(self.strong)
         for node in nodes:
-            if not (weak or untaken):
+            if weak:
+                weak &= {moves[edge] for edge in self.edges(node) if targets[edge] not in nodes}
+            elif not untaken:
                 break
-            leaving = []
-            for edge in range(first[node], first[node + 1]):
-                if targets[edge] in nodes:
-                    untaken.discard(moves[edge])
-                else:
-                    leaving.append(moves[edge])
-            weak.intersection_update(leaving)
-            strong.update(leaving)
+            edge, end = first[node], first[node + 1]
+            while edge < end:
+                if (move := moves[edge]) in untaken:
+                    if targets[edge] in nodes:
+                        untaken.remove(move)
+                    else:
+                        strong.add(move)
+                edge += 1
         return weak, strong & untaken
 
     def untaken(self, loop: list[int]) -> dict[int, bool]:
@@ -384,45 +384,37 @@ class _Shortener:
         """Head for the nearest thing that the loop lacks, or else home, until it lacks nothing."""
         targets, loop, node = self._graph.targets, list[int](), entry
         while not debts.are_paid() or not loop or node != entry:
-            wanted = partial(self._pays, debts)
-            if debts.are_paid():
-                wanted = partial(self._leads_to, entry)
-            for edge in (path := self._nearest(node, nodes, wanted)):
+            for edge in (path := self._nearest(node, nodes, debts, entry)):
                 debts = self._follow(debts, edge)
             loop += path
             node = targets[loop[-1]]
         return loop
 
-    def _nearest(self, start: int, nodes: Component, wanted: Callable[[int], bool]) -> list[int]:
-        """A shortest path among `nodes` that ends with a wanted edge."""
-        graph, queue = self._graph, [start]
-        sources, arrivals = {start: start}, dict[int, int]()
+    def _nearest(self, start: int, nodes: Component, debts: _Debts, home: int) -> list[int]:
+        """A shortest path among `nodes` that pays a debt or, if there is none, that leads home."""
+        graph, weak, owed = self._graph, debts.weak, debts.weak | debts.strong
+        targets, moves = graph.targets, graph.moves
+        stops = {home} if debts.are_paid() else self._triggers if debts.needs_trigger else ()
+        queue, sources = [start], {start: start}
         for node in queue:
             for edge in graph.edges(node):
-                if (target := graph.targets[edge]) not in nodes:
+                if (target := targets[edge]) not in nodes:
                     continue
-                if wanted(edge):
+                is_new = target not in sources
+                if (
+                    target in stops
+                    or moves[edge] in owed
+                    or (weak and is_new and not weak.issubset(graph.enabled(target)))
+                ):
                     path, back = [edge], node
                     while back != start:
-                        path.append(arrivals[back])
+                        path.append(graph.edge(sources[back], back))
                         back = sources[back]
                     return path[::-1]
-                if target not in sources:
-                    sources[target], arrivals[target] = node, edge
+                if is_new:
+                    sources[target] = node
                     queue.append(target)
         raise AssertionError("a fair component has every edge that a loop can need")
-
-    def _leads_to(self, node: int, edge: int) -> bool:
-        return self._graph.targets[edge] == node
-
-    def _pays(self, debts: _Debts, edge: int) -> bool:
-        move, target = self._graph.moves[edge], self._graph.targets[edge]
-        return (
-            move in debts.weak
-            or move in debts.strong
-            or (debts.needs_trigger and target in self._triggers)
-            or bool(debts.weak and not debts.weak.issubset(self._graph.enabled(target)))
-        )
 
     def _follow(self, debts: _Debts, edge: int) -> _Debts:
         weak, strong, untaken, needs_trigger = debts

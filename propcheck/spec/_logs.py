@@ -147,7 +147,9 @@ class LogReport(Verdict, Generic[S]):
             ]
             if (hidden := len(steps) - _STEPS_SHOWN) > 0:
                 offers.append([Text(f"... {hidden:,} more", "muted"), ""])
-            for position, offer in enumerate(offers or [[Text("nothing", "muted"), ""]]):
+            if not offers:
+                offers.append([Text("nothing", "muted"), ""])
+            for position, offer in enumerate(offers):
                 rows.append(["" if position else show(state), *offer])
         if (hidden := len(self.possible) - _STATES_SHOWN) > 0:
             rows.append([Text(f"... {hidden:,} more", "muted"), "", ""])

@@ -113,7 +113,11 @@ class Nodes:
 
     def reach(self, state: State, owed: int, move: int) -> None:
         """Arrive from the current node, and queue the new node if there is one."""
-        key = state if self.key is None else self.key(state)
+        key = state
+        if self.key is not None:  # Without one, `take_each` has already looked in `clear`.
+            key = self.key(state)
+            if not owed and key in self.clear:
+                return
         if owed:
             bit = self._bits.get(owed) or self._bits.setdefault(owed, 1 << len(self._bits))
             seen = self.owing.get(key, 0)
@@ -121,8 +125,6 @@ class Nodes:
                 return
             self.owing[key] = seen | bit
             is_new = not seen and key not in self.clear
-        elif self.key is not None and key in self.clear:
-            return  # Without a key, `take_each` has already looked.
         else:
             self.clear[key] = key
             is_new = not self.owing or key not in self.owing
@@ -135,7 +137,10 @@ class Nodes:
                 raise _Full
             self.states += 1
         self._arrivals.append(self.current * self._radix + move)
-        self.queue.extend((state, owed, is_new))
+        queue = self.queue  # Three appends are quicker than a tuple and one extend.
+        queue.append(state)
+        queue.append(owed)
+        queue.append(is_new)
 
     def level(self) -> Iterator[tuple[int, State, int, bool]]:
         """The queued nodes, each after its number."""
@@ -329,23 +334,22 @@ class Search:
         counted, uncounted, is_timed = self.semantics, self._uncounted, limits.time is not None
         known = () if nodes.key else nodes.clear
         level, nodes.queue = nodes.level(), []
+        detail, update_at = f"states, depth {self._depth}", 0
         for node, state, owed, is_new in level:
             if is_timed and monotonic() >= limits.deadline:
                 return False
-            if not node % _NODES_PER_UPDATE:
-                progress.update(nodes.states, f"states, depth {self._depth}")
+            if node >= update_at:
+                progress.update(nodes.states, detail)
+                update_at = node + _NODES_PER_UPDATE
             nodes.current = node
-            semantics, tell = (counted, on_edge) if is_new else (uncounted, None)
-            moves = semantics.enabled(state)
-            semantics.take_each(state, owed, moves, reach, known, tell)
-            if not moves:
+            semantics, tell = counted, on_edge
+            if not is_new:
+                semantics, tell = uncounted, None
+            last, _, idle = semantics.take_each(state, owed, semantics.offers, reach, known, tell)
+            if last is None:
                 self._note_dead_end(node, state, owed, tell)
-            elif owed:
-                idle = owed
-                for move in moves:
-                    idle &= ~move.ticks
-                if idle:
-                    self._idle.append((node, state, idle))
+            elif idle:
+                self._idle.append((node, state, idle))
         return True
 
     def _note_dead_end(self, node: int, state: State, owed: int, tell: OnEdge | None) -> None:

@@ -30,6 +30,8 @@ from propcheck.spec._spot_checks import DETERMINISM_HINT, Exact, require_state, 
 
 # Called for each step, and with no move for a dead end, before a search goes where it leads.
 OnEdge: TypeAlias = Callable[[State, Move | None, State], None]
+# A move, its guard, whether it has an argument, and that argument: quick to unpack.
+_Offer: TypeAlias = tuple[Move, Callable[..., object] | None, bool, Hashable]
 _Asked: TypeAlias = tuple[StatePredicate, bool, Invariant | Sought]
 
 # Each move is audited on its first ten firings, and then with gaps that grow to this prime.
@@ -60,66 +62,69 @@ class Semantics:
         self._invariants: list[_Asked] = [(*it.usually(), it) for it in definition.all(Invariant)]
         self._sought: list[_Asked] = [(*it.usually(), it) for it in self.sought]
         self._boundaries = definition.boundaries
+        self._has_only_invariants = not (self._boundaries or self.sought)
         self._audits, self._on_audit = audits, on_audit
         self.moves: list[Move] = []
-        self._guards = [
-            (action.when, action.over is not None, self._add_moves(action, fault))
-            for action in definition.actions
-        ]
+        for action in definition.actions:
+            self._add_moves(action, fault)
+        self.offers: list[_Offer] = [(it, it.action.when, it.has_arg, it.arg) for it in self.moves]
 
     def enabled(self, state: State) -> list[Move]:
         """The moves whose guards hold."""
-        found: list[Move] = []
+        found = []
         try:
-            for guard, has_arg, moves in self._guards:
-                if guard is None:
-                    found += moves
-                elif has_arg:
-                    for move in moves:
-                        if (answer := guard(state, move.arg)) is False:
-                            continue
-                        if answer is True or truth(answer):
-                            found.append(move)
-                else:
-                    move = moves[0]
-                    if (answer := guard(state)) is not False and (answer is True or truth(answer)):
-                        found.append(move)
+            for move, guard, has_arg, arg in self.offers:
+                if guard is not None:
+                    answer = guard(state, arg) if has_arg else guard(state)
+                    if answer is False or not (answer is True or truth(answer)):
+                        continue
+                found.append(move)
         except (Exception, SystemExit) as error:
             raise Broken(move.action.name, error, move) from None
         return found
 
     def take(self, before: State, owed: int, move: Move) -> tuple[State, int]:
         """Take and check one step. The state that it leads to, and what is owed there."""
-        return self.take_each(before, owed, (move,))
+        return self.take_each(before, owed, ((move, None, move.has_arg, move.arg),))[:2]
 
     def take_each(
         self,
         before: State,
         owed: int,
-        moves: Sequence[Move],
+        offers: Sequence[_Offer],
         reach: Callable[[State, int, int], None] | None = None,
         known: Container[State] = (),
         on_edge: OnEdge | None = None,
-    ) -> tuple[State, int]:
-        """`take` each move from one state, with no call between them, and give the last result.
+    ) -> tuple[State, int, int]:
+        """`enabled` and `take` in one loop, which is where a search spends its time.
 
         It calls `reach(after, owed, move.index)`, unless `after` is `known` and nothing is owed.
+        It returns the last step's state, or None if there was no step, what is owed there, and
+        the countdowns that no step could lower.
         """
-        after, left = before, owed
+        after = None
+        left = idle = owed
         try:
-            for move in moves:
+            for move, guard, has_arg, arg in offers:
+                if guard is not None:
+                    answer = guard(before, arg) if has_arg else guard(before)
+                    if answer is False or not (answer is True or truth(answer)):
+                        continue
                 move.fired = fired = move.fired + 1
                 if fired >= move.next_audit:
                     after = self._audit(move, before)
                 else:
                     step = move.step
-                    after = step(before, move.arg) if move.has_arg else step(before)
+                    after = step(before, arg) if has_arg else step(before)
                     if after is None:
                         require_state(after)
+                if idle:
+                    idle &= ~move.ticks
                 left = owed
                 try:
                     for ask, usual, requirement in move.watchers:
-                        if (answer := ask(before, after)) is not usual or owed:
+                        answer = ask(before, after)
+                        if answer is not usual or (owed and owed & requirement.mask):
                             left = requirement.check(answer, before, after, left, move)
                 except (Exception, SystemExit) as error:
                     raise Broken(requirement.id, _users(error), move, after) from None
@@ -130,9 +135,9 @@ class Semantics:
         except Broken as broken:
             broken.move = move
             raise
-        except (Exception, SystemExit) as error:  # from the step, or from hashing its result
+        except (Exception, SystemExit) as error:  # from the guard, the step or a hash
             raise Broken(move.action.name, error, move) from None
-        return after, left
+        return after, left, idle
 
     def visit(self, state: State) -> bool:
         """Check and count a state, and say whether it is inside the boundary."""
@@ -140,6 +145,8 @@ class Semantics:
             for ask, usual, requirement in self._invariants:
                 if (answer := ask(state)) is not usual:
                     requirement.check(answer)
+            if self._has_only_invariants:
+                return True
             if self._boundaries and not self.is_inside(state):
                 return False
             for ask, usual, requirement in self._sought:
@@ -230,16 +237,14 @@ class Semantics:
             self._on_audit(after)
         return after
 
-    def _add_moves(self, action: Action, fault: Fault | None) -> list[Move]:
+    def _add_moves(self, action: Action, fault: Fault | None) -> None:
         faulty = fault and self._with_fault(action.step, fault)
         ticks = sum(it.mask for it in self.responses if it.is_lowered_by(action))
         watching = [(*it.usually(), it) for it in self.definition.all(StepRequirement)]
-        first = len(self.moves)
-        for index, arg in enumerate(action.over or [None], first):
+        for index, arg in enumerate(action.over or [None], len(self.moves)):
             step = faulty if fault and faulty and fault.scope.includes(action, arg) else action.step
             watchers = [asked for asked in watching if asked[2].watches(action, arg)]
             self.moves.append(Move(index, action, arg, step, bool(action.over), watchers, ticks))
-        return self.moves[first:]
 
     def _with_fault(self, step: Callable[..., State], fault: Fault) -> Callable[..., State]:
         def faulty(before: State, *arg: Hashable) -> State:
