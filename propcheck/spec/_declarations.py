@@ -209,7 +209,7 @@ class StepRequirement(Requirement):
         return True
 
     def check(self, answer: object, before: State, after: State, owed: int, move: Move) -> int:
-        """Raise `Broken`, or give what is owed now. It is always called while its countdown runs."""
+        """Raise `Broken`, or give what is owed now. It is called whenever its countdown runs."""
         raise NotImplementedError
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import compress
+from itertools import compress, pairwise
 from operator import not_
 from typing import Any, NamedTuple, TypeAlias
 
 from propcheck.spec._declarations import Definition, Fault, Liveness, Move, State
 from propcheck.spec._report import Violation
+from propcheck.spec._spot_checks import Exact
 from propcheck.spec._step import Semantics, not_repeated, retrace
 
 STAY = -1  # the move of a dead end, which leads back to it
@@ -61,6 +62,22 @@ def _confirmed(
         for index, is_always_enabled in graph.untaken(lasso.loop).items()
     }
     return Violation(requirement.id, trace, _failure=requirement.failure, _untaken=untaken)
+
+
+def walk_graph(semantics: Semantics, route: Sequence[int], states: Sequence[State]) -> StateGraph:
+    """What one walk has shown. A move that it did not take leads to a node with no edges."""
+    taken: dict[Exact, dict[int, State]] = {Exact(state): {} for state in states}
+    for index, (before, after) in zip(route[1:], pairwise(states), strict=True):
+        taken[Exact(before)][index] = after
+    graph, unknown = StateGraph(semantics, semantics.definition.initial, Exact), object()
+    for state in graph.states:
+        if (afters := taken.get(Exact(state))) is not None and semantics.is_inside(state):
+            for move in (moves := semantics.enabled(state)):
+                graph.on_edge(state, move, afters.get(move.index, unknown))
+            if not moves:
+                graph.on_edge(state, None, state)
+    graph.finish()
+    return graph
 
 
 def stalled(semantics: Semantics, mask: int, suspects: list[tuple[State, int]]) -> list[int]:

@@ -24,6 +24,7 @@ SMALL = 20_000  # A search of up to this many transitions is repeated, with ever
 _FIRST_AUDITS = 500
 _TINY, _TINY_REPEATS = 20, 8  # So few steps could agree by luck if they were repeated only once.
 _STATES_WITHOUT_KEY = 5_000
+_MOST_COUNTDOWNS = 50_000  # Their bits take memory in proportion to the square of this: 170 MB.
 _NODES_PER_UPDATE = 32
 _STATES_SAMPLED_FOR_GROWTH = 20_000
 _FIELDS_SHOWN = 3
@@ -44,7 +45,7 @@ class Limits:
 
 # These are not `Exception`s, or a step would be blamed for them.
 class _Full(BaseException):
-    """There is one state too many."""
+    """There is one node too many, for the limit that its text names."""
 
 
 class _Merged(BaseException):
@@ -77,7 +78,7 @@ def explore(
         report = search.recheck(search.run(graph.on_edge))
         if report.violation or report._limit.startswith("time"):
             return search, report
-        graph.finish(is_last_node_whole=not report._limit.startswith("max_states"))
+        graph.finish(is_last_node_whole=not search.is_full)
         return search, replace(report, violation=liveness_violation(graph, definition, fault))
 
     try:
@@ -119,7 +120,7 @@ class Nodes:
             if not owed and key in self.clear:
                 return
         if owed:
-            bit = self._bits.get(owed) or self._bits.setdefault(owed, 1 << len(self._bits))
+            bit = self._bits.get(owed) or self._new_bit(owed)
             seen = self.owing.get(key, 0)
             if seen & bit:
                 return
@@ -134,13 +135,18 @@ class Nodes:
             return
         if is_new:
             if self.states == self._max_states:
-                raise _Full
+                raise _Full(f"max_states={self._max_states:_}")
             self.states += 1
         self._arrivals.append(self.current * self._radix + move)
         queue = self.queue  # Three appends are quicker than a tuple and one extend.
         queue.append(state)
         queue.append(owed)
         queue.append(is_new)
+
+    def _new_bit(self, owed: int) -> int:
+        if len(self._bits) == _MOST_COUNTDOWNS:
+            raise _Full(f"{_MOST_COUNTDOWNS:,} values of the countdowns of responses")
+        return self._bits.setdefault(owed, 1 << len(self._bits))
 
     def level(self) -> Iterator[tuple[int, State, int, bool]]:
         """The queued nodes, each after its number."""
@@ -201,6 +207,7 @@ class Search:
             key = self._symmetry.key
         self.nodes = Nodes(self.semantics, key, limits.max_states)
         self.deadlocks: dict[Hashable, int] = {}
+        self.is_full = False  # if so, it stopped part of the way through a node
         self._depth = 0
         self._idle: list[tuple[int, State, int]] = []  # nodes with countdowns that cannot move
         self._stuck: list[tuple[int, int]] = []
@@ -245,7 +252,8 @@ class Search:
         if self._symmetry and report.is_closed:
             doubt = self._doubt_symmetry(self._symmetry)
         if report.transitions <= SMALL:
-            for _ in range(_TINY_REPEATS if report.transitions <= _TINY else 1):
+            is_tiny = max(report.transitions, self.nodes.current) <= _TINY
+            for _ in range(_TINY_REPEATS if is_tiny else 1):
                 doubt = doubt or self._repeat(report)
         return replace(report, is_closed=False, **doubt) if doubt else report
 
@@ -308,8 +316,9 @@ class Search:
                     return f"max_depth={limits.max_depth}"
                 elif not self._expand_level(progress, on_edge):
                     return f"time={limits.time}"
-            except _Full:
-                return f"max_states={limits.max_states:_}"
+            except _Full as full:
+                self.is_full = True
+                return str(full)
             except Broken as broken:
                 last = [broken.move.index] if broken.move else []
                 self._fail(nodes.route(nodes.current) + last, broken)

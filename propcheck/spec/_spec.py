@@ -43,7 +43,7 @@ from propcheck.spec._faults import FaultReport, try_faults
 from propcheck.spec._logs import LogCheck, LogReport
 from propcheck.spec._report import SpecReport, Step
 from propcheck.spec._search import Limits, explore
-from propcheck.spec._spot_checks import Exact, require_state
+from propcheck.spec._spot_checks import Exact, require_shallow, require_state
 from propcheck.spec._walks import Walks
 
 S = TypeVar("S")
@@ -77,6 +77,7 @@ class Spec(Generic[S]):
         if not initial or any(state is None for state in initial):
             raise ValueError(f"Spec.from_ needs initial states other than None, but got {initial}.")
         for state in initial:
+            require_shallow(state)
             require_state(state)
         return Spec(Definition(tuple(key.state for key in dict.fromkeys(map(Exact, initial)))))
 
@@ -510,6 +511,7 @@ def _finite_arguments(call: str, over: Iterable[Hashable]) -> tuple[Hashable, ..
             f"{call} needs 1 to {_MAX_ARGUMENTS:,} arguments in over, but got "
             + ("more." if arguments else "an empty list.\nHint: leave it out to take none.")
         )
+    require_shallow(arguments)
     try:
         distinct = set(arguments)
     except TypeError:

@@ -22,6 +22,7 @@ DETERMINISM_HINT = (
 _PLAIN = frozenset({int, str, bool, bytes, type(None)})
 # Equal values of these types can still behave differently, as 0.0 and -0.0 do.
 _TOLD_BY_REPR = frozenset({float, complex, Decimal, dt.datetime, dt.time, range})
+_DEEPEST = 500  # Python compares and hashes tuples by recursion, and allows 1,000 levels.
 _PORTRAIT_DEPTH = 5  # enough for usual states, and an end to those that hold themselves
 _WITNESSES_ALWAYS_KEPT = 2000
 _THEN_ONE_IN = 97  # a prime, so as not to fall in step with the number of moves
@@ -38,6 +39,24 @@ def require_state(state: State) -> None:
             f"A state must be hashable, but got {show(state)}.\n"
             "Hint: use tuples, frozensets, NamedTuples or frozen dataclasses."
         ) from None
+
+
+def require_shallow(value: object) -> bool:
+    """Refuse tuples that are too deep to compare. True if they hold only what cannot change."""
+    level, is_frozen = [value], True
+    for _ in range(_DEEPEST + 1):
+        parts: list[object] = []
+        for part in level:
+            if not isinstance(part, tuple):
+                is_frozen = is_frozen and type(part) in _PLAIN
+            elif not _PLAIN.issuperset(map(type, part)):
+                parts += part
+        if not (level := parts):
+            return is_frozen
+    raise SpecError(
+        f"A state or an argument has tuples nested more than {_DEEPEST} deep.\n"
+        "Hint: keep a sequence in one flat tuple, as in (*items, new), and bound its length."
+    )
 
 
 def fields_of(state: Any) -> dict[str, object]:
@@ -124,13 +143,14 @@ class Exact:
 
 def run_twice(step: Callable[[State], State], before: State) -> State:
     """The result of a step, once it has proved to leave its input alone and to repeat itself."""
-    untouched = None if _is_frozen(before) else (hash(before), _portrait(before))
+    untouched = None if require_shallow(before) else (hash(before), _portrait(before))
     after = step(before)
     if untouched and (hash(before), _portrait(before)) != untouched:
         raise SpecError(
             "The step mutated the state that it was given.\n"
             "Hint: return a changed copy, as _replace and dataclasses.replace do."
         )
+    require_shallow(after)
     require_state(after)
     again = step(before)
     # States that compare by identity are unequal however pure the step is.
@@ -140,18 +160,6 @@ def run_twice(step: Callable[[State], State], before: State) -> State:
             + DETERMINISM_HINT
         )
     return after
-
-
-def _is_frozen(state: State) -> bool:
-    """A quick way to see that the commonest states cannot change, and so need no portrait."""
-    parts = [state]
-    for part in parts:
-        if isinstance(part, tuple):
-            if not _PLAIN.issuperset(map(type, part)):
-                parts += part
-        elif type(part) not in _PLAIN:
-            return False
-    return True
 
 
 def _portrait(value: Any, depth: int = _PORTRAIT_DEPTH) -> object:

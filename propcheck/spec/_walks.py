@@ -24,10 +24,12 @@ from propcheck.spec._declarations import (
     Broken,
     Definition,
     Fault,
+    Liveness,
     Move,
     State,
     StepRequirement,
 )
+from propcheck.spec._liveness import liveness_violation, walk_graph
 from propcheck.spec._report import CONFORM, SpecReport, Step, Trace, Violation
 from propcheck.spec._step import Semantics, confirm, retrace
 
@@ -109,10 +111,23 @@ class Walks:
         if not is_walked:
             return self._fatal(route, result.error)
         if broken and broken.culprit != CONFORM:
-            return confirm(self.definition, self.fault, route, broken)
+            return self._endless(route, broken) or confirm(
+                self.definition, self.fault, route, broken
+            )
         path, _ = retrace(self.definition, self.fault, route)
         culprit = CONFORM if self.implementation else "sample"
         return Violation(culprit, path.trace(), result.error, _details=result._details.compared)
+
+    def _endless(self, route: list[int], broken: Broken) -> Violation[Any] | None:
+        """The fair loop or dead end in a walk, if that is how it broke."""
+        if broken.error or broken.culprit not in [it.id for it in self.definition.all(Liveness)]:
+            return None
+        path, again = retrace(self.definition, self.fault, route)
+        if again:
+            return None
+        states = [self.definition.initial[route[0]], *(step.after for step in path.steps)]
+        graph = walk_graph(path.semantics, route, states)
+        return liveness_violation(graph, self.definition, self.fault)
 
     def _fatal(self, route: list[int], error: BaseException | None) -> Violation[Any]:
         """The last step of the route, or a check of its result, hung or ended a worker."""
@@ -197,6 +212,7 @@ class _Walker:
         self._menu = lru_cache(_MOST_MENUS)(self._make_menu)
         self._key = self._semantics.key if definition.symmetry else None
         self._watchers = self._semantics.definition.all(StepRequirement)
+        self._liveness = definition.all(Liveness)
         self._counts_of: dict[Hashable, list[tuple[Hashable, int]]] = {}
 
     def walk(self, case: Case, route: list[int], states: list[State]) -> None:
@@ -229,6 +245,11 @@ class _Walker:
         finally:
             if owed:
                 counts.append(("owed", owed))
+        if self._liveness:
+            graph = walk_graph(semantics, route, states)
+            for requirement in self._liveness:
+                if graph.lasso(requirement):
+                    raise Broken(requirement.id)
 
     def count(self, case: Case, route: list[int], states: list[State]) -> None:
         case.counts += route[1:]

@@ -180,9 +180,28 @@ def test_a_search_that_is_cut_off_proves_nothing_and_invents_nothing(check):
 
 
 def test_walks_leave_liveness_open():
-    report = ring(3).eventually("E", lambda n: n == 7).leads_to("L", bool, bool).sample(tries=5)
-    assert (report.violation, report.is_proved, report.triggered) == (None, False, {"E": 0, "L": 2})
+    spec = counter().eventually("E", lambda n: n == 70).leads_to("L", lambda n: n == 2, bool)
+    report = spec.sample(tries=5)
+    assert (report.violation, report.is_proved, report.triggered) == (None, False, {"E": 0, "L": 1})
     assert 'Not proved: "E", "L". Liveness needs a search of every state.' in str(report)
+
+
+def test_walks_report_only_the_fair_loops_and_dead_ends_that_they_went_through():
+    seen = Counter()
+    for model in map(random_model, range(243)):
+        report = spec_of(model).sample(tries=8, steps=12, seed=0, shrink=False, store=False)
+        assert not report.is_proved
+        assert not report.violation or is_true_violation(model, report.violation), model
+        seen[is_violated(model), bool(report.violation)] += 1
+    assert seen[True, True] > 5 * seen[True, False] > 0
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_loop_in_a_walk_is_shrunk_and_replays(workers):
+    spec = ring(3).action("idle", lambda n: n).fair("inc").settles("S", lambda n: n > 0)
+    report = spec.symmetry(lambda n: n).sample(seed=1, workers=workers)
+    assert (actions(report.violation.trace), report.violation.loop) == (["inc"] * 3, 0)
+    assert spec.sample(replay=report.replay, tries=0).violation == report.violation
 
 
 def test_a_countdown_does_not_change_the_loops():

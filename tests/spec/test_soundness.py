@@ -1,4 +1,5 @@
 import itertools
+import operator
 import random
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -303,3 +304,28 @@ def test_a_right_symmetry_shrinks_the_space_and_traces_show_real_states():
     trace = spec.invariant("X", lambda s: s.decision != "committed").exhaustive().violation.trace
     assert len(trace) == 7
     assert all(one.after == two.before for one, two in itertools.pairwise(trace))
+
+
+def nested(depth):
+    value = ()
+    for _ in range(depth):
+        value = (value,)
+    return value
+
+
+def test_tuples_nest_only_as_deep_as_python_can_compare():
+    assert Spec.from_(nested(500)).action("same", lambda s: nested(500)).exhaustive().is_proved
+    with pytest.raises(TypeError, match="nested more than 500 deep"):
+        Spec.from_(nested(5000), nested(5000))
+    with pytest.raises(TypeError, match="nested more than 500 deep"):
+        ring(2).action("a", lambda n, arg: n, over=[nested(5000), nested(5000)])
+    violation = Spec.from_(()).action("wrap", lambda s: (s,)).exhaustive().violation
+    assert (len(violation.trace), "more than 500 deep" in str(violation.error)) == (500, True)
+
+
+def test_a_countdown_that_is_too_long_to_search_leaves_the_search_incomplete(monkeypatch):
+    monkeypatch.setattr("propcheck.spec._search._MOST_COUNTDOWNS", 50)
+    spec = ring(1).response("R", trigger=lambda b, a: True, response=operator.ne, within=10**9)
+    assert repr(spec.exhaustive()) == (
+        "<SpecReport Incomplete: not closed, stopped at 50 values of the countdowns of responses>"
+    )
