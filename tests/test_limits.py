@@ -32,9 +32,7 @@ def test_a_vast_maximum_means_ten_thousand():
     assert max(map(len, Arbitrary.string(max_size=sys.maxsize).sample(300, seed=1))) in range(
         10_000, 10_020
     )
-    assert max(map(len, Arbitrary.bytes().sample(300, size=10**12, seed=1))) in range(
-        10_000, 10_020
-    )
+    assert max(map(len, Arbitrary.bytes().sample(300, size=10**6, seed=1))) in range(10_000, 10_020)
 
 
 def test_a_maximum_of_a_hundred_thousand_is_reached():

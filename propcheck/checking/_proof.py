@@ -17,7 +17,8 @@ from propcheck.generators._sample import impossible
 # Where no proof is possible, this many inputs are still searched for a counterexample.
 _ENDLESS_LIMIT = 10_000
 _ENDLESS = (
-    "It cannot be proved, because it draws floats or other numbers without end.\n"
+    "It cannot be proved, because it draws floats, numbers without end, or a type of which only "
+    "some values are generated, such as a URL or a path.\n"
     "Hint: draw from a bounded range of integers or a list of values, or use check()."
 )
 _BOTTOMLESS = (

@@ -27,7 +27,8 @@ _LONGEST = 100_000  # choices in one input
 _LARGEST_SWEEP = 1_000_000  # inputs, since counting them all delays the first case
 _VISITS = 20  # lists of choices that may be rejected, for each input that a sweep allows
 _SHUFFLED = 4096  # inputs at a time, so that memory does not grow with their number
-_PROBES = 40
+_FEW = 256  # values for an item of a set, which are then listed
+_FIRST_PROBES, _PROBES = 4, 80
 _CERTAIN = 1e9  # the odds against a small space that are taken to rule it out
 
 
@@ -49,6 +50,26 @@ def _settled(draw: Draw[T]) -> Draw[T] | None:
     return lambda: value
 
 
+class _Some(Domain):
+    """Some of a domain's values, in its order."""
+
+    def __init__(self, whole: Domain, values: list[Choice]) -> None:
+        self.whole, self.values, self.simplest = whole, values, values[0]
+
+    @property
+    def signature(self) -> str:
+        return self.whole.signature
+
+    def fit(self, value: object) -> Choice:
+        return value if value in self.values else self.simplest
+
+    def rank(self, value: Choice) -> int:
+        return self.whole.rank(value)
+
+    def after(self, value: Choice) -> Choice | None:
+        return None if value == self.values[-1] else self.whole.after(value)
+
+
 class SweepingSource(ReplaySource):
     """Goes through the lists as an odometer does, which takes no memory."""
 
@@ -56,6 +77,11 @@ class SweepingSource(ReplaySource):
         super().__init__(size)
         self.endless = False  # whether some choice had more values than can ever be offered
         self.culprit: Location | None = None  # the first filter or collection to reject anything
+        self._only: _Some | None = None  # what the next choice is narrowed to
+
+    def _choose(self, domain: Domain) -> Choice:
+        only, self._only = self._only, None
+        return super()._choose(only or domain)
 
     def _simplest(self, domain: Domain) -> Choice:
         if len(self.choices) > _LONGEST:
@@ -113,13 +139,20 @@ class SweepingSource(ReplaySource):
         if ordered:
             draw = super().distinct(item, low, high, key, location, ordered=True)
             return self._blaming(location, draw)
-        length = self.length(low, high)
+        # Each set is built in one order only. If its items are few, most lists of them would be
+        # out of order or leave no room for the rest, so those are never offered.
+        few = self._few_choices(item)
+        few = few if few and len(few.values) >= low else None
+        length = self.length(low, min(high, len(few.values)) if few else high)
 
         def ascending() -> list[T]:
-            items, seen, previous = [], Seen(), list[int]()
-            for _ in range(length()):
+            items, seen, previous, first = [], Seen(), list[int](), 0
+            for to_come in reversed(range(length())):
                 start = len(self.choices)
+                if few:
+                    self._only = _Some(few.whole, few.values[first : len(few.values) - to_come])
                 items.append(item())
+                first = few.values.index(self.choices[start]) + 1 if few else 0
                 drawn = zip(self._domains[start:], self.choices[start:], strict=True)
                 ranks = [domain.rank(value) for domain, value in drawn]
                 if ranks < previous or not seen.admit(key(items[-1])):
@@ -128,6 +161,21 @@ class SweepingSource(ReplaySource):
             return items
 
         return self._blaming(location, self.span(Span.LIST, ascending))
+
+    def _few_choices(self, item: Draw[object]) -> _Some | None:
+        """All that `item` can choose, if it makes one choice among few. A trial draw tells."""
+        during = vars(self).copy()  # this may be the middle of a case
+        self.shared = {}
+        self.load([], nested=False, fill=self._simplest)
+        _settled(item)
+        domains, is_bare = self._domains, not self._marks and not self.shared
+        vars(self).update(during)
+        if not is_bare or len(domains) != 1 or _options(domains[0])[0] > _FEW:
+            return None
+        values = [domains[0].simplest]
+        while (following := domains[0].after(values[-1])) is not None:
+            values.append(following)
+        return _Some(domains[0], values)
 
 
 class EnumeratingSource(SweepingSource):
@@ -199,6 +247,7 @@ def _is_large(source: SweepingSource, draw: Draw[Any], most: int) -> bool:
         return at(int(random() * count))
 
     too_many_inputs = too_many_visits = 1.0
+    seems_small = True
     for probe in range(_PROBES):
         paths = 1.0
         source.load([], nested=False, fill=any_choice)
@@ -208,13 +257,16 @@ def _is_large(source: SweepingSource, draw: Draw[Any], most: int) -> bool:
         too_many_visits *= (1 + paths / (_VISITS * most or 1)) / 2
         if max(too_many_inputs, too_many_visits) > _CERTAIN:
             return True
-        if probe >= most or (probe >= 4 and max(too_many_inputs, too_many_visits) < 0.1):
+        seems_small = seems_small and is_input and paths <= most
+        if probe >= most or (probe >= _FIRST_PROBES and seems_small):
             break  # it is likely to be small, and counting will tell
     return False
 
 
 def _options(domain: Domain) -> tuple[float, Callable[[int], Choice]]:
     """How many values a domain has, and each of them by position."""
+    if isinstance(domain, _Some):
+        return len(domain.values), domain.values.__getitem__
     if isinstance(domain, Options):
         return len(domain.allowed), domain.allowed.__getitem__
     if isinstance(domain, Alphabet):

@@ -1,6 +1,7 @@
 """Where there are no more inputs than tries, a check tries each."""
 
 from collections import Counter
+from itertools import combinations
 
 import pytest
 
@@ -62,3 +63,17 @@ def test_many_tries_do_not_wait_for_a_large_space_to_be_counted():
     pairs = Gen.choose(0, 10**4).flat_map(lambda n: Gen.choose(0, n)).peek(drawn.append)
     claim(lambda n: False, pairs).check(tries=10**9, shrink=False, seed=1).assert_falsified()
     assert len(drawn) < 100
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, None), (3, 5), (9, 9)])
+def test_every_small_set_is_tried_without_many_more_draws(low, high):
+    drawn, tried = [], set()
+    items = Gen.choose(-3, 5).peek(drawn.append)
+    sets = Arbitrary.set(items, min_size=low, max_size=high)
+    result = claim(lambda it: tried.add(frozenset(it)) is None, sets).check(tries=512, seed=1)
+    sizes = range(low, (high or 9) + 1)
+    assert tried == {frozenset(it) for size in sizes for it in combinations(range(-3, 6), size)}
+    assert f"was tried, {len(tried)} in all" in str(result)
+    drawn.clear()
+    assert claim(lambda it: True, sets).prove(9).count == len(tried)
+    assert len(drawn) <= 2 * sum(map(len, tried)) + 1
