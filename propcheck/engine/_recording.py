@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import compress, count
 from operator import attrgetter, is_not
 from typing import Any, TypeAlias
 
-from propcheck.engine._domains import Choice, Domain, Extras
+from propcheck.engine._domains import Alphabet, Choice, Domain, Extras, Floats, Ints
 from propcheck.engine._source import Span
 
 # What to replay: a choice, or a list of plans for the parts of a span.
 Plan: TypeAlias = Any
 # Each part gives way to any number of plans: none deletes it, and two insert one.
-Edits: TypeAlias = Mapping["Part", list[Plan]]
+Edits: TypeAlias = dict["Part", list[Plan]]
 
 
 class Part:
@@ -38,6 +38,32 @@ class Part:
         while part:
             yield part
             part = part.parent
+
+    @property
+    def items(self) -> list[Part]:
+        """Its children, without the length that a list starts with."""
+        return self.children[1:] if self.kind is Span.LIST else self.children
+
+    @property
+    def count(self) -> int:
+        return len(self.children) - (self.kind is Span.LIST)
+
+    @property
+    def blank(self) -> Plan:
+        """The plan for the simplest that it can be. An empty one leaves every choice open."""
+        return self.domain.simplest if self.domain else self.plan if self.frozen else []
+
+    def holding(self, plans: list[Plan]) -> Edits:
+        """The edits that give a list these items."""
+        return {self: [[len(plans), *plans]]}
+
+    def without(self, positions: Sequence[int]) -> Edits:
+        """The edits that delete some of its items."""
+        first = int(self.kind is Span.LIST)
+        edits: Edits = {self.children[first + at]: [] for at in positions}
+        if first:
+            edits[self.children[0]] = [self.count - len(positions)]
+        return edits
 
 
 def edited(edits: Edits, within: Part | None = None) -> Plan:
@@ -62,6 +88,13 @@ def edited(edits: Edits, within: Part | None = None) -> Plan:
         return plan + span.plan[done:]
 
     return rebuilt(within or root)
+
+
+def grouped(parts: Iterable[Part], key: Callable[[Part], object]) -> list[list[Part]]:
+    groups: dict[object, list[Part]] = {}
+    for part in parts:
+        groups.setdefault(key(part), []).append(part)
+    return list(groups.values())
 
 
 class Recording:
@@ -134,6 +167,22 @@ class Recording:
     def leaves(self) -> list[Part]:
         """The choices that may be edited."""
         return [leaf for leaf in self._tree[1] if not leaf.frozen]
+
+    @cached_property
+    def values(self) -> list[Part]:
+        """The leaves that are numbers or characters, as opposed to lengths or branches."""
+        return [leaf for leaf in self.leaves if type(leaf.domain) in (Ints, Floats, Alphabet)]
+
+    @cached_property
+    def unsettled(self) -> list[Part]:
+        """The values that are not yet the simplest."""
+        return [leaf for leaf in self.values if self.ranks[leaf.start]]
+
+    @cached_property
+    def kinds(self) -> list[list[Part]]:
+        """The values, grouped by their bounds."""
+        signatures = {domain: domain.signature for domain in set(self.domains)}
+        return grouped(self.values, lambda leaf: signatures[leaf.domain])
 
     @cached_property
     def frozen(self) -> list[list[int]]:

@@ -12,17 +12,8 @@ from typing import TypeAlias
 from propcheck.engine._domains import Ints, Options
 from propcheck.engine._recording import Edits, Part, Plan, Recording, edited
 from propcheck.engine._source import Span
-from propcheck.shrinking._descent import Descent, stretch
-from propcheck.shrinking._parts import (
-    blanked,
-    items,
-    listing,
-    lists,
-    simplest_first,
-    values,
-    without,
-)
-from propcheck.shrinking._shrinker import Shrinker
+from propcheck.shrinking._shrinker import Descent, Shrinker, stretch
+from propcheck.shrinking._values import simplest_first
 
 # The ways to delete the items of a row at some positions.
 Ways: TypeAlias = Callable[[Recording, Part, range], Iterator[Edits]]
@@ -37,8 +28,8 @@ _LONGEST_TRIP = 8  # commands
 _LONGEST_ROUND = 6  # draws
 
 
-def _count(row: Part) -> int:
-    return len(row.children) - (row.kind is Span.LIST)
+def _lists(recording: Recording) -> list[Part]:
+    return recording.lists
 
 
 def _counters(recording: Recording, before: int, count: int) -> list[Part]:
@@ -51,22 +42,23 @@ def _counters(recording: Recording, before: int, count: int) -> list[Part]:
     return sorted(earlier, key=lambda leaf: (abs(leaf.plan - count), -leaf.start))[:_GUESSES]
 
 
-def _column(recording: Recording, row: Part, run: range) -> dict[Part, list[Plan]]:
+def _column(recording: Recording, row: Part, run: range) -> Edits:
     """The same deletion in the other lists of about that length, which may have to stay in step."""
-    others = [other for other in lists(recording) if other is not row and _count(other) >= run.stop]
-    gap = min((abs(_count(other) - _count(row)) for other in others), default=0)
-    nearest = [other for other in others if abs(_count(other) - _count(row)) == gap <= 2]
-    return {part: plans for other in nearest for part, plans in without(other, run).items()}
+    apart = (other for other in recording.lists if other.end <= row.start or row.end <= other.start)
+    others = [other for other in apart if other.count >= run.stop]
+    gap = min((abs(other.count - row.count) for other in others), default=0)
+    nearest = [other for other in others if abs(other.count - row.count) == gap <= 2]
+    return {part: plans for other in nearest for part, plans in other.without(run).items()}
 
 
 def _simply(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
     """Only the items, or if the list cannot be that short, also lower what set its length."""
-    lengths, left = row.children[0].domain, _count(row) - len(run)
+    lengths, left = row.children[0].domain, row.count - len(run)
     if left >= lengths.low:
-        yield without(row, run)
+        yield row.without(run)
     elif lengths.low == lengths.high or left == lengths.low - 1:
-        edits, column = without(row, run), _column(recording, row, run)
-        for counter in _counters(recording, row.start, _count(row)):
+        edits, column = row.without(run), _column(recording, row, run)
+        for counter in _counters(recording, row.start, row.count):
             lowered = {counter: [counter.plan - len(run)]}
             yield column | edits | lowered
             yield edits | lowered
@@ -96,7 +88,7 @@ async def _sweep(
 ) -> None:
     """Delete the longest possible run at each position of one of the selected rows."""
     recording, rows, start = shrinker.best, select(shrinker.best), 0
-    while number < len(rows) and start < (count := _count(row := rows[number])):
+    while number < len(rows) and start < (count := (row := rows[number]).count):
         is_skipped = shrinker.passes_over(start, count) and (
             not is_thorough or _continues_a_pattern(recording, row, start)
         )
@@ -113,30 +105,20 @@ async def _sweep(
 async def _delete(
     shrinker: Shrinker, ways: Callable[[range], Iterator[Edits]], start: int, count: int
 ) -> bool:
-    misses = shrinker.misses
-    if await shrinker.first(ways(range(start, start + count))):
-        return True
-    # Finding that there is no way takes as long as trying one.
-    shrinker.misses = max(shrinker.misses, misses + 1)
-    return False
+    return await shrinker.first(ways(range(start, start + count)))
 
 
 def _keeping(row: Part, counter: Part | None, fewest: int, step: int) -> Edits:
     count = fewest + step
-    return {row: listing(row.plan[1 : 1 + count])} | ({counter: [count]} if counter else {})
-
-
-async def _trim(shrinker: Shrinker, row: Part) -> bool:
-    """A case that fails while it is still drawing leaves its length too high."""
-    length, count = row.children[0], _count(row)
-    return length.plan > count and bool(await shrinker.attempt({length: [count]}))
+    return row.holding(row.plan[1 : 1 + count]) | ({counter: [count]} if counter else {})
 
 
 async def _truncate(shrinker: Shrinker, row: Part) -> None:
     """Keep only the start of a list. A long random one rarely needs its end."""
-    if await _trim(shrinker, row):
+    lengths, count = row.children[0].domain, row.count
+    # A case that fails while it is still drawing leaves its length too high.
+    if row.plan[0] > count and await shrinker.attempt({row.children[0]: [count]}):
         return
-    lengths, count = row.children[0].domain, _count(row)
     counter, fewest = None, lengths.low
     if lengths.low == lengths.high > _MANY_ITEMS:
         counter = next(
@@ -146,14 +128,14 @@ async def _truncate(shrinker: Shrinker, row: Part) -> None:
     descent = Descent(shrinker, partial(_keeping, row, counter, fewest), count - fewest, fewest)
     if await descent.probe(0) or descent.top <= _FEW_ITEMS:
         return
-    if not shrinker.has_shortened or await descent.step_down():
+    if await descent.step_down():
         await descent.bisect()
 
 
 async def _blank(shrinker: Shrinker, row: Part) -> None:
     """Make all items the simplest at once. If only lengths matter, little is then left to try."""
-    if _count(row) > 2 and any(shrinker.best.ranks[row.start + 1 : row.end]):
-        await shrinker.attempt({item: [blanked(item)] for item in items(row)})
+    if row.count > 2 and any(shrinker.best.ranks[row.start + 1 : row.end]):
+        await shrinker.attempt({item: [item.blank] for item in row.items})
 
 
 def _leads(item: Part, leaf: Part) -> bool:
@@ -163,12 +145,13 @@ def _leads(item: Part, leaf: Part) -> bool:
 
 def _copies(recording: Recording, row: Part) -> Iterator[Iterator[Plan]]:
     """Endless lists of one item: the largest, the last, and a short one whose value counts up."""
-    members = items(row)
-    yield repeat(max(members, key=recording.ranks_of).plan)
+    members = row.items
+    is_floats = all(type(item.plan) is float for item in members)  # whose ranks are not by size
+    yield repeat(max(row.plan[1:]) if is_floats else max(members, key=recording.ranks_of).plan)
     yield repeat(members[-1].plan)
     # After truncation the last item is needed, and so its command is the one to repeat.
     command = members[-1].plan[:1] if members[-1].kind is Span.BRANCH else None
-    inside = {leaf.start: leaf for leaf in values(recording) if row.start < leaf.start < row.end}
+    inside = {leaf.start: leaf for leaf in recording.values if row.start < leaf.start < row.end}
     for item in sorted(members, key=lambda item: (item.end - item.start, -item.start)):
         leaves = [inside[at] for at in range(item.start, item.end) if at in inside]
         # A dict's key comes before its value, and an empty string has nothing to count with.
@@ -184,7 +167,7 @@ def _copies(recording: Recording, row: Part) -> Iterator[Iterator[Plan]]:
 
 async def _copy_one_item(shrinker: Shrinker, row: Part) -> None:
     """Fill a long list with one item. Most long failures need many of something, and no more."""
-    recording, members = shrinker.best, items(row)
+    recording, members = shrinker.best, row.items
     if len(members) < _MANY_ITEMS or any(item.frozen for item in members):
         return
     for plans in _copies(recording, row):
@@ -192,25 +175,25 @@ async def _copy_one_item(shrinker: Shrinker, row: Part) -> None:
         if all([item.plan] == plan for item, plan in edits.items()):
             return
         # A copy may be less simple than what it replaces, so the first item has to give way.
-        way = next(_simply(recording, row, range(1)), {members[0]: [blanked(members[0])]})
+        way = next(_simply(recording, row, range(1)), {members[0]: [members[0].blank]})
         if await shrinker.first([{**edits, **way}, edits]):
             return
 
 
 async def _delete_alike(shrinker: Shrinker, row: Part) -> None:
     """In a long list of a few commands or values, delete as many of each as possible."""
-    if _count(row) < _MANY_ITEMS or row.children[0].domain.low == row.children[0].domain.high:
+    if row.count < _MANY_ITEMS or row.children[0].domain.low == row.children[0].domain.high:
         return
     recording, gone = shrinker.best, list[int]()
     groups: dict[tuple[int, ...], list[int]] = {}
-    for at, item in enumerate(items(row)):
+    for at, item in enumerate(row.items):
         groups.setdefault(tuple(recording.ranks_of(item)[:1]), []).append(at)
 
     async def delete(group: list[int], count: int) -> bool:
         positions = gone[:kept] + group[:count]
-        if _count(row) - len(positions) < row.children[0].domain.low:
+        if row.count - len(positions) < row.children[0].domain.low:
             return False
-        if works := bool(await shrinker.attempt(without(row, positions))):
+        if works := bool(await shrinker.attempt(row.without(positions))):
             gone[:] = positions
         return works
 
@@ -222,31 +205,30 @@ async def _delete_alike(shrinker: Shrinker, row: Part) -> None:
 
 async def shorten_lists(shrinker: Shrinker) -> None:
     """Delete what each list does not need, outer lists first: `[4, 2, 9, 7, 1]` to `[2, 7]`."""
-    for number in shrinker.positions(lists):
+    for number in shrinker.positions(_lists):
         for step in (_blank, _truncate, _copy_one_item, _delete_alike):
             before = shrinker.best
-            if rows := lists(before)[number : number + 1]:
+            if rows := before.lists[number : number + 1]:
                 await step(shrinker, rows[0])
             if step is _copy_one_item and shrinker.best is not before:
-                for row in lists(shrinker.best)[number : number + 1]:
+                for row in shrinker.best.lists[number : number + 1]:
                     await _truncate(shrinker, row)
-        await _sweep(shrinker, lists, number, _simply)
-    shrinker.has_shortened = True
+        await _sweep(shrinker, _lists, number, _simply)
 
 
 async def delete_leftovers(shrinker: Shrinker) -> None:
     """Try each irregular item of a long list: `[1] * 300 + [0] + [1] * 300` to `[1] * 600`."""
     number = 0
-    while not shrinker.is_small and number < len(rows := lists(shrinker.best)):
-        is_usual = number > 0 and _count(rows[number]) == _count(rows[number - 1]) < _MANY_ITEMS
+    while not shrinker.is_small and number < len(rows := shrinker.best.lists):
+        is_usual = number > 0 and rows[number].count == rows[number - 1].count < _MANY_ITEMS
         if not (is_usual and shrinker.passes_over(number, len(rows))):
-            await _sweep(shrinker, lists, number, _simply, is_thorough=True)
+            await _sweep(shrinker, _lists, number, _simply, is_thorough=True)
         number += 1
 
 
 def _renumbered(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
     """Lower the indices and counts that pointed past the deleted items."""
-    edits, count = without(row, run), _count(row)
+    edits, count = row.without(run), row.count
     if count - len(run) < row.children[0].domain.low - 1:
         return
     pointers = [
@@ -277,12 +259,10 @@ def _renumbered(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
 def _may_be_an_age(leaf: Part, row: Part) -> bool:
     """A `Saved` is picked by age from the newest, so its bound tells how many there were."""
     domain = leaf.domain
-    return type(domain) is Ints and domain.low == 0 and domain.high < _count(row)
+    return type(domain) is Ints and domain.low == 0 and domain.high < row.count
 
 
-def _raised_picks(
-    recording: Recording, row: Part, deleted: Part
-) -> Iterator[dict[Part, list[Plan]]]:
+def _raised_picks(recording: Recording, row: Part, deleted: Part) -> Iterator[Edits]:
     """If the deleted step consumed what it picked, then what is older is now one further back."""
     for own in deleted.children if deleted.kind is Span.BRANCH else ():
         if _may_be_an_age(own, row) and own.plan < own.domain.high:
@@ -300,7 +280,7 @@ def _moved_picks(row: Part, deleted: Part, picks: list[Part]) -> Iterator[list[P
     bounded = [leaf for leaf in picks if _may_be_an_age(leaf, row)]
     makers = [
         step.start
-        for step in items(row)
+        for step in row.items
         if step.kind is Span.BRANCH is deleted.kind and step.plan[:1] == deleted.plan[:1]
     ]
     # Most often a single command makes all the things of one kind.
@@ -316,8 +296,8 @@ def _moved_picks(row: Part, deleted: Part, picks: list[Part]) -> Iterator[list[P
 
 async def delete_and_renumber(shrinker: Shrinker) -> None:
     """Delete items and mend what refers to later ones: `([1, 2, 7], 2)` to `([7], 0)`."""
-    for number in shrinker.positions(lists):
-        await _sweep(shrinker, lists, number, _renumbered)
+    for number in shrinker.positions(_lists):
+        await _sweep(shrinker, _lists, number, _renumbered)
 
 
 def _loops(recording: Recording) -> list[Part]:
@@ -337,9 +317,9 @@ def _rounds(width: int, recording: Recording, row: Part, run: range) -> Iterator
         others = 3 if row.kind is Span.SCRIPT else 0
         for counter in _counters(recording, row.children[run.start].start, count):
             if abs(counter.plan - count) <= others:
-                yield {counter: [counter.plan - len(run)], **without(row, wide)}
+                yield {counter: [counter.plan - len(run)], **row.without(wide)}
         if row.kind is Span.SCRIPT:
-            yield without(row, wide)
+            yield row.without(wide)
 
 
 def _round_widths(row: Part) -> list[int]:
@@ -381,7 +361,7 @@ def _trips(row: Part, start: int) -> Iterator[Sequence[int]]:
     members = row.children[1 + start : 2 + start + 2 * _LONGEST_TRIP]
     yield (start, start + 1)
     if not _is_command(members[0]):
-        if _count(row) <= _FEW_VALUES:
+        if row.count <= _FEW_VALUES:
             yield from ((start, start + at) for at in range(2, len(members)))
         return
     enabled = [_enabled(step) for step in members]
@@ -392,21 +372,21 @@ def _trips(row: Part, start: int) -> Iterator[Sequence[int]]:
             # Steps that are needed may lie between those that lead away and back.
             if moves := [start + at for at in range(width) if enabled[at] != enabled[at + 1]]:
                 yield moves
-    if _count(row) <= 2 * _FEW_ITEMS:
+    if row.count <= 2 * _FEW_ITEMS:
         yield from ((start, start + at) for at in range(2, len(members)))
-    if _count(row) <= _FEW_ITEMS + 1 and members[0].kind is Span.BRANCH:
-        yield from ((start, *pair) for pair in combinations(range(start + 1, _count(row) - 1), 2))
+    if row.count <= _FEW_ITEMS + 1 and members[0].kind is Span.BRANCH:
+        yield from ((start, *pair) for pair in combinations(range(start + 1, row.count - 1), 2))
 
 
 async def delete_round_trips(shrinker: Shrinker) -> None:
     """Delete items that cancel each other out: `[open, write, close, get]` to `[get]`."""
-    for number in shrinker.positions(lists):
-        start, rows = 0, lists(shrinker.best)
-        while number < len(rows) and start + 1 < (count := _count(row := rows[number])):
+    for number in shrinker.positions(_lists):
+        start, rows = 0, shrinker.best.lists
+        while number < len(rows) and start + 1 < (count := (row := rows[number]).count):
             most = count - max(row.children[0].domain.low, 1)
-            trips = (without(row, trip) for trip in _trips(row, start) if len(trip) <= most)
+            trips = (row.without(trip) for trip in _trips(row, start) if len(trip) <= most)
             if not shrinker.passes_over(start, count - 1) and await shrinker.first(trips):
                 # What was around the trip may now be one too.
-                start, rows = max(start - 1, 0), lists(shrinker.best)
+                start, rows = max(start - 1, 0), shrinker.best.lists
             else:
                 start += 1

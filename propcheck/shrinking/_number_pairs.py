@@ -10,19 +10,8 @@ from itertools import islice
 from propcheck.engine._domains import Choice, Floats, Ints
 from propcheck.engine._recording import Edits, Part, Recording
 from propcheck.engine._source import Span
-from propcheck.shrinking._descent import Descent, Ladder
-from propcheck.shrinking._gaps import Gaps, gaps
-from propcheck.shrinking._parts import (
-    items,
-    kinds,
-    lists,
-    simplest_first,
-    unsettled,
-    values,
-    without,
-)
-from propcheck.shrinking._shrinker import Shrinker
-from propcheck.shrinking._values import ladder
+from propcheck.shrinking._shrinker import Descent, Invalid, Ladder, Shrinker
+from propcheck.shrinking._values import DAYS, Gaps, gaps, ladder, simplest_first
 
 _CLOSE = 8  # two numbers are close if they are so many times larger than their difference
 _MOST_CLUSTERS = 8  # among many random numbers, some are close by chance
@@ -32,19 +21,19 @@ _FAR = 2**32  # times a number's size, which is beyond the limits that people wr
 _MOST_BORROWERS, _MOST_LENDERS = 12, 6  # enough for the fields of two dates and times
 _LONGEST_WALK = 200  # through values that a filter rejects
 _ROUNDINGS = 3  # coarser scales to try for a decimal or a fraction
-_DAYS, _MONTHS = 31, 12  # a small field has no more values than the first; try the second so many
+_MONTHS = 12  # how many values of a small field to try
 
 
 def _numbers(recording: Recording) -> list[Part]:
     return [
         leaf
-        for leaf in values(recording)
+        for leaf in recording.values
         if type(leaf.domain) is Ints or (type(leaf.domain) is Floats and math.isfinite(leaf.plan))
     ]
 
 
 def _integers(recording: Recording) -> list[Part]:
-    return [leaf for leaf in unsettled(recording) if type(leaf.domain) is Ints]
+    return [leaf for leaf in recording.unsettled if type(leaf.domain) is Ints]
 
 
 def _offset(leaf: Part) -> Choice:
@@ -103,7 +92,7 @@ async def gather(shrinker: Shrinker) -> None:
 
     If only their sum matters, this saves a bisection for each of them.
     """
-    for kind in shrinker.each(kinds):
+    for kind in shrinker.each(lambda best: best.kinds):
         leaves = [leaf for leaf in kind if type(leaf.domain) is Ints and _offset(leaf)]
         if shrinker.is_small and len(leaves) > 1 and any(abs(_offset(n)) > _TINY for n in leaves):
             await _gather(shrinker, [leaf.start for leaf in leaves])
@@ -124,7 +113,7 @@ async def _gather(shrinker: Shrinker, starts: list[int]) -> None:
 
 async def pack(shrinker: Shrinker) -> None:
     """Move the sum of all the integers of a kind into the last few: `[5, 5, 5]` to `[0, 6, 9]`."""
-    for leaves in shrinker.each(kinds):
+    for leaves in shrinker.each(lambda best: best.kinds):
         domain = leaves[0].domain
         if type(domain) is Ints and len(leaves) > 2:
             left, edits = sum(map(_offset, leaves)), {}
@@ -138,7 +127,7 @@ def _pairs(shrinker: Shrinker) -> Iterator[tuple[Part, Part]]:
     """Each number that could be simpler, with a few later ones of its type."""
     for first in shrinker.each(lambda recording: list(filter(_offset, _numbers(recording)))):
         recording = shrinker.best
-        shrinker.misses += 1  # in case there is nothing to try, since looking takes as long
+        shrinker.count_miss()
         later = [
             leaf
             for leaf in _numbers(recording)
@@ -202,17 +191,13 @@ def _raised(leaf: Part, factor: Choice) -> list[Choice]:
 async def _loan(shrinker: Shrinker, leaf: Part, factor: Choice) -> list[Choice]:
     """`_raised`, less what it takes to get through a filter. That costs no predicate call."""
     far = _raised(leaf, factor)
-    if (
-        shrinker.has_filters
-        and type(leaf.plan) is int
-        and await shrinker.attempt({leaf: far}) is None
-    ):
-        start = leaf.domain.fit(far[0])
-        for value in range(start, leaf.plan, 1 if far[0] < 0 else -1)[
-            : min(shrinker.patience, _LONGEST_WALK)
-        ]:
-            if await shrinker.attempt({leaf: [value]}) is not None:
-                return [value]
+    if shrinker.has_filters and type(leaf.plan) is int:
+        nearer = range(leaf.domain.fit(far[0]), leaf.plan, 1 if far[0] < 0 else -1)
+        for tried, value in enumerate(nearer[:_LONGEST_WALK]):
+            if not isinstance(verdict := await shrinker.attempt({leaf: [value]}), Invalid):
+                return [value] if tried else far
+            if tried >= verdict.patience:
+                break
     return far
 
 
@@ -222,7 +207,7 @@ def _joined(steps: Ladder, loan: Edits, step: int) -> Edits:
 
 async def borrow(shrinker: Shrinker) -> None:
     """Lower one number while raising later ones: 1 January 2011 to 30 June 2010."""
-    if not shrinker.is_small or len(unsettled(shrinker.best)) > _MOST_BORROWERS:
+    if not shrinker.is_small or len(shrinker.best.unsettled) > _MOST_BORROWERS:
         return
     for leaf in shrinker.each(_numbers):
         later = [other for other in _numbers(shrinker.best) if other.start > leaf.start][
@@ -250,16 +235,12 @@ def _ratios(recording: Recording) -> list[Part]:
 
     A decimal's scale is its extra places, from 0. A fraction's is its denominator, from 1 or more.
     """
+    pairs = (span for span in recording.spans[1:] if span.kind is Span.FIELDS and span.count == 2)
     return [
         span
-        for span in recording.spans[1:]
-        if span.kind is Span.FIELDS
-        and [type(part.domain) for part in span.children] == [Ints, Ints]
-        and 0
-        <= span.children[0].domain.low
-        < span.plan[0]
-        < span.children[0].domain.high
-        == math.inf
+        for span in pairs
+        if type(scale := span.children[0].domain) is type(span.children[1].domain) is Ints
+        and 0 <= scale.low < span.plan[0] < scale.high == math.inf
     ]
 
 
@@ -286,15 +267,13 @@ async def compensate(shrinker: Shrinker) -> None:
 
     Friday 13 January 2006 goes to Friday 13 October 2000.
     """
-    for span in shrinker.each(lambda recording: recording.spans if shrinker.is_small else []):
+    for span in shrinker.each(lambda best: best.spans if shrinker.is_small else []):
         fields = [part for part in span.children if type(part.domain) is Ints]
         leaf = next(filter(_offset, fields), None)
         if span.kind is not Span.FIELDS or leaf is None:
             continue
         steps, top = ladder([leaf])
-        later = [
-            f for f in fields if f.start > leaf.start and f.domain.high <= f.domain.low + _DAYS
-        ]
+        later = [f for f in fields if f.start > leaf.start and f.domain.high <= f.domain.low + DAYS]
         if later and await gaps(shrinker, [leaf]) is not Gaps.NONE:
             await shrinker.first(
                 {**steps(step), other: [value]}
@@ -306,17 +285,17 @@ async def compensate(shrinker: Shrinker) -> None:
 
 async def concentrate(shrinker: Shrinker) -> None:
     """Delete an item and raise the others to make up for it: `[2, 3, 4]` to `[9, 9]`."""
-    for row in shrinker.each(lists):
-        count = len(items(row))
+    for row in shrinker.each(lambda best: best.lists):
+        count = row.count
         if count <= max(1, row.children[0].domain.low):
             continue
-        inside = [leaf for leaf in values(shrinker.best) if row.start < leaf.start < row.end]
+        inside = [leaf for leaf in shrinker.best.values if row.start < leaf.start < row.end]
         numbers = [leaf for leaf in inside if type(leaf.domain) is Ints and _offset(leaf)]
-        changes: list[dict[Part, list[Choice]]] = []
+        changes: list[Edits] = []
         if len(numbers) > 1:
             largest = max(abs(leaf.plan) for leaf in numbers)
             changes.append({leaf: _raised(leaf, largest) for leaf in numbers})
         # An item may be longer than its neighbours only in order to differ from them.
         if inside and (other := inside[-1].domain.after(inside[-1].plan)) is not None:
             changes.append({inside[-1]: [other]})
-        await shrinker.first(c | without(row, (at,)) for c in changes for at in (0, count - 1))
+        await shrinker.first(c | row.without((at,)) for c in changes for at in (0, count - 1))

@@ -5,21 +5,17 @@ from __future__ import annotations
 from itertools import count
 
 from propcheck.engine._recording import Recording
-from propcheck.shrinking import _delete, _gaps, _number_pairs, _reshape, _values
-from propcheck.shrinking._shrinker import Shrinker, equal_spans
+from propcheck.shrinking import _delete, _number_pairs, _reshape, _values
+from propcheck.shrinking._shrinker import Pass, Shrinker
 
 
 async def keep_spans_equal(shrinker: Shrinker) -> None:
     """Run the cheaper passes on equal parts all at once: `([3, 7], [3, 7])` to `([7], [7])`."""
-    if equal_spans(shrinker.best.spans[0]):
-        shrinker.is_mirroring = True
-        for shrink_pass in (*TIERS[0], *TIERS[1]):
-            await shrink_pass(shrinker)
-        shrinker.is_mirroring = False
+    await shrinker.run_mirrored([*TIERS[0], *TIERS[1]])
 
 
 # Tiers, from passes that usually help and cost little to those that rarely do.
-TIERS = (
+TIERS: tuple[tuple[Pass, ...], ...] = (
     (
         _reshape.hoist,
         _delete.shorten_lists,
@@ -46,17 +42,15 @@ TIERS = (
     (
         _reshape.hoist_deeper,
         keep_spans_equal,
-        _values.lower_columns,
-        _reshape.swap_siblings,
         _reshape.shift_items,
         _number_pairs.concentrate,
         _number_pairs.borrow,
         _reshape.redraw_branch,
-        _gaps.scan_from_bottom,
-        _gaps.respell,
+        _values.scan_from_bottom,
+        _values.respell,
         _number_pairs.compensate,
-        _gaps.lower_in_strides,
-        _gaps.search_further,
+        _values.lower_in_strides,
+        _values.search_further,
     ),
     (_delete.delete_leftovers, _reshape.follow_paths),
 )
@@ -77,9 +71,7 @@ async def shrink(shrinker: Shrinker) -> None:
         tier = (due or waiting)[0]
         before = shrinker.best
         for shrink_pass in TIERS[tier]:
-            shrinker.misses = 0
-            await shrink_pass(shrinker)
-            if tier and shrinker.best is not before:
-                break
+            if await shrinker.run(shrink_pass) and tier:
+                break  # the cheaper passes may now do the rest
         if shrinker.best is before:
             settled[tier] = before

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 from functools import partial
-from itertools import combinations, count, groupby, islice, pairwise
+from itertools import count, groupby, islice
 
 from propcheck.engine._domains import (
     Alphabet,
@@ -21,14 +21,11 @@ from propcheck.engine._random import RandomSource
 from propcheck.engine._recording import Edits, Part, Recording
 from propcheck.engine._replay import Fill
 from propcheck.engine._source import Span
-from propcheck.shrinking._descent import Descent, stretch
-from propcheck.shrinking._parts import blanked, items, listing, lists, without
-from propcheck.shrinking._shrinker import Shrinker
+from propcheck.shrinking._shrinker import Descent, Invalid, Shrinker, stretch
 
 _FEW_OPTIONS = 16  # these are tried one by one, and any further ones by bisection
 _MOST_TRIES = 24  # at reordering a long list
 _MANY_ITEMS = 16  # from here it pays to edit the same place in a run of items at once
-_FEW_SIBLINGS = 8  # up to here any two may be swapped, and beyond only neighbours
 _DEEPER = 4  # levels of subtrees
 # Random values are tried for so many of the first options, so many times each. For the generator
 # beside an `.extra` value it is worth many more, since what it makes can be shrunk further.
@@ -46,7 +43,7 @@ def _shape(part: Part) -> object:
 
 
 async def _blank(shrinker: Shrinker, parts: list[Part], count: int) -> object:
-    return await shrinker.attempt({part: [blanked(part)] for part in parts[:count]})
+    return await shrinker.attempt({part: [part.blank] for part in parts[:count]})
 
 
 def _blankable(recording: Recording) -> list[Part]:
@@ -98,7 +95,7 @@ def _subtrees(span: Part, shape: object, depth: int) -> Iterator[Part]:
 
 async def hoist(shrinker: Shrinker, depth: int = 1, kinds: Container[Span | None] = _TREES) -> None:
     """Replace a tree by one of its subtrees, again and again: `(1, (2, 3))` to `3`."""
-    for span in shrinker.each(lambda recording: recording.spans):
+    for span in shrinker.each(lambda best: best.spans):
         tree: Part | None = span
         while tree and span.kind in kinds:
             subtrees, tree = _subtrees(tree, _shape(span), depth), None
@@ -137,7 +134,7 @@ def _switches(leaf: Part) -> Iterator[Edits]:
         if option < leaf.plan or (option > leaf.plan and content.end - leaf.end > 1):
             yield _restarted(leaf, option)
     # The values of a dict may do as the items of a list.
-    records = [item for item in items(content) if item.kind is Span.FIELDS and item.children]
+    records = [item for item in content.items if item.kind is Span.FIELDS and item.children]
     if content.kind is Span.LIST and records:
         for option in leaf.domain.allowed[:_FEW_OPTIONS]:
             yield {leaf: [option], **{record: [record.plan[-1]] for record in records}}
@@ -193,7 +190,7 @@ def _peers(recording: Recording) -> list[list[Part]]:
     """Groups of siblings that could change places."""
     groups: dict[object, list[Part]] = {}
     for span in recording.spans:
-        for part in items(span):
+        for part in span.items:
             if not part.frozen:
                 groups.setdefault((span, _shape(part)), []).append(part)
     return [group for group in groups.values() if len(group) > 1]
@@ -210,53 +207,37 @@ async def sort_siblings(shrinker: Shrinker) -> None:
             )
 
 
-async def swap_siblings(shrinker: Shrinker) -> None:
-    """Put two parts in order, where sorting all of them passes: `[5, 3, 1]` to `[3, 5, 1]`."""
-    for group in shrinker.each(_peers):
-        recording = shrinker.best
-        pairs = (
-            combinations(group, 2)
-            if len(group) <= _FEW_SIBLINGS
-            else islice(pairwise(group), _MOST_TRIES)
-        )
-        await shrinker.first(
-            {a: [b.plan], b: [a.plan]}
-            for a, b in pairs
-            if recording.ranks_of(b) < recording.ranks_of(a)
-        )
-
-
 def _shifts(recording: Recording, row: Part) -> Iterator[Edits]:
-    members, plans = items(row), row.plan[1:]
+    members, plans = row.items, row.plan[1:]
     is_blank = [not any(recording.ranks_of(item)) for item in members]
     start = 0
     for is_gap, run in groupby(is_blank):
         end = start + len(list(run))
         # One of them may have to stay, to keep its neighbours apart.
         for first in (start, start + 1) if is_gap and start and end - start > 1 else ():
-            yield {row: listing(plans[first:end] + plans[:first] + plans[end:])}
+            yield row.holding(plans[first:end] + plans[:first] + plans[end:])
         start = end
 
 
 async def close_gaps(shrinker: Shrinker) -> None:
     """Move runs of simplest items to the front: `[1, 0, 0, 0, 1]` to `[0, 0, 1, 0, 1]`."""
-    for number in shrinker.positions(lists):
-        while rows := lists(shrinker.best)[number : number + 1]:
+    for number in shrinker.positions(lambda best: best.lists):
+        while rows := shrinker.best.lists[number : number + 1]:
             if not await shrinker.first(islice(_shifts(shrinker.best, rows[0]), _MOST_TRIES)):
                 break
 
 
 async def shift_items(shrinker: Shrinker) -> None:
     """Drop a list's last item for a simplest one in front: `[4, 5, 6]` to `[0, 4, 5]`."""
-    for row in shrinker.each(lists):
-        if len(members := items(row)) > 1:
-            await shrinker.attempt({row: listing([blanked(members[0]), *row.plan[1:-1]])})
+    for row in shrinker.each(lambda best: best.lists):
+        if len(members := row.items) > 1:
+            await shrinker.attempt(row.holding([members[0].blank, *row.plan[1:-1]]))
 
 
 def _list_pairs(recording: Recording) -> list[tuple[Part, Part]]:
     """Each list that has items, with the next two at its depth."""
     levels: dict[int, list[Part]] = {}
-    for row in lists(recording):
+    for row in recording.lists:
         levels.setdefault(sum(span.kind is Span.LIST for span in row.ancestors()), []).append(row)
     return [
         (row, later)
@@ -269,19 +250,19 @@ def _list_pairs(recording: Recording) -> list[tuple[Part, Part]]:
 
 def _moved(first: Part, second: Part, fewest: int, step: int) -> Edits:
     cut = 1 + fewest + step
-    return {first: listing(first.plan[1:cut]), second: listing(first.plan[cut:] + second.plan[1:])}
+    return first.holding(first.plan[1:cut]) | second.holding(first.plan[cut:] + second.plan[1:])
 
 
 async def move_items(shrinker: Shrinker) -> None:
     """Move items into a later list, and drop what is empty: `[[4], [5, 6]]` to `[[4, 5, 6]]`."""
     for first, second in shrinker.each(_list_pairs):
-        count, room = len(items(first)), second.children[0].domain.high - len(items(second))
+        count, room = first.count, second.children[0].domain.high - second.count
         outer = next((span for span in first.ancestors() if span.kind is Span.LIST), None)
         if outer and count <= room:
             holder = next(part for part in (first, *first.ancestors()) if part.parent is outer)
-            joined = {second: listing(first.plan[1:] + second.plan[1:])}
+            joined = second.holding(first.plan[1:] + second.plan[1:])
             is_apart = holder.end <= second.start
-            if is_apart and await shrinker.attempt(without(outer, (holder.index - 1,)) | joined):
+            if is_apart and await shrinker.attempt(outer.without((holder.index - 1,)) | joined):
                 continue
         fewest = max(first.children[0].domain.low, count - room)
         await Descent(shrinker, partial(_moved, first, second, fewest), count - fewest).run()
@@ -300,5 +281,5 @@ async def follow_paths(shrinker: Shrinker) -> None:
             verdict = await shrinker.attempt({leaf: [longer]})
             if verdict:
                 path, candidates = longer, count()
-            elif verdict is None and not shrinker.patience:
+            elif verdict == Invalid(patience=0):  # the candidates have run out
                 break

@@ -1,12 +1,18 @@
-"""Shrink passes that make numbers and characters simpler."""
+"""Shrink passes that make numbers and characters simpler.
+
+The first ones bisect. That stops short where there are gaps between the values that fail, and the
+passes from `scan_from_bottom` on are for those.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
+from enum import IntEnum, auto
 from itertools import islice
 
 from propcheck.engine._domains import (
+    ASCII_CLASSES,
     FORMATS,
     Alphabet,
     Choice,
@@ -16,50 +22,71 @@ from propcheck.engine._domains import (
     places,
     rounded,
 )
-from propcheck.engine._recording import Edits, Part
-from propcheck.shrinking._descent import Descent, Ladder, stretch
-from propcheck.shrinking._parts import (
-    equal_values,
-    kinds,
-    setting,
-    simplest_first,
-    unsettled,
-    values,
-)
-from propcheck.shrinking._shrinker import Shrinker
+from propcheck.engine._recording import Edits, Part, Recording, grouped
+from propcheck.shrinking._shrinker import Descent, Ladder, Shrinker, stretch
 
 # The first character to have each property that code tends to treat specially.
 _LANDMARKS = (
     "abA0 !\n\0\x80\x85\xa0\xa1\xaa\xb2\xb5\xbc\xc0\xdf\xe0"
     "\u0100\u0130\u0131\u0149\u01c5\u0300\u0660\u0800\u2028\u4e00\U00010000"
 )
-HUGE = 1 << 32  # from here a guess at the bits costs little beside a bisection
+_HUGE = 1 << 32  # from here a guess at the bits costs little beside a bisection
 _FEW_STEPS = 16  # up to here a scan from the bottom finds what bisecting misses
 _MOST_GROUPS = 50  # of equal values; among more than these, equality is chance
 _MANY_VALUES = 16  # from here it pays to lower a run of values at once
+
+_FEW_EQUALS = 3  # up to here, equal values are also searched one by one
+_MOST_SUSPECTS = 12  # with more distinct values than this, searching each costs too much
+# How many of the simplest values to try: at least, for a number that is alone or shows gaps, and
+# where nothing else explains its gaps.
+_GLANCE, _SHORT_SCAN, _LONG_SCAN = 4, 24, 100
+_SHORT_STRIDES, _LONG_STRIDES = 16, 128  # every stride up to these is tried
+_LONG_SEARCHES = 2  # numbers in a case that get the long scan and the long strides
+_COMMON_STRIDES = (10, 60, 100, 1000, 1024, 3600)
+DAYS, _WEEK = 31, 7  # a number with no more values than a month has days may be part of a date
+_MOST_BITS = 130  # respelling a longer integer takes too many calls
+
+
+def simplest_first(domain: Domain) -> Iterator[Choice]:
+    value = domain.simplest
+    while value is not None:
+        yield value
+        value = domain.after(value)
+
+
+def _setting(leaves: list[Part], value: Choice) -> Edits:
+    return {leaf: [value] for leaf in leaves}
+
+
+def _equal_values(recording: Recording) -> list[list[Part]]:
+    return grouped(
+        recording.unsettled, lambda leaf: leaf.plan.hex() if type(leaf.plan) is float else leaf.plan
+    )
 
 
 def ladder(leaves: list[Part]) -> tuple[Ladder, int]:
     """The simpler values on the same side as the present one, and how many there are."""
     domain, value = leaves[0].domain, leaves[0].plan
     if type(domain) is Alphabet:
-        return lambda step: setting(leaves, domain.at(step)), domain.rank(value)
+        return lambda step: _setting(leaves, domain.at(step)), domain.rank(value)
     if type(domain) is Ints:
         sign = 1 if value > domain.simplest else -1
-        return lambda step: setting(leaves, domain.simplest + sign * step), abs(
+        return lambda step: _setting(leaves, domain.simplest + sign * step), abs(
             value - domain.simplest
         )
     if not math.isfinite(value):
         return lambda step: {}, 0
     top, bottom = abs(value).as_integer_ratio()
     if bottom > 1:
-        return lambda step: setting(leaves, math.copysign((2 * step + 1) / bottom, value)), top // 2
+        return lambda step: _setting(
+            leaves, math.copysign((2 * step + 1) / bottom, value)
+        ), top // 2
     # Past its precision a float skips whole numbers, so count only those that it can hold.
     bits = FORMATS[domain.width][1] - 1
 
     def whole(step: int) -> Edits:
         shift = max(0, (step >> bits) - 1)
-        return setting(leaves, math.copysign((step - (shift << bits)) << shift, value))
+        return _setting(leaves, math.copysign((step - (shift << bits)) << shift, value))
 
     shift = max(0, top.bit_length() - bits - 1)
     return whole, (shift << bits) + (top >> shift)
@@ -81,17 +108,17 @@ def _leaps(domain: Domain, value: Choice) -> Iterator[Choice]:
         origin, offset = domain.simplest, value - domain.simplest
         yield from (origin + 1, origin - 1) if offset < 0 or offset == 2 else (origin + 1,)
         yield origin - offset
-        if offset > HUGE:
+        if offset > _HUGE:
             yield origin + (1 << offset.bit_count()) - 1  # the same bits, with no gaps
 
 
-async def try_values(shrinker: Shrinker, leaves: list[Part], values: Iterable[Choice]) -> bool:
+async def _try_values(shrinker: Shrinker, leaves: list[Part], values: Iterable[Choice]) -> bool:
     """Try those of the values that are allowed and simpler, until one is accepted."""
     domain, rank = leaves[0].domain, leaves[0].domain.rank(leaves[0].plan)
     simpler = (
         value for value in values if domain.fit(value) == value and domain.rank(value) < rank
     )
-    return await shrinker.first(setting(leaves, value) for value in simpler)
+    return await shrinker.first(_setting(leaves, value) for value in simpler)
 
 
 async def _round_off(shrinker: Shrinker, leaves: list[Part]) -> bool:
@@ -100,7 +127,7 @@ async def _round_off(shrinker: Shrinker, leaves: list[Part]) -> bool:
     low, high = 0, places(value)
     while high - low > 1:
         digits = min((low + high) // 2, 2 * low + 1)
-        if await shrinker.first([setting(leaves, near) for near in rounded(value, digits)]):
+        if await shrinker.first([_setting(leaves, near) for near in rounded(value, digits)]):
             high = digits
         else:
             low = digits
@@ -116,17 +143,17 @@ async def _lower_once(shrinker: Shrinker, leaves: list[Part]) -> bool:
     lowest = shrinker.lowest.setdefault(domain.signature, {})
     if type(domain) is Ints and domain.rank(value) in lowest:
         # A search has ended here before, so another needs a sign that there is room now.
-        if value < domain.simplest and await try_values(
+        if value < domain.simplest and await _try_values(
             shrinker, leaves, [2 * domain.simplest - value]
         ):
             return True
         await descent.run_from_top()
         return False
-    if await try_values(shrinker, leaves, _leaps(domain, value)):
+    if await _try_values(shrinker, leaves, _leaps(domain, value)):
         return True
     if type(value) is float and math.isfinite(value) and await _round_off(shrinker, leaves):
         return True
-    if top > HUGE and top & top + 1 == 0:
+    if top > _HUGE and top & top + 1 == 0:
         # Where only the number of bits matters, this takes a few calls instead of one for each.
         bits = Descent(shrinker, lambda count: steps((1 << count) - 1), top.bit_length())
         if await bits.run_from_top():
@@ -135,7 +162,7 @@ async def _lower_once(shrinker: Shrinker, leaves: list[Part]) -> bool:
         return False
     if await descent.step_down():
         # Values of one kind often have the same limit.
-        if await try_values(shrinker, leaves, list(lowest.values())[-1:]):
+        if await _try_values(shrinker, leaves, list(lowest.values())[-1:]):
             return True
         await descent.bisect()
     elif top > _FEW_STEPS:
@@ -156,7 +183,7 @@ async def lower(shrinker: Shrinker, leaves: list[Part]) -> None:
         if len(shrinker.best.choices) != count:
             return
         if shrinker.best is not before:
-            leaves = [leaf for leaf in unsettled(shrinker.best) if leaf.start in starts]
+            leaves = [leaf for leaf in shrinker.best.unsettled if leaf.start in starts]
     for leaf in leaves[:1]:
         lowest = shrinker.lowest.setdefault(leaf.domain.signature, {})
         lowest[leaf.domain.rank(leaf.plan)] = leaf.plan
@@ -164,7 +191,7 @@ async def lower(shrinker: Shrinker, leaves: list[Part]) -> None:
 
 async def lower_each(shrinker: Shrinker) -> None:
     """Make each value the simplest that still fails: `-10**30` to `12346`, or `7.3` to `2.5`."""
-    for leaf in shrinker.each(values):
+    for leaf in shrinker.each(lambda best: best.values):
         before = shrinker.best
         if before.ranks[leaf.start]:
             await lower(shrinker, [leaf])
@@ -181,30 +208,16 @@ async def _follow(shrinker: Shrinker, start: int) -> None:
         for leaf in recording.leaves
         if leaf.domain is domain and leaf.start > start and recording.ranks[leaf.start] > rank
     ]
-    await stretch(lambda count: shrinker.attempt(setting(later[:count], value)), len(later))
+    await stretch(lambda count: shrinker.attempt(_setting(later[:count], value)), len(later))
 
 
 async def lower_equal(shrinker: Shrinker) -> None:
     """Lower equal values together, in case they must stay equal: `(500, 500)` to `(10, 10)`."""
-    groups = [group for group in equal_values(shrinker.best) if len(group) > 1]
+    groups = [group for group in _equal_values(shrinker.best) if len(group) > 1]
     for starts in [{leaf.start for leaf in group} for group in groups[:_MOST_GROUPS]]:
-        leaves = [leaf for leaf in unsettled(shrinker.best) if leaf.start in starts]
+        leaves = [leaf for leaf in shrinker.best.unsettled if leaf.start in starts]
         if len({type(leaf.domain) for leaf in leaves}) == 1:
             await lower(shrinker, leaves)
-
-
-async def lower_columns(shrinker: Shrinker) -> None:
-    """Of many equal values, lower those at one position together.
-
-    `([1, 1], [1, 1, 0])` goes to `([0, 1], [0, 1, 0])`.
-    """
-    for group in shrinker.each(equal_values):
-        recording, columns = shrinker.best, dict[int, list[Part]]()
-        for leaf in group:
-            columns.setdefault(leaf.index, []).append(leaf)
-        for column in columns.values():
-            if 1 < len(column) < len(group) and shrinker.is_small and recording is shrinker.best:
-                await lower(shrinker, column)
 
 
 def _relabellings(domain: Domain, old: list[Choice]) -> Iterator[tuple[list[Choice], list[Choice]]]:
@@ -229,10 +242,188 @@ async def relabel(shrinker: Shrinker) -> None:
 
     `[70, -4, 70]` goes to `[0, 1, 0]`, and `"tT"` to `"aA"`.
     """
-    for leaves in shrinker.each(kinds):
+    for leaves in shrinker.each(lambda best: best.kinds):
         rank = leaves[0].domain.rank
         distinct = list({rank(leaf.plan): leaf.plan for leaf in leaves}.values())
         for old, new in _relabellings(leaves[0].domain, distinct) if len(distinct) > 1 else ():
             labels = dict(zip(map(rank, old), new, strict=True))
             if await shrinker.attempt({leaf: [labels[rank(leaf.plan)]] for leaf in leaves}):
                 break
+
+
+def _suspects(recording: Recording) -> list[list[Part]]:
+    """The values whose gaps are worth a search: equal ones together, and then one by one."""
+    groups = _equal_values(recording)
+    singles = [[leaf] for group in groups if 1 < len(group) <= _FEW_EQUALS for leaf in group]
+    return groups + singles if len(groups) <= _MOST_SUSPECTS else []
+
+
+class Gaps(IntEnum):
+    """What the numbers a little further from the simplest show about a failing one."""
+
+    NONE = auto()  # they fail too, so it is at a plain limit
+    UNKNOWN = auto()  # they are out of bounds or rejected
+    SOME = auto()  # the next fails, but not all do
+    ALL_AROUND = auto()  # the next passes, as with a remainder or a hash
+
+
+async def gaps(shrinker: Shrinker, leaves: list[Part]) -> Gaps:
+    """A few calls here save the many that a search among gaps would waste on a plain limit."""
+    domain, value = leaves[0].domain, leaves[0].plan
+    steps, top = ladder(leaves)
+    is_alone = len(shrinker.best.unsettled) == 1
+    if value in (domain.low, domain.high) or not steps(top):
+        return Gaps.ALL_AROUND if is_alone and type(value) is int else Gaps.UNKNOWN
+    kind = [leaf for leaf in shrinker.best.unsettled if leaf.domain.signature == domain.signature]
+    # Of equal values that are at a plain limit together, one alone passes because it differs.
+    equals = [leaf for leaf in kind if leaf.plan == value]
+    if len(equals) > len(leaves) and await shrinker.also_fails(ladder(equals)[0](top + 1)):
+        return Gaps.NONE
+    if (verdict := await shrinker.also_fails(above := steps(top + 1))) is None:
+        return Gaps.UNKNOWN
+    if not verdict:
+        # It may pass only because it has caught up with another value.
+        is_crowded = any([leaf.plan] == above[leaves[0]] for leaf in kind)
+        return Gaps.ALL_AROUND if type(value) is int and not is_crowded else Gaps.SOME
+    if type(value) is int and top > _FEW_STEPS:
+        # The next round numbers have the fewest digits and bits in common with this one.
+        unit = 10 ** int(math.log10(top))
+        for step in ((top // unit + 1) * unit, 1 << top.bit_length())[: 1 + is_alone]:
+            if await shrinker.also_fails(steps(step)) is False:
+                return Gaps.SOME
+    return Gaps.NONE
+
+
+async def scan_from_bottom(shrinker: Shrinker) -> None:
+    """Try the simplest values one by one: 5000 to 9, if only those two fail."""
+    for leaves in shrinker.each(_suspects):
+        domain, value = leaves[0].domain, leaves[0].plan
+        if type(domain) is Alphabet:
+            await _try_values(shrinker, leaves, next((c for c in ASCII_CLASSES if value in c), ""))
+            continue
+        rank, others = domain.rank(value), shrinker.best.unsettled
+        if type(value) is float:
+            has_gaps = value.is_integer() and await gaps(shrinker, leaves) is Gaps.SOME
+            count = _SHORT_SCAN if has_gaps else _GLANCE
+        elif len(others) == 1 or rank <= _GLANCE:
+            count = _SHORT_SCAN
+        elif (found := await gaps(shrinker, leaves)) is Gaps.UNKNOWN:
+            is_cheap = rank <= _SHORT_SCAN // 2 or all(leaf.plan == value for leaf in others)
+            # The last day of a month may fail only for its day of the week.
+            count = _SHORT_SCAN if is_cheap else _WEEK if _SHORT_SCAN < domain.high <= DAYS else 1
+        else:
+            count = 1 if found is Gaps.NONE else _SHORT_SCAN // 2
+        values = list(islice(simplest_first(domain), count))
+        if type(domain) is Ints:
+            # The step just below a positive number is on the other side of the origin.
+            values.append(2 * domain.simplest - value + 1)
+        await _try_values(shrinker, leaves, values)
+
+
+def _respellings(number: int, base: int) -> Iterator[int]:
+    """Smaller numbers with much the same digits."""
+    places = [base**place for place in range(round(math.log(number, base)) + 1)]
+    places = [place for place in reversed(places) if place <= number]
+    digits = [number // place % base for place in places]
+    for ordered in (sorted(digits), [digits[0], *sorted(digits[1:])]):
+        yield sum(digit * place for digit, place in zip(ordered, places, strict=True))
+    for at, (place, digit) in enumerate(zip(places, digits, strict=True)):
+        if digits[max(at - 2, 0) : at + 3] == [digit] * 5:
+            continue  # the ends of a run of equal digits stand for its middle
+        if base == 10:
+            yield number // (place * base) * place + number % place  # without this digit
+        if digit:
+            yield number - digit * place
+    # Borrow from the first digit to fill up the rest.
+    yield digits[0] * places[0] - 1
+
+
+async def respell(shrinker: Shrinker) -> None:
+    """Drop, clear or sort the digits and bits of an integer: 5177023 to 77."""
+    for leaves in shrinker.each(_suspects):
+        value = leaves[0].plan
+        if type(value) is not int or not _SHORT_SCAN <= abs(value) < 1 << _MOST_BITS:
+            continue
+        if await gaps(shrinker, leaves) < Gaps.SOME:
+            continue
+        if abs(value) > _HUGE and await _known_stride(shrinker, leaves):
+            continue  # its many digits cost many calls, and something else explains the gaps
+        sign, number = (1, value) if value > 0 else (-1, -value)
+        for base in (2,) if _is_made_of_bits(number) else (10, 2):
+            pending = _respellings(number, base)
+            while (smaller := next(pending, None)) is not None:
+                if 0 < smaller < number and await _try_values(shrinker, leaves, [sign * smaller]):
+                    number, pending = smaller, _respellings(smaller, base)
+            if number != abs(value):
+                break
+
+
+def _is_made_of_bits(number: int) -> bool:
+    """Whether under a quarter of a huge number's neighbouring bits differ, which is not chance."""
+    return number > _HUGE and 4 * (number ^ number >> 1).bit_count() <= number.bit_length()
+
+
+async def _known_stride(shrinker: Shrinker, leaves: list[Part]) -> int | None:
+    """The stride found earlier, or else 2, if the values that fail above this one keep to it."""
+    steps, top = ladder(leaves)
+    stride = shrinker.strides.get(leaves[0].start, 2)
+    for distance in (1, stride, 2 * stride, 3 * stride):
+        if await shrinker.also_fails(steps(top + distance)) is not (distance > 1):
+            return None
+    return stride
+
+
+async def lower_in_strides(shrinker: Shrinker) -> None:
+    """Where every so many values fail, find the stride and go down by it: 97011 to 1006, by 7."""
+    for leaves in shrinker.each(_suspects):
+        # Parity, and the wrapping of a byte, leave gaps that `gaps` can miss.
+        strides = {2, 256} if type(leaves[0].plan) is int else {2}
+        if type(leaves[0].plan) is int and ladder(leaves)[1] > _COMMON_STRIDES[0]:
+            if (found := await gaps(shrinker, leaves)) is not Gaps.NONE:
+                strides.update(_COMMON_STRIDES)
+            if found is Gaps.ALL_AROUND:
+                # Other remainders may fail too, and one stride down passes all of them.
+                reach = await _known_stride(shrinker, leaves) or _SHORT_STRIDES
+                strides.update(range(2, min(reach, _LONG_STRIDES) + 1))
+        await _try_strides(shrinker, leaves, sorted(strides))
+
+
+async def search_further(shrinker: Shrinker) -> None:
+    """Scan and stride much further, where nothing explains the gaps: 97013 to 1080, by 97."""
+    searches = 0
+    for leaves in shrinker.each(_suspects):
+        domain, value = leaves[0].domain, leaves[0].plan
+        is_far = type(value) is int and domain.rank(value) > _SHORT_SCAN // 2
+        if searches == _LONG_SEARCHES or not is_far or _is_made_of_bits(value):
+            continue
+        is_isolated = await gaps(shrinker, leaves) is Gaps.ALL_AROUND
+        if is_isolated and not await _known_stride(shrinker, leaves):
+            searches += 1
+            if not await _try_values(shrinker, leaves, islice(simplest_first(domain), _LONG_SCAN)):
+                await _try_strides(shrinker, leaves, range(2, _LONG_STRIDES + 1))
+
+
+async def _try_strides(shrinker: Shrinker, leaves: list[Part], strides: Iterable[int]) -> None:
+    steps, top = ladder(leaves)
+    for stride in strides:
+        if stride <= top and await shrinker.attempt(steps(top - stride)):
+            shrinker.strides[leaves[0].start] = stride
+            await _descend_by(shrinker, steps, top - stride, stride)
+            return
+
+
+async def _descend_by(shrinker: Shrinker, steps: Ladder, top: int, stride: int) -> None:
+    base = top % stride
+    if await Descent(shrinker, lambda step: steps(base + step * stride), top // stride).run():
+        return
+    # The stride held once by chance, as between primes. Bisect anyway, and let each probe try
+    # enough values in a row to cross a few such gaps.
+    low, high, width = 0, top, min(3 * stride + 8, _LONG_SCAN)
+    while high - low > width:
+        # Go up by doubling while the numbers are small, and then look for the magnitude.
+        is_small = low < 10 * _LONG_SCAN
+        middle = min((low + high) // 2, 2 * low + width) if is_small else math.isqrt(low * high)
+        if await shrinker.first(map(steps, range(middle, min(middle + width, high)))):
+            high = middle
+        else:
+            low = middle + width

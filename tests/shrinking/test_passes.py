@@ -9,7 +9,7 @@ import pytest
 
 from propcheck import Arbitrary, Gen
 from propcheck.engine._replay import ReplaySource
-from propcheck.shrinking import _delete, _gaps, _number_pairs, _reshape, _values
+from propcheck.shrinking import _delete, _number_pairs, _reshape, _values
 from propcheck.shrinking._passes import TIERS, keep_spans_equal
 from tests.shrinking.support import run_now, shrinker_for
 
@@ -56,13 +56,6 @@ CASES = [
         lambda p: p[0] == p[1] and "7" in str(p),
         (7, 7),
     ),
-    (
-        _values.lower_columns,
-        Gen.tuple(digits, digits),
-        [2, 1, 1, 3, 1, 1, 0],
-        lambda p: p[1][:-1] == p[0] and 1 in p[0],
-        ([0, 1], [0, 1, 0]),
-    ),
     (_reshape.hoist_deeper, forest, [1, 1, 1, 0, 7], lambda xs: "7" in str(xs), [7]),
     (_delete.delete_round_trips, digits, [3, 1, 5, 1], lambda xs: len(xs) % 2 and 5 in xs, [5]),
     (
@@ -101,7 +94,6 @@ CASES = [
     ),
     (_reshape.redraw_branch, digit.extra(50), [1], lambda n: n >= 9, 9),
     (_reshape.sort_siblings, digits, [3, 5, 1, 3], lambda xs: True, [1, 3, 5]),
-    (_reshape.swap_siblings, digits, [3, 5, 3, 1], lambda xs: xs[2] == 1, [3, 5, 1]),
     (_reshape.shift_items, digits, [3, 4, 5, 6], lambda xs: 5 in xs, [0, 4, 5]),
     (
         _reshape.move_items,
@@ -219,14 +211,14 @@ CASES = [
         dt.date(2000, 10, 13),
     ),
     (_number_pairs.concentrate, digits, [3, 2, 3, 4], lambda xs: math.prod(xs) > 20, [9, 9]),
-    (_gaps.scan_from_bottom, integer, [5000], lambda n: n in (9, 5000), 9),
-    (_gaps.search_further, integer, [5000], lambda n: n in (40, 5000), 40),
-    (_gaps.scan_from_bottom, Gen.char(), ["|"], lambda c: c in ";|", ";"),
-    (_gaps.respell, integer, [-5177023], lambda n: "77" in str(n), -77),
-    (_gaps.respell, integer, [2**40 + 2**20 + 9], lambda n: n & 2**40 and n & 8, 2**40 + 8),
-    (_gaps.lower_in_strides, integer, [97011], lambda n: n > 1000 and n % 7 == 5, 1006),
-    (_gaps.lower_in_strides, integer, [383], lambda n: n % 256 >= 127, 127),
-    (_gaps.search_further, integer, [97013], lambda n: n > 1000 and n % 97 == 13, 1080),
+    (_values.scan_from_bottom, integer, [5000], lambda n: n in (9, 5000), 9),
+    (_values.search_further, integer, [5000], lambda n: n in (40, 5000), 40),
+    (_values.scan_from_bottom, Gen.char(), ["|"], lambda c: c in ";|", ";"),
+    (_values.respell, integer, [-5177023], lambda n: "77" in str(n), -77),
+    (_values.respell, integer, [2**40 + 2**20 + 9], lambda n: n & 2**40 and n & 8, 2**40 + 8),
+    (_values.lower_in_strides, integer, [97011], lambda n: n > 1000 and n % 7 == 5, 1006),
+    (_values.lower_in_strides, integer, [383], lambda n: n % 256 >= 127, 127),
+    (_values.search_further, integer, [97013], lambda n: n > 1000 and n % 97 == 13, 1080),
 ]
 
 
