@@ -10,7 +10,7 @@ from operator import eq
 from typing import TypeAlias
 
 from propcheck.engine._domains import Ints, Options
-from propcheck.engine._recording import Edits, Part, Plan, Recording, edited
+from propcheck.engine._recording import Edits, Part, Plan, Recording, edited, grouped
 from propcheck.engine._source import Span
 from propcheck.shrinking._shrinker import Descent, Shrinker, stretch
 from propcheck.shrinking._values import simplest_first
@@ -26,6 +26,9 @@ _PERIOD = 6  # what repeats every 1, 2 or 3 items also repeats every 6
 _FEW_COMMANDS = 8  # an integer with no more values than this may stand for a command
 _LONGEST_TRIP = 8  # commands
 _LONGEST_ROUND = 6  # draws
+_STRAY_DRAWS = 3  # that a body may make outside its loop
+_REGULAR = 0.75  # the share of draws that must repeat, for a loop to have rounds of one length
+_SLACK = 2  # by which the lengths of lists may differ, if they are kept in step
 
 
 def _lists(recording: Recording) -> list[Part]:
@@ -47,7 +50,7 @@ def _column(recording: Recording, row: Part, run: range) -> Edits:
     apart = (other for other in recording.lists if other.end <= row.start or row.end <= other.start)
     others = [other for other in apart if other.count >= run.stop]
     gap = min((abs(other.count - row.count) for other in others), default=0)
-    nearest = [other for other in others if abs(other.count - row.count) == gap <= 2]
+    nearest = [other for other in others if abs(other.count - row.count) == gap <= _SLACK]
     return {part: plans for other in nearest for part, plans in other.without(run).items()}
 
 
@@ -86,7 +89,11 @@ async def _sweep(
     *,
     is_thorough: bool = False,
 ) -> None:
-    """Delete the longest possible run at each position of one of the selected rows."""
+    """Delete the longest possible run at each position of one of the selected rows.
+
+    In a long row that yields nothing, most positions are skipped: if `is_thorough`, only those
+    that continue a pattern.
+    """
     recording, rows, start = shrinker.best, select(shrinker.best), 0
     while number < len(rows) and start < (count := (row := rows[number]).count):
         is_skipped = shrinker.passes_over(start, count) and (
@@ -98,6 +105,8 @@ async def _sweep(
                 partial(_delete, shrinker, partial(ways, recording, row), start), count - start
             )
         if recording is not shrinker.best:
+            if row.kind is not Span.LIST and len(shrinker.best.choices) >= len(recording.choices):
+                return  # the loop drew as often as before, so its rounds can only be made simpler
             recording, rows = shrinker.best, select(shrinker.best)
         start += 1
 
@@ -133,9 +142,10 @@ async def _truncate(shrinker: Shrinker, row: Part) -> None:
 
 
 async def _blank(shrinker: Shrinker, row: Part) -> None:
-    """Make all items the simplest at once. If only lengths matter, little is then left to try."""
+    """Have no items, or only the simplest. If only lengths matter, little is then left to try."""
     if row.count > 2 and any(shrinker.best.ranks[row.start + 1 : row.end]):
-        await shrinker.attempt({item: [item.blank] for item in row.items})
+        emptied = [row.holding([])] if row.children[0].domain.low == 0 else []
+        await shrinker.first([*emptied, {item: [item.blank] for item in row.items}])
 
 
 def _leads(item: Part, leaf: Part) -> bool:
@@ -176,43 +186,35 @@ async def _copy_one_item(shrinker: Shrinker, row: Part) -> None:
             return
         # A copy may be less simple than what it replaces, so the first item has to give way.
         way = next(_simply(recording, row, range(1)), {members[0]: [members[0].blank]})
-        if await shrinker.first([{**edits, **way}, edits]):
+        if await shrinker.first([edits | way, edits]):
             return
 
 
 async def _delete_alike(shrinker: Shrinker, row: Part) -> None:
     """In a long list of a few commands or values, delete as many of each as possible."""
-    if row.count < _MANY_ITEMS or row.children[0].domain.low == row.children[0].domain.high:
+    recording, spare = shrinker.best, row.count - row.children[0].domain.low
+    if row.count < _MANY_ITEMS or spare <= 0:
         return
-    recording, gone = shrinker.best, list[int]()
-    groups: dict[tuple[int, ...], list[int]] = {}
-    for at, item in enumerate(row.items):
-        groups.setdefault(tuple(recording.ranks_of(item)[:1]), []).append(at)
+    gone = list[int]()
 
-    async def delete(group: list[int], count: int) -> bool:
-        positions = gone[:kept] + group[:count]
-        if row.count - len(positions) < row.children[0].domain.low:
-            return False
-        if works := bool(await shrinker.attempt(row.without(positions))):
-            gone[:] = positions
-        return works
+    async def delete(positions: list[int], count: int) -> object:
+        return await shrinker.attempt(row.without(gone + positions[:count]))
 
-    for group in groups.values() if 1 < len(groups) <= 2 * _FEW_COMMANDS else ():
-        kept = len(gone)
-        if not await delete(group, len(group)):
-            await stretch(partial(delete, group), len(group))
+    groups = grouped(row.items, lambda item: tuple(recording.ranks_of(item)[:1]))
+    for group in groups if 1 < len(groups) <= 2 * _FEW_COMMANDS else ():
+        positions = [item.index - 1 for item in group][: spare - len(gone)]
+        if not await delete(positions, count := len(positions)):
+            count = await stretch(partial(delete, positions), count)
+        gone += positions[:count]
 
 
 async def shorten_lists(shrinker: Shrinker) -> None:
     """Delete what each list does not need, outer lists first: `[4, 2, 9, 7, 1]` to `[2, 7]`."""
     for number in shrinker.positions(_lists):
-        for step in (_blank, _truncate, _copy_one_item, _delete_alike):
-            before = shrinker.best
-            if rows := before.lists[number : number + 1]:
-                await step(shrinker, rows[0])
-            if step is _copy_one_item and shrinker.best is not before:
-                for row in shrinker.best.lists[number : number + 1]:
-                    await _truncate(shrinker, row)
+        # Unless the copies were accepted, the second truncation repeats the first, at no cost.
+        for step in (_blank, _truncate, _copy_one_item, _truncate, _delete_alike):
+            for row in shrinker.best.lists[number : number + 1]:
+                await step(shrinker, row)
         await _sweep(shrinker, _lists, number, _simply)
 
 
@@ -314,7 +316,7 @@ def _rounds(width: int, recording: Recording, row: Part, run: range) -> Iterator
     if wide.stop <= len(row.children):
         count = len(row.children) // width
         # A script may make a few draws outside its loop, but a tuple has no other parts.
-        others = 3 if row.kind is Span.SCRIPT else 0
+        others = _STRAY_DRAWS if row.kind is Span.SCRIPT else 0
         for counter in _counters(recording, row.children[run.start].start, count):
             if abs(counter.plan - count) <= others:
                 yield {counter: [counter.plan - len(run)], **row.without(wide)}
@@ -327,7 +329,7 @@ def _round_widths(row: Part) -> list[int]:
     kinds = [part.domain.signature if part.domain else part.kind for part in row.children]
     for width in range(1, min(_LONGEST_ROUND, len(kinds) // 2) + 1):
         repeats = sum(map(eq, kinds, kinds[width:]))
-        if 4 * repeats >= 3 * (len(kinds) - width):
+        if repeats >= _REGULAR * (len(kinds) - width):
             # Draws with equal bounds may still have different jobs.
             return [width, 2 * width, 3 * width]
     return list(range(1, _LONGEST_ROUND + 1))
@@ -336,7 +338,11 @@ def _round_widths(row: Part) -> list[int]:
 async def delete_draws(shrinker: Shrinker) -> None:
     """Remove rounds of a loop in the user's own code: the draws `4, 1, 2, 3, 4` to `1, 3`."""
     for number in shrinker.positions(_loops):
-        for width in _round_widths(_loops(shrinker.best)[number]):
+        row = _loops(shrinker.best)[number]
+        # Doubling its way through a long loop takes many calls, and each of them is slow.
+        if row.count > _MANY_ITEMS and await shrinker.attempt(row.without(range(row.count - 1))):
+            continue
+        for width in _round_widths(row):
             await _sweep(shrinker, _loops, number, partial(_rounds, width))
 
 

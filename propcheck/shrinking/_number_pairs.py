@@ -13,6 +13,7 @@ from propcheck.engine._source import Span
 from propcheck.shrinking._shrinker import Descent, Invalid, Ladder, Shrinker
 from propcheck.shrinking._values import DAYS, Gaps, gaps, ladder, simplest_first
 
+_BYTE = 256  # values
 _CLOSE = 8  # two numbers are close if they are so many times larger than their difference
 _MOST_CLUSTERS = 8  # among many random numbers, some are close by chance
 _TINY = 4  # numbers up to here are lowered in fewer calls than it takes to gather them
@@ -75,7 +76,7 @@ def _wrapped(domain: Ints, total: int) -> int | None:
     if domain.endless or domain.fit(total) == total:
         return None
     count = domain.high - domain.low + 1
-    return int(domain.low + (total - domain.low) % count) if count % 256 == 0 else None
+    return int(domain.low + (total - domain.low) % count) if count % _BYTE == 0 else None
 
 
 def _merges(giver: Part, taker: Part) -> Iterator[Edits]:
@@ -210,9 +211,7 @@ async def borrow(shrinker: Shrinker) -> None:
     if not shrinker.is_small or len(shrinker.best.unsettled) > _MOST_BORROWERS:
         return
     for leaf in shrinker.each(_numbers):
-        later = [other for other in _numbers(shrinker.best) if other.start > leaf.start][
-            :_MOST_LENDERS
-        ]
+        later = [it for it in _numbers(shrinker.best) if it.start > leaf.start][:_MOST_LENDERS]
         if not later or not _offset(leaf):
             continue
         steps, top = ladder([leaf])

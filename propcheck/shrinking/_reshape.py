@@ -18,7 +18,7 @@ from propcheck.engine._domains import (
     Paths,
 )
 from propcheck.engine._random import RandomSource
-from propcheck.engine._recording import Edits, Part, Recording
+from propcheck.engine._recording import Edits, Part, Recording, grouped
 from propcheck.engine._replay import Fill
 from propcheck.engine._source import Span
 from propcheck.shrinking._shrinker import Descent, Invalid, Shrinker, stretch
@@ -26,6 +26,7 @@ from propcheck.shrinking._shrinker import Descent, Invalid, Shrinker, stretch
 _FEW_OPTIONS = 16  # these are tried one by one, and any further ones by bisection
 _MOST_TRIES = 24  # at reordering a long list
 _MANY_ITEMS = 16  # from here it pays to edit the same place in a run of items at once
+_FEW_BRANCHES = 2  # as in an optional union
 _DEEPER = 4  # levels of subtrees
 # Random values are tried for so many of the first options, so many times each. For the generator
 # beside an `.extra` value it is worth many more, since what it makes can be shrunk further.
@@ -172,7 +173,7 @@ def _inventor(seed: int) -> Fill:
 async def redraw_branch(shrinker: Shrinker) -> None:
     """Look at random for values with which an earlier alternative fails: an extra `50` to `9`."""
     # The alternatives of a tree or of commands are many, and have been hoisted and deleted.
-    is_plain_union = len(_branches(shrinker.best)) <= 2
+    is_plain_union = len(_branches(shrinker.best)) <= _FEW_BRANCHES
     for leaf in shrinker.each(_branches):
         options = [
             option for option in leaf.domain.allowed[:_REDRAWN_OPTIONS] if option < leaf.plan
@@ -188,23 +189,16 @@ async def redraw_branch(shrinker: Shrinker) -> None:
 
 def _peers(recording: Recording) -> list[list[Part]]:
     """Groups of siblings that could change places."""
-    groups: dict[object, list[Part]] = {}
-    for span in recording.spans:
-        for part in span.items:
-            if not part.frozen:
-                groups.setdefault((span, _shape(part)), []).append(part)
-    return [group for group in groups.values() if len(group) > 1]
+    parts = (part for span in recording.spans for part in span.items if not part.frozen)
+    groups = grouped(parts, lambda part: (part.parent, _shape(part)))
+    return [group for group in groups if len(group) > 1]
 
 
 async def sort_siblings(shrinker: Shrinker) -> None:
     """Put parts that could change places in order, simplest first: `[5, 1, 3]` to `[1, 3, 5]`."""
     for group in shrinker.each(_peers):
-        recording = shrinker.best
-        ordered = sorted(group, key=lambda part: recording.ranks_of(part))
-        if ordered != group:
-            await shrinker.attempt(
-                {part: [new.plan] for part, new in zip(group, ordered, strict=True)}
-            )
+        if (ordered := sorted(group, key=shrinker.best.ranks_of)) != group:
+            await shrinker.attempt({a: [b.plan] for a, b in zip(group, ordered, strict=True)})
 
 
 def _shifts(recording: Recording, row: Part) -> Iterator[Edits]:
@@ -236,15 +230,13 @@ async def shift_items(shrinker: Shrinker) -> None:
 
 def _list_pairs(recording: Recording) -> list[tuple[Part, Part]]:
     """Each list that has items, with the next two at its depth."""
-    levels: dict[int, list[Part]] = {}
-    for row in recording.lists:
-        levels.setdefault(sum(span.kind is Span.LIST for span in row.ancestors()), []).append(row)
+    levels = grouped(recording.lists, lambda row: sum(s.kind is Span.LIST for s in row.ancestors()))
     return [
         (row, later)
-        for level in levels.values()
+        for level in levels
         for at, row in enumerate(level)
         for later in level[at + 1 : at + 3]
-        if len(row.children) > 1
+        if row.count
     ]
 
 
@@ -270,11 +262,7 @@ async def move_items(shrinker: Shrinker) -> None:
 
 async def follow_paths(shrinker: Shrinker) -> None:
     """Keep taking the first candidate of a user's shrinker that fails: 90 to 21, by 45 and 22."""
-
-    def paths(recording: Recording) -> list[Part]:
-        return [leaf for leaf in recording.leaves if type(leaf.domain) is Paths]
-
-    for leaf in shrinker.each(paths):
+    for leaf in shrinker.each(lambda best: [it for it in best.leaves if type(it.domain) is Paths]):
         path, candidates = leaf.plan, count()
         while True:
             longer = (*path, next(candidates))

@@ -312,7 +312,7 @@ class Descent:
         return True
 
 
-async def stretch(works: Callable[[int], Awaitable[object]], most: int, known: int = 0) -> None:
+async def stretch(works: Callable[[int], Awaitable[object]], most: int, known: int = 0) -> int:
     """Go for the largest count up to `most` that works, by doubling and then bisecting."""
     low, high = known, most + 1
     while low < most and high > most:
@@ -321,3 +321,4 @@ async def stretch(works: Callable[[int], Awaitable[object]], most: int, known: i
     while high - low > 1:
         count = (low + high) // 2
         low, high = (count, high) if await works(count) else (low, count)
+    return low

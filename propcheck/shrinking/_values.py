@@ -70,10 +70,9 @@ def ladder(leaves: list[Part]) -> tuple[Ladder, int]:
     if type(domain) is Alphabet:
         return lambda step: _setting(leaves, domain.at(step)), domain.rank(value)
     if type(domain) is Ints:
-        sign = 1 if value > domain.simplest else -1
-        return lambda step: _setting(leaves, domain.simplest + sign * step), abs(
-            value - domain.simplest
-        )
+        origin = domain.simplest
+        sign = 1 if value > origin else -1
+        return lambda step: _setting(leaves, origin + sign * step), abs(value - origin)
     if not math.isfinite(value):
         return lambda step: {}, 0
     top, bottom = abs(value).as_integer_ratio()
@@ -143,9 +142,7 @@ async def _lower_once(shrinker: Shrinker, leaves: list[Part]) -> bool:
     lowest = shrinker.lowest.setdefault(domain.signature, {})
     if type(domain) is Ints and domain.rank(value) in lowest:
         # A search has ended here before, so another needs a sign that there is room now.
-        if value < domain.simplest and await _try_values(
-            shrinker, leaves, [2 * domain.simplest - value]
-        ):
+        if await _try_values(shrinker, leaves, [2 * domain.simplest - value]):
             return True
         await descent.run_from_top()
         return False
@@ -228,13 +225,8 @@ def _relabellings(domain: Domain, old: list[Choice]) -> Iterator[tuple[list[Choi
     if type(domain) is Ints:
         yield sorted(old), [domain.simplest + step for step in range(len(old))]
     if type(domain) is Alphabet:
-        yield (
-            old,
-            [
-                "A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c
-                for c in old
-            ],
-        )
+        firsts = ((str.isupper, "A"), (str.isalpha, "a"), (str.isdigit, "0"))
+        yield old, [next((first for fits, first in firsts if fits(c)), c) for c in old]
 
 
 async def relabel(shrinker: Shrinker) -> None:

@@ -212,6 +212,28 @@ CASES = [
     ),
     (_number_pairs.concentrate, digits, [3, 2, 3, 4], lambda xs: math.prod(xs) > 20, [9, 9]),
     (_values.scan_from_bottom, integer, [5000], lambda n: n in (9, 5000), 9),
+    (
+        _values.scan_from_bottom,
+        date,
+        [2000, 12, 31],
+        lambda d: d.month == 12 > d.weekday() > 5,
+        dt.date(2000, 12, 3),
+    ),
+    (_values.respell, integer, [10243], lambda n: len(set(str(abs(n)))) > 4, 10234),
+    (
+        _delete.shorten_lists,
+        Arbitrary.list(digit, max_size=99),
+        [40, *[1, 2, 3, 4] * 10],
+        lambda xs: xs.count(2) > 2 and xs.count(3) > 1,
+        [2, 3, 2, 3, 2],
+    ),
+    (
+        _delete.delete_and_renumber,
+        Arbitrary.list(text),
+        [2, 2, "a", "a", 2, "a", "A"],
+        lambda keys: len(set(keys)) > len({key.lower() for key in keys}),
+        ["a", "A"],
+    ),
     (_values.search_further, integer, [5000], lambda n: n in (40, 5000), 40),
     (_values.scan_from_bottom, Gen.char(), ["|"], lambda c: c in ";|", ";"),
     (_values.respell, integer, [-5177023], lambda n: "77" in str(n), -77),
@@ -229,6 +251,17 @@ CASES = [
 )
 def test_pass(shrink_pass, generator, choices, fails, expected):
     assert repr(after(shrink_pass, generator, choices, fails)) == repr(expected)
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case[0].__name__ for case in CASES])
+def test_the_clock_stops_a_pass_before_it_tries_anything(case):
+    def heed_clock():
+        raise TimeoutError
+
+    shrinker, seen = shrinker_for(*case[1:4], heed_clock)
+    with pytest.raises(TimeoutError):
+        run_now(case[0](shrinker))
+    assert len(seen) == 1
 
 
 def test_every_pass_has_a_case():

@@ -2,7 +2,6 @@
 
 import math
 import string
-from contextlib import suppress
 from itertools import count
 
 import pytest
@@ -12,7 +11,7 @@ from benchmarks.cases import shrinking_challenge, shrinking_tuning
 from benchmarks.cases._case import cases_in
 from benchmarks.libraries import _propcheck as library
 from propcheck import Arbitrary, Gen, assume, draw
-from propcheck.shrinking._passes import TIERS, shrink
+from propcheck.shrinking._passes import shrink
 from tests.helpers import claim, smallest
 from tests.shrinking.support import run_now, shrinker_for
 
@@ -62,6 +61,13 @@ def test_the_calls_do_not_grow_with_the_length_of_a_list(family):
 def test_a_long_list_ends_with_its_remainder_in_front():
     numbers = Arbitrary.list(Gen.choose(0, 100), max_size=600)
     assert smallest(numbers, lambda xs: sum(xs) >= 25_050) == [50] + [100] * 250
+
+
+def test_a_long_list_of_floats_is_filled_with_its_largest():
+    floats = Arbitrary.list(Gen.float(0, 1), max_size=2000)
+    sample, inputs = calls_to_shrink(floats, lambda xs: sum(xs) >= 300)
+    assert sample == [1.0] * 300
+    assert len(inputs) < 300
 
 
 def test_a_long_dict_gets_the_shortest_keys():
@@ -117,16 +123,18 @@ def test_no_pass_looks_at_every_item_of_a_long_list(generator, choices, fails):
     assert 20 < next(looks) < 8000
 
 
-def test_the_clock_stops_every_pass_before_it_tries_anything():
-    def heed_clock():
-        raise TimeoutError
+@pytest.mark.parametrize("is_counted", [False, True])
+def test_a_long_loop_of_draws_is_not_run_once_for_each_round(is_counted):
+    runs = count()
 
-    generator = Gen.tuple(*[Arbitrary.list(Gen.choose(0, 99))] * 2)
-    for shrink_pass in (each for tier in TIERS for each in tier):
-        shrinker, seen = shrinker_for(generator, [3, 70, 9, 71] * 2, lambda _: True, heed_clock)
-        with suppress(TimeoutError):
-            run_now(shrink_pass(shrinker))
-        assert len(seen) == 1, shrink_pass
+    def holds(_):
+        next(runs)
+        rounds = draw(Gen.choose(0, 600)) if is_counted else 300
+        return sum([draw(Gen.choose(0, 9)) for _ in range(rounds)]) < 30 or rounds < 300
+
+    result = claim(holds, Gen.boolean()).check(seed=1, explain=False)
+    assert [value for _, value in result.draws[is_counted:]] == [0] * 296 + [3, 9, 9, 9]
+    assert next(runs) < 300
 
 
 def test_a_loop_of_draws_in_the_body_loses_its_rounds():

@@ -39,7 +39,7 @@ def shrunk(machine):
     return {tuple(machine.check(seed=seed, tries=3000).sample) for seed in SEEDS}
 
 
-@pytest.mark.parametrize("length", [2, 3, 5])
+@pytest.mark.parametrize("length", [2, 3, 5, 12])
 def test_a_round_trip_is_dropped(length):
     machine = cycle(length).command("audit", actual=Store.audit, when=lambda store: not store.phase)
     machine = machine.invariant("few audits", lambda store: store.audits < 4)
@@ -51,6 +51,18 @@ def test_a_round_trip_without_guards_is_dropped():
     machine = machine.command("audit", actual=lambda store: store.phase or store.audit())
     machine = machine.invariant("few audits", lambda store: store.audits < 4)
     assert shrunk(machine) == {(("audit", ()),) * 4}
+
+
+def test_a_round_trip_of_one_command_is_dropped():
+    machine = (
+        Machine.def_("store", actual=Store)
+        .command(
+            "turn", actual=lambda store: setattr(store, "phase", (store.phase + 1) % 5), weight=3
+        )
+        .command("audit", actual=Store.audit, when=lambda store: not store.phase)
+        .invariant("few audits", lambda store: store.audits < 3)
+    )
+    assert shrunk(machine) == {(("audit", ()),) * 3}
 
 
 def test_a_round_trip_is_dropped_from_around_steps_that_are_needed():
