@@ -81,7 +81,10 @@ class Constraint:
         if self.is_pydantic and (cls, self.kind) in _ASKED:
             if cls not in self._tests:
                 self._tests[cls] = pydantic_test(cls.__name__.lower(), **{self.kind: limit})
-            return bool(self._tests[cls](value))
+            try:
+                return bool(self._tests[cls](value))
+            except ArithmeticError:  # pydantic 2.11 cannot divide a long decimal
+                return False
         if cls is dt.datetime and self.kind in BOUNDS:
             # In a repeated hour, Python compares the clock readings of one zone. Other packages'
             # bounds are checked in that way, so they must hold in both.

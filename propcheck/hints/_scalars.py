@@ -172,6 +172,9 @@ def edges(cls: Any, constraints: Constraints) -> list[Any]:
 
 
 def _converted(cls: Any, value: Any) -> list[Any]:
+    numpy = sys.modules["numpy"]
+    if numpy.dtype(cls).kind in "iu" and not numpy.iinfo(cls).min <= value <= numpy.iinfo(cls).max:
+        return []  # NumPy 1 would wrap it round.
     try:
         return [cls(value)]
     except (OverflowError, TypeError):
