@@ -40,6 +40,7 @@ MISFIT = (
     "made, or it belongs to another.\nHint: remove replay= to search afresh."
 )
 _PAUSES = (64, 256, 2048)  # after these many cases a check sees whether there is a score to climb
+_IDLE_TRIES = 3  # cases that draw nothing are all the same, so more would tell nothing
 _MORE_OTHERS = 3  # failures beyond `max_failures` that shrinking may come upon
 _MOST_SKIPS = 10  # for each valid case that is asked for, where skips use no try
 _MOST_FOR_COVER = 1_000_000  # extra cases, to decide whether a label has its share
@@ -259,6 +260,8 @@ class Check:
                 stop = 1  # to learn how many inputs there are
             elif tally.inputs.sweep and not tally.is_late:
                 stop = len(tally.inputs.sweep)
+        elif not (self.subject.binds or tally.is_late):
+            stop = _IDLE_TRIES if stop is None else min(_IDLE_TRIES, stop)
         if monotonic() < deadline and (stop is None or tally.count < stop):
             return Budget(tally.count, stop, deadline)
         # No limit may leave it to chance whether a label has its share.

@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 # A header or a key, as in [tool.propcheck] and tool.propcheck.tries = 5, and not a requirement.
@@ -31,6 +33,7 @@ class CurrentTest:
         self.options = options  # settings from the command line, already checked
         self.marked: Mapping[str, Any] = {}  # settings from the test's markers, likewise
         self.seed = seed  # the whole run's, for use when no setting gives one
+        self.former_name = ""  # under which an earlier release stored its failures, if another
         self.begin()
 
     def begin(self) -> None:
@@ -89,14 +92,57 @@ def current_test() -> CurrentTest | None:
     return _tests[-1] if _tests and current_case() is None else None
 
 
+class Unread(AssertionError):
+    """Its argument is a result that is no pass, and that nobody looked at."""
+
+    def __str__(self) -> str:
+        return (
+            "A check did not pass, but the test never read its result.\n"
+            f"Hint: call .assert_satisfied() on it.\n\n{self.args[0]}"
+        )
+
+
+_unread_in_unittest: dict[int, Any] = {}
+
+
 def publish(result: object) -> None:
-    """Hand a result to the test, which fails if it is no pass and nobody reads it."""
+    """Hand a result to its case or test, which fails if it is no pass and nobody reads it."""
+    from propcheck.checking._case import current_case
+
     if test := current_test():
         test.finished(result)
-    if _tests and not result:
-        _tests[-1].unread[id(result)] = result
+    if result:
+        return
+    if test:
+        test.unread[id(result)] = result
+    elif case := current_case():
+        case.fail(Unread(result))
+    elif test_case := _running_test_case():
+        _unread_in_unittest[id(result)] = result
+        test_case.addCleanup(_fail_if_unread, id(result))
 
 
 def mark_read(result: object) -> None:
-    for test in _tests:
-        test.unread.pop(id(result), None)
+    from propcheck.checking._case import current_case
+
+    for unread in (_unread_in_unittest, *(test.unread for test in _tests)):
+        unread.pop(id(result), None)
+    if (case := current_case()) and case.errors:
+        case.errors = [
+            it for it in case.errors if type(it) is not Unread or it.args[0] is not result
+        ]
+
+
+def _running_test_case() -> Any:
+    """unittest has no plugins, so only the stack tells which of its tests is running."""
+    if unittest := sys.modules.get("unittest.case"):
+        frame: FrameType | None = sys._getframe()
+        while frame and frame.f_code is not unittest.TestCase.run.__code__:
+            frame = frame.f_back
+        return frame and frame.f_locals["self"]
+    return None
+
+
+def _fail_if_unread(key: int) -> None:
+    if key in _unread_in_unittest:
+        raise Unread(_unread_in_unittest.pop(key))

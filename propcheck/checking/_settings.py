@@ -275,9 +275,8 @@ def resolve(name: str, arguments: Mapping[str, Any], *, can_await: bool = False)
     folder = root / DEFAULT_FOLDER if folder is True else folder
     # Checks that are handed the same store expect to find each other's failures.
     repeat = 0 if "store" in arguments else repeat
-    settings["store"] = (
-        Store(folder.absolute(), test.test if test else "", repeat) if folder else None
-    )
+    current, former = (test.test, test.former_name) if test else ("", "")
+    settings["store"] = Store(folder.absolute(), current, repeat, former) if folder else None
 
     if "time" in settings:
         settings.setdefault("tries", None)

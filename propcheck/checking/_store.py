@@ -34,6 +34,7 @@ class Store(NamedTuple):
     folder: Path
     test: str
     repeat: int  # tells apart checks of the same name in one test, as in a loop
+    former_test: str = ""  # the test's name in release 0.1.0, if that was another
 
 
 def _hide_from_git(folder: Path) -> None:
@@ -56,12 +57,26 @@ class Entry:
     def __init__(self, store: Store, name: str, part: int) -> None:
         import hashlib
 
+        def path(test: str) -> Path:
+            identity = f"{test}\0{name}\0{part}\0{store.repeat}"
+            digest = hashlib.sha256(identity.encode(errors="surrogatepass")).hexdigest()
+            return store.folder / f"{digest[:_DIGITS]}.json"
+
         self._key = {"test": store.test, "property": name, "part": part}
-        identity = f"{store.test}\0{name}\0{part}\0{store.repeat}"
-        digest = hashlib.sha256(identity.encode(errors="surrogatepass")).hexdigest()
-        self.path = store.folder / f"{digest[:_DIGITS]}.json"
+        self.path = path(store.test)
         self._is_usable = True
         self.problem = ""
+        if store.former_test and os.path.lexists(former := path(store.former_test)):
+            self._take_over(former)
+
+    def _take_over(self, former: Path) -> None:
+        own, self.path = self.path, former
+        stored, self.path = self.load(), own
+        for text, _ in stored:
+            self.save(text)
+        if self._is_usable:
+            with suppress(OSError):
+                former.unlink()
 
     def _give_up(self, problem: str) -> None:
         self._is_usable, self.problem = False, problem

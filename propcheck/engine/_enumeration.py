@@ -215,7 +215,15 @@ def count_inputs(
 ) -> tuple[int, bool]:
     """How many inputs there are, or 0 if more than `most`, and whether the size limits them."""
     source = SweepingSource(size)
-    draw, most = bind(source), min(most, _LARGEST_SWEEP)
+    inputs, most = bind(source), min(most, _LARGEST_SWEEP)
+
+    def draw() -> object:
+        try:
+            return inputs()
+        except RecursionError:
+            source.endless = True  # a chain of recursive values, which ends only with the stack
+            raise
+
     if _is_large(source, draw, most):
         return 0, False
     count = 0

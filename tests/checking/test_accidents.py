@@ -275,3 +275,45 @@ def test_no_store_is_named_false_or_tilde(tmp_path, monkeypatch):
     assert [path.relative_to(tmp_path).parts[:2] for path in tmp_path.rglob("*.json")] == [
         ("home", "kept")
     ]
+
+
+@pytest.mark.parametrize("settings", [{}, {"timeout": 9}])
+def test_an_unread_check_inside_a_case_fails_it(settings):
+    def unread(n):
+        claim(lambda m: n < 5, numbers).check(tries=1)
+
+    def read(n):
+        assert claim(lambda m: False, numbers).check(tries=1, shrink=False).is_falsified
+
+    result = asserting(unread).check(seed=1, **settings).assert_falsified()
+    assert (result.sample, result.is_flaky) == ((5,), False)
+    assert "never read its result" in str(result)
+    asserting(read).check(tries=5, **settings).assert_satisfied()
+
+
+def test_an_unread_check_fails_a_test_that_unittest_runs(tmp_path):
+    (tmp_path / "test_it.py").write_text(
+        """
+import unittest
+from propcheck import Property
+
+never = Property.def_("never").for_all(int).such_that(lambda n: False)
+
+class Plain(unittest.TestCase):
+    def test_dropped(self): never.check()
+    def test_read(self): never.check().assert_falsified()
+
+class Async(unittest.IsolatedAsyncioTestCase):
+    async def test_dropped(self): await never.check_async()
+"""
+    )
+    command = [sys.executable, "-m", "unittest"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert run.stderr.count("FAIL: test_dropped") == run.stderr.count("never read its result") == 2
+    assert "FAILED (failures=2)" in run.stderr
+
+
+def test_a_property_that_generates_nothing_is_refused_after_a_few_calls():
+    calls = []
+    Property.def_("p").for_all().asserting(lambda: calls.append(0)).check().assert_erroneous()
+    assert len(calls) == 3

@@ -77,3 +77,8 @@ def test_every_small_set_is_tried_without_many_more_draws(low, high):
     drawn.clear()
     assert claim(lambda it: True, sets).prove(9).count == len(tried)
     assert len(drawn) <= 2 * sum(map(len, tried)) + 1
+
+
+def test_a_chain_that_ends_only_with_the_stack_is_no_small_space():
+    chains = Gen.of(None) | Gen.lazy(lambda: Gen.tuple(chains))
+    assert "Every input" not in str(claim(lambda it: True, chains).check().assert_satisfied())

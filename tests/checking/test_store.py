@@ -218,3 +218,13 @@ def test_a_write_that_fails_leaves_no_draft(store, monkeypatch):
     with pytest.warns(StoreWarning, match="No space left"):
         below(500).check(store=store, seed=1).assert_falsified()
     assert not [*store.glob("*.tmp")]
+
+
+def test_failures_under_a_tests_former_name_are_taken_over(store):
+    with hosting(CurrentTest("test_it@group", store.parent, {})):
+        below(500).check().assert_falsified()
+    renamed = CurrentTest("test_it", store.parent, {})
+    renamed.former_name = "test_it@group"
+    with hosting(renamed):
+        assert below(500).check(tries=0).sample == (500,)
+    assert json.loads(only_entry(store).read_text())["test"] == "test_it"
