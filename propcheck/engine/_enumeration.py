@@ -78,6 +78,8 @@ class SweepingSource(ReplaySource):
         self.endless = False  # whether some choice had more values than can ever be offered
         self.culprit: Location | None = None  # the first filter or collection to reject anything
         self._only: _Some | None = None  # what the next choice is narrowed to
+        # The positions of unique collections' lengths, and whether that many items were ever found.
+        self._is_reached: dict[int, bool] = {}
 
     def _choose(self, domain: Domain) -> Choice:
         only, self._only = self._only, None
@@ -92,11 +94,14 @@ class SweepingSource(ReplaySource):
     def every(self, draw: Draw[T]) -> Iterator[Draw[T] | None]:
         """For each list, a draw that repeats what `draw` did, or `None` if it was rejected."""
         prefix: list[Choice] = []
+        self._is_reached.clear()
         while True:
             self.load(prefix, nested=False, fill=self._simplest)
             yield _settled(draw)
             for at in reversed(range(len(self.choices))):
-                if (following := self._domains[at].after(self.choices[at])) is not None:
+                # Where there are not so many distinct items, there are not more either.
+                is_open = self._is_reached.pop(at, True)
+                if is_open and (following := self._domains[at].after(self.choices[at])) is not None:
                     prefix = [*self.choices[:at], following]
                     break
             else:
@@ -123,6 +128,15 @@ class SweepingSource(ReplaySource):
 
         return blamed
 
+    def _collecting(self, location: Location, draw: Draw[T]) -> Draw[T]:
+        def collected() -> T:
+            self._is_reached.setdefault(at := len(self.choices), False)
+            items = draw()
+            self._is_reached[at] = True
+            return items
+
+        return self._blaming(location, collected)
+
     def filtered(self, draw: Draw[T], accept: Callable[[T], object], location: Location) -> Draw[T]:
         return self._blaming(location, super().filtered(draw, accept, location))
 
@@ -138,7 +152,7 @@ class SweepingSource(ReplaySource):
     ) -> Draw[list[T]]:
         if ordered:
             draw = super().distinct(item, low, high, key, location, ordered=True)
-            return self._blaming(location, draw)
+            return self._collecting(location, draw)
         # Each set is built in one order only. If its items are few, most lists of them would be
         # out of order or leave no room for the rest, so those are never offered.
         few = self._few_choices(item)
@@ -160,12 +174,12 @@ class SweepingSource(ReplaySource):
                 previous = ranks
             return items
 
-        return self._blaming(location, self.span(Span.LIST, ascending))
+        return self._collecting(location, self.span(Span.LIST, ascending))
 
     def _few_choices(self, item: Draw[object]) -> _Some | None:
         """All that `item` can choose, if it makes one choice among few. A trial draw tells."""
         during = vars(self).copy()  # this may be the middle of a case
-        self.shared = {}
+        self.shared, self._is_reached = {}, {}
         self.load([], nested=False, fill=self._simplest)
         _settled(item)
         domains, is_bare = self._domains, not self._marks and not self.shared

@@ -82,3 +82,15 @@ def test_every_small_set_is_tried_without_many_more_draws(low, high):
 def test_a_chain_that_ends_only_with_the_stack_is_no_small_space():
     chains = Gen.of(None) | Gen.lazy(lambda: Gen.tuple(chains))
     assert "Every input" not in str(claim(lambda it: True, chains).check().assert_satisfied())
+
+
+@pytest.mark.parametrize(
+    ("generator", "count"),
+    [
+        (Arbitrary.dict(Gen.choose(0, 2), Gen.boolean()), 79),
+        (Arbitrary.set(Gen.tuple(Gen.boolean(), Gen.choose(0, 2))), 64),
+        (Arbitrary.list(Gen.choose(0, 3), unique=True), 65),
+    ],
+)
+def test_a_collection_that_runs_out_of_distinct_items_is_a_small_space(generator, count):
+    assert f"was tried, {count} in all" in str(claim(lambda it: True, generator).check())
