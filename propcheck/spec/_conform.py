@@ -10,8 +10,18 @@ from time import monotonic
 from types import CodeType, FunctionType
 from typing import Any
 
-from propcheck.checking._outcome import is_assertion, is_interruption, skips_the_test
+from propcheck.checking._case import Args, Case
+from propcheck.checking._outcome import (
+    Failure,
+    SkipsTheTest,
+    is_assertion,
+    is_interruption,
+    skips_the_test,
+)
+from propcheck.checking._runner import Runner, run_now
+from propcheck.checking._subject import Subject
 from propcheck.checking._truth import SpecError, asserts, passes, with_helpers
+from propcheck.engine._source import Rejected, Skip
 from propcheck.reporting._comparison import Watch
 from propcheck.reporting._progress import Progress
 from propcheck.spec._declarations import Broken, Definition
@@ -93,27 +103,63 @@ def _is_failure(error: BaseException) -> bool:
     return isinstance(error, Exception | SystemExit) or is_assertion(error)
 
 
+class PathSubject(Subject):
+    """Its case holds an implementation to one given path of steps."""
+
+    name = CONFORM
+
+    def __init__(self, implementation: Implementation) -> None:
+        self._implementation = implementation
+        self._runner = Runner(self, None, size=0, can_await=False)
+        self._steps: list[Step[Any]] = []
+        self.taken = 0  # the steps up to the departure, or else all
+
+    async def test(self, case: Case, args: Args) -> bool:
+        departure = self._implementation.follow(self._steps)
+        if departure is None:
+            return True
+        self.taken, broken = departure
+        if broken.error:
+            raise broken.error
+        return False
+
+    def failure(self, steps: list[Step[Any]]) -> Failure | None:
+        self._steps, self.taken = steps, len(steps)
+        try:
+            outcome = run_now(self._runner.run([]))
+        except SkipsTheTest as skip:
+            raise skip.args[0] from None
+        except (Skip, Rejected):
+            raise SpecError(
+                "Spec.conform with exhaustive=True tries every transition, so the implementation "
+                "cannot use draw or assume.\nHint: put the choice in an action's over=, and the "
+                "condition in its when=."
+            ) from None
+        return outcome.failure if outcome else None
+
+
 def conform_everywhere(
     definition: Definition, implementation: Implementation, limits: Limits
 ) -> SpecReport[Any]:
     search, report = explore(definition, limits)
     if report.violation:
         return report
+    subject = PathSubject(implementation)
+    transitions = _transitions(definition, search.nodes, report.is_closed)
     with Progress("Conforming", total=report.transitions, enabled=limits.progress) as progress:
-        for done, (route, steps) in enumerate(
-            _transitions(definition, search.nodes, report.is_closed)
-        ):
+        for done, (route, steps) in enumerate(transitions):
             progress.update(done, f"depth {len(steps)}")
             if monotonic() >= limits.deadline:
                 report = replace(report, is_closed=False, _limit=f"time={limits.time}")
                 break
-            if departure := implementation.follow(steps):
-                taken, broken = departure
-                path, _ = retrace(definition, None, route[: taken + 1])
-                with Watch(implementation.apply, broken.error) as watch:
-                    again = implementation.follow(path.steps)
-                compared = watch.lines if again and again[0] == taken else []
-                violation = Violation(CONFORM, path.trace(), broken.error, _details=compared)
+            if failure := subject.failure(steps):
+                path, _ = retrace(definition, None, route[: subject.taken + 1])
+                with Watch(implementation.apply, failure.error) as watch:
+                    is_same = subject.failure(path.steps) and subject.taken == len(path.steps)
+                compared = watch.lines if is_same else []
+                violation = Violation(
+                    CONFORM, path.trace(), failure.error, _details=compared, _notes=failure.notes
+                )
                 report = replace(report, is_closed=False, violation=violation)
                 break
     return replace(report, elapsed=monotonic() - limits.started, _has_implementation=True)

@@ -8,6 +8,7 @@ from itertools import compress
 from typing import Any, Generic, Literal, NamedTuple, Self, TypeAlias, TypeVar, get_args
 
 from propcheck.checking._result import Result
+from propcheck.checking._truth import SpecError
 from propcheck.reporting._document import (
     Block,
     Document,
@@ -22,7 +23,7 @@ from propcheck.reporting._document import (
 )
 from propcheck.reporting._reportable import Reportable
 from propcheck.reporting._show import show
-from propcheck.reporting._traceback import error_blocks
+from propcheck.reporting._traceback import cut_lines, error_blocks
 from propcheck.spec._declarations import Definition, LeadsTo, Liveness, Reachable, Sought
 from propcheck.spec._spot_checks import alike, fields_of
 
@@ -127,6 +128,8 @@ class Violation(Generic[S]):
     trace: Trace[S]
     error: BaseException | None = None
     _details: Sequence[Phrase] = field(default=(), compare=False, repr=False, kw_only=True)
+    _notes: Sequence[str] = field(default=(), compare=False, repr=False, kw_only=True)
+    _draws: Sequence[tuple[str, Any]] = field(default=(), compare=False, repr=False, kw_only=True)
     # For liveness: what went wrong, and for each step in `untaken`, whether it is always enabled.
     _failure: str = field(default="", repr=False, kw_only=True)
     _untaken: Mapping[tuple[str, Any], bool] = field(
@@ -153,7 +156,7 @@ class Violation(Generic[S]):
             where = f"at a dead end {where}"
         elif self._failure:
             where = f"by a loop of {counted(len(self.trace) - steps, 'step')} {where}"
-        if self.requirement == CONFORM:
+        if self.requirement == CONFORM and not isinstance(self.error, SpecError):
             return Text("Violated", "bad"), f"the implementation departs from the spec {where}"
         if self.error is None:
             return Text("Violated", "bad"), f'"{self.requirement}" {where}'
@@ -163,7 +166,9 @@ class Violation(Generic[S]):
         why = error_blocks(self.error, self._details) if self.error else [Listing(self._details)]
         if self._failure:
             why = [*self.trace._drawing(), Lines([*self._why_it_waits()])]
-        return [*self.trace._blocks(start), *why]
+        drawn = [(label or f"draw {at}", value) for at, (label, value) in enumerate(self._draws, 1)]
+        notes = cut_lines("\n".join(f"Note: {note}" for note in self._notes))
+        return [*self.trace._blocks(start), *([Values(drawn)] if drawn else []), *why, Lines(notes)]
 
     def _why_it_waits(self) -> Iterator[str]:
         ending = "stays in this dead end" if self.loop is None else "can go round this loop"

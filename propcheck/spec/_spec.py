@@ -361,9 +361,11 @@ class Spec(Generic[S]):
         gives up if more than `max_states` states are possible at one place in the log.
         """
         call, definition = "Spec.check_log", self._complete()
-        if isinstance(entries, str | bytes | PathLike) or not isinstance(entries, Iterable):
+        if isinstance(entries, str | bytes | PathLike | set | frozenset) or not isinstance(
+            entries, Iterable
+        ):
             raise TypeError(
-                f"{call} needs an iterable of entries, but got {show(entries)}.\n"
+                f"{call} needs an iterable of entries in order, but got {show(entries)}.\n"
                 "Hint: pass a list, an open file, or text.splitlines()."
             )
         _need_checks(call, "entry, step", matches=matches)

@@ -66,12 +66,15 @@ class Walks:
             notes.append("Flaky: this walk did not fail on every replay.")
         if result._details.is_unfinished:
             notes.append("The walk is not fully shrunk: the time for that ran out.")
+        violation = None
+        if not result.is_satisfied:
+            violation = replace(self._violation(result), _notes=result.notes, _draws=result.draws)
         return SpecReport(
             is_closed=False,
             states=states,
             depth=max(counts["depth"], default=0),
             pruned=pruned,
-            violation=None if result.is_satisfied else self._violation(result),
+            violation=violation,
             deadlocks=deadlocks,
             deadlock_trace=self._deadlock_trace(result, settings) if deadlocks else None,
             triggered=semantics.triggered(states),

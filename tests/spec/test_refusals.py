@@ -68,6 +68,7 @@ def response(**options):
         (lambda: SPEC.leads_to("L", step, bool), r"trigger to be a function of \(state\)"),
         (lambda: SPEC.settles("S", bool).symmetry(abs).exhaustive(), "with a symmetry"),
         (lambda: SPEC.check_log("run.log", step), "an open file"),
+        (lambda: SPEC.check_log({1, 2}, step), "entries in order"),
         (lambda: SPEC.check_log(3, step), "an iterable of entries"),
         (lambda: SPEC.check_log([], lambda entry: True), r"function of \(entry, step\)"),
         (lambda: SPEC.check_log([], step, silent=["icn"]), "did you mean 'inc'"),

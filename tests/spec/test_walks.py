@@ -2,12 +2,13 @@ import itertools
 import os
 import re
 import runpy
+import threading
 import unittest
 from functools import partial
 
 import pytest
 
-from propcheck import Spec, WorkerCrashed
+from propcheck import Gen, Spec, WorkerCrashed, assume, draw, note
 from propcheck.spec import _walks
 from tests.spec.models import actions, counter, example, jugs, ring
 
@@ -340,3 +341,39 @@ def test_the_caller_never_takes_a_step_that_ended_a_worker(spec, steps):
     report = spec.sample(workers=2, seed=0, steps=5)
     assert (len(report.violation.trace), type(report.violation.error)) == (steps, WorkerCrashed)
     assert ("was fatal" in str(report)) == bool(steps)
+
+
+@modes
+def test_an_assertion_in_a_thread_of_the_implementation_fails(mode):
+    def compare(step):
+        assert step.after != 2
+
+    def apply(_, step):
+        note(f"at {step.after}")
+        thread = threading.Thread(target=compare, args=[step])
+        thread.start()
+        thread.join()
+        return True
+
+    report = ring(3).conform(list, apply, **mode)
+    assert (len(report.violation.trace), type(report.violation.error)) == (2, AssertionError)
+    assert "  Note: at 1\n  Note: at 2" in str(report)
+
+
+@modes
+def test_a_mistake_in_apply_is_not_blamed_on_the_implementation(mode):
+    report = ring(3).conform(list, lambda real, step: "yes", **mode)
+    assert repr(report) == '<SpecReport Erroneous: an error in "conform" after 1 step>'
+    with pytest.raises(pytest.skip.Exception, match="no server"):
+        ring(3).conform(partial(pytest.skip, "no server"), record, **mode)
+
+
+def test_a_walk_shows_what_the_implementation_drew():
+    report = ring(3).conform(list, lambda _, s: draw(Gen.choose(0, 99), "n") < 50, steps=1, seed=0)
+    assert "\n    n = 50\n" in str(report)
+
+
+@pytest.mark.parametrize("apply", [lambda _, s: draw(bool), lambda _, s: assume(False)])
+def test_trying_every_transition_leaves_no_room_to_draw_or_skip(apply):
+    with pytest.raises(TypeError, match="cannot use draw or assume"):
+        ring(3).conform(list, apply, exhaustive=True)
