@@ -42,6 +42,13 @@ def need_count(call: str, name: str, value: object, least: int = 0) -> int:
     return count
 
 
+def need_at_most(call: str, name: str, value: object, most: int, advice: str) -> None:
+    if need_count(call, name, value, least=1) > most:
+        raise ValueError(
+            f"{call} needs {name} to be at most {most:,}, but got {show(value)}.\nHint: {advice}."
+        )
+
+
 def not_callable(instance: object, start: str) -> TypeError:
     """For a public class whose constructor is propcheck's alone."""
     return TypeError(f"{type(instance).__name__} cannot be called.\nHint: use {start}.")
@@ -50,6 +57,12 @@ def not_callable(instance: object, start: str) -> TypeError:
 def without_none(**options: object) -> dict[str, Any]:
     """The options that were given, since `None` leaves one unset."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+def refuse_options(call: str, **options: object) -> None:
+    """Each must be unset, since it would have no effect."""
+    if given := without_none(**options):
+        raise TypeError(f"{call} has no use for {next(iter(given))}=.\nHint: leave it out.")
 
 
 def need_functions(call: str, parameters: str | None, **functions: object) -> None:

@@ -9,11 +9,13 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, TypeVarTuple, Unpack
 
 from propcheck._validate import (
+    need_at_most,
     need_count,
     need_functions,
     need_name,
     need_positive,
     not_callable,
+    refuse_options,
     without_none,
 )
 from propcheck.checking._settings import Settings
@@ -334,14 +336,14 @@ class Spec(Generic[S]):
         need_functions(call, "implementation", **without_none(close=close))
         implementation = Implementation(create, apply, close)
         if not exhaustive:
-            _refuse_options(
+            refuse_options(
                 f"{call} without exhaustive=True", max_states=max_states, max_depth=max_depth
             )
             chosen = _settings(call, tries, 50 if steps is None else steps, settings)
             return Walks(definition, implementation=implementation).report(chosen)._published()
         time, progress = settings.pop("time", None), settings.pop("progress", None)
         settings.pop("seed", None)  # Harmless, and one seed is often passed everywhere.
-        _refuse_options(f"{call} with exhaustive=True", tries=tries, steps=steps, **settings)
+        refuse_options(f"{call} with exhaustive=True", tries=tries, steps=steps, **settings)
         most = _MAX_STATES if max_states is None else max_states
         limits = _limits(call, most, max_depth, time, progress)
         return conform_everywhere(definition, implementation, limits)._published()
@@ -386,7 +388,7 @@ class Spec(Generic[S]):
 
     def to_dot(self, max_states: int = 200) -> str:
         """The state graph in Graphviz's DOT. One node stands for the states left out."""
-        _need_at_most("Spec.to_dot", "max_states", max_states, _MAX_DRAWN, "draw a smaller model")
+        need_at_most("Spec.to_dot", "max_states", max_states, _MAX_DRAWN, "draw a smaller model")
         return _graph.to_dot(_graph.state_graph(self._complete(), max_states)[0])
 
     def __repr__(self) -> str:
@@ -446,8 +448,8 @@ def _scope(call: str, on: str | Iterable[str] | None, arg: Callable[[Any], objec
 
 
 def _settings(call: str, tries: int | None, steps: int, settings: Settings) -> dict[str, Any]:
-    _need_at_most(call, "steps", steps, _MAX_STEPS, "take more walks, with tries= or time=")
-    _refuse_options(call, size=settings.get("size"), max_failures=settings.get("max_failures"))
+    need_at_most(call, "steps", steps, _MAX_STEPS, "take more walks, with tries= or time=")
+    refuse_options(call, size=settings.get("size"), max_failures=settings.get("max_failures"))
     return given_settings(call, {**settings, "tries": tries, "size": steps})
 
 
@@ -467,18 +469,6 @@ def _need_checks(call: str, parameters: str, **functions: object) -> None:
     need_functions(call, parameters, **functions)
     for function in functions.values():
         need_asserts(call, function)
-
-
-def _need_at_most(call: str, name: str, value: int, most: int, advice: str) -> None:
-    if need_count(call, name, value, least=1) > most:
-        raise ValueError(
-            f"{call} needs {name} to be at most {most:,}, but got {show(value)}.\nHint: {advice}."
-        )
-
-
-def _refuse_options(call: str, **options: object) -> None:
-    for name in without_none(**options):
-        raise TypeError(f"{call} has no use for {name}=.\nHint: leave it out.")
 
 
 def _action_names(call: str, option: str, names: str | Iterable[str] | None) -> Any:
