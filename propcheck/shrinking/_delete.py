@@ -148,6 +148,19 @@ async def _blank(shrinker: Shrinker, row: Part) -> None:
         await shrinker.first([*emptied, {item: [item.blank] for item in row.items}])
 
 
+async def _pack(shrinker: Shrinker, row: Part) -> None:
+    """Have the fewest integers with the same sum, in case that is all that matters."""
+    domain = row.children[-1].domain
+    if row.count > _FEW_ITEMS and all(item.domain is domain for item in row.items):
+        left = sum(row.plan[1:]) if type(domain) is Ints and domain.simplest == 0 else 0
+        packed = []
+        while left:
+            packed.append(domain.fit(left))
+            left -= packed[-1]
+        zeros = [0] * (row.children[0].domain.low - len(packed))
+        await shrinker.attempt(row.holding(zeros + packed[::-1]) if packed else {})
+
+
 def _leads(item: Part, leaf: Part) -> bool:
     """Whether a leaf lies in the first field of an item, if that has fields."""
     return item.kind is not Span.FIELDS or leaf.start < item.children[0].end
@@ -211,8 +224,8 @@ async def _delete_alike(shrinker: Shrinker, row: Part) -> None:
 async def shorten_lists(shrinker: Shrinker) -> None:
     """Delete what each list does not need, outer lists first: `[4, 2, 9, 7, 1]` to `[2, 7]`."""
     for number in shrinker.positions(_lists):
-        # Unless the copies were accepted, the second truncation repeats the first, at no cost.
-        for step in (_blank, _truncate, _copy_one_item, _truncate, _delete_alike):
+        # If the list is as it was, the second truncation repeats the first, and makes no call.
+        for step in (_blank, _truncate, _pack, _copy_one_item, _truncate, _delete_alike):
             for row in shrinker.best.lists[number : number + 1]:
                 await step(shrinker, row)
         await _sweep(shrinker, _lists, number, _simply)

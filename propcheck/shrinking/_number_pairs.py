@@ -112,18 +112,6 @@ async def _gather(shrinker: Shrinker, starts: list[int]) -> None:
             taker = giver  # the other is full
 
 
-async def pack(shrinker: Shrinker) -> None:
-    """Move the sum of all the integers of a kind into the last few: `[5, 5, 5]` to `[0, 6, 9]`."""
-    for leaves in shrinker.each(lambda best: best.kinds):
-        domain = leaves[0].domain
-        if type(domain) is Ints and len(leaves) > 2:
-            left, edits = sum(map(_offset, leaves)), {}
-            for leaf in reversed(leaves):
-                edits[leaf] = [value := domain.fit(domain.simplest + left)]
-                left -= value - domain.simplest
-            await shrinker.attempt(edits)
-
-
 def _pairs(shrinker: Shrinker) -> Iterator[tuple[Part, Part]]:
     """Each number that could be simpler, with a few later ones of its type."""
     for first in shrinker.each(lambda recording: list(filter(_offset, _numbers(recording)))):
@@ -294,7 +282,7 @@ async def concentrate(shrinker: Shrinker) -> None:
         if len(numbers) > 1:
             largest = max(abs(leaf.plan) for leaf in numbers)
             changes.append({leaf: _raised(leaf, largest) for leaf in numbers})
-        # An item may be longer than its neighbours only in order to differ from them.
-        if inside and (other := inside[-1].domain.after(inside[-1].plan)) is not None:
-            changes.append({inside[-1]: [other]})
+        # One more may make up for a small item, or let a value differ from its neighbours.
+        bumps = ({leaf: [leaf.domain.after(leaf.plan)]} for leaf in reversed(inside))
+        changes += islice((bump for bump in bumps if [None] not in bump.values()), 1)
         await shrinker.first(c | row.without((at,)) for c in changes for at in (0, count - 1))

@@ -4,19 +4,32 @@ from __future__ import annotations
 
 from itertools import count
 
-from propcheck.engine._recording import Recording
+from propcheck.engine._recording import Recording, grouped
 from propcheck.shrinking import _delete, _number_pairs, _reshape, _values
 from propcheck.shrinking._shrinker import Pass, Shrinker
+
+_EQUAL_BY_DESIGN = 3  # items, from which two lists are unlikely to be equal by chance
+
+
+async def keep_lists_equal(shrinker: Shrinker) -> None:
+    """Shrink long equal lists as one, before an edit to either makes them differ.
+
+    `([3, 7, 4], [3, 7, 4])` goes to `([7], [7])`.
+    """
+    long = (row for row in shrinker.best.lists if row.count >= _EQUAL_BY_DESIGN)
+    if any(len(rows) > 1 for rows in grouped(long, lambda row: str(shrinker.best.ranks_of(row)))):
+        await shrinker.run_mirrored(TIERS[0][1:])
 
 
 async def keep_spans_equal(shrinker: Shrinker) -> None:
     """Run the cheaper passes on equal parts all at once: `([3, 7], [3, 7])` to `([7], [7])`."""
-    await shrinker.run_mirrored([*TIERS[0], *TIERS[1]])
+    await shrinker.run_mirrored([*TIERS[0][1:], *TIERS[1]])
 
 
 # Tiers, from passes that usually help and cost little to those that rarely do.
 TIERS: tuple[tuple[Pass, ...], ...] = (
     (
+        keep_lists_equal,
         _reshape.hoist,
         _delete.shorten_lists,
         _delete.delete_draws,
@@ -35,7 +48,6 @@ TIERS: tuple[tuple[Pass, ...], ...] = (
         _delete.delete_round_trips,
         _delete.delete_and_renumber,
         _reshape.close_gaps,
-        _number_pairs.pack,
         _number_pairs.transfer,
         _number_pairs.lower_together,
     ),

@@ -302,7 +302,8 @@ async def scan_from_bottom(shrinker: Shrinker) -> None:
         elif (found := await gaps(shrinker, leaves)) is Gaps.UNKNOWN:
             is_cheap = rank <= _SHORT_SCAN // 2 or all(leaf.plan == value for leaf in others)
             # The last day of a month may fail only for its day of the week.
-            count = _SHORT_SCAN if is_cheap else _WEEK if _SHORT_SCAN < domain.high <= DAYS else 1
+            is_day = domain.low == 1 and DAYS - _WEEK < domain.high <= DAYS
+            count = _SHORT_SCAN if is_cheap else _WEEK if is_day else 1
         else:
             count = 1 if found is Gaps.NONE else _SHORT_SCAN // 2
         values = list(islice(simplest_first(domain), count))

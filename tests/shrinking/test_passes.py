@@ -10,7 +10,7 @@ import pytest
 from propcheck import Arbitrary, Gen
 from propcheck.engine._replay import ReplaySource
 from propcheck.shrinking import _delete, _number_pairs, _reshape, _values
-from propcheck.shrinking._passes import TIERS, keep_spans_equal
+from propcheck.shrinking._passes import TIERS, keep_lists_equal, keep_spans_equal
 from tests.shrinking.support import run_now, shrinker_for
 
 integer, digit, hundred = Gen.integer(), Gen.choose(0, 9), Gen.choose(0, 100)
@@ -150,7 +150,15 @@ CASES = [
         lambda xs: sum(xs) == 600,
         [1] * 600,
     ),
-    (_number_pairs.pack, digits, [3, 5, 5, 5], lambda xs: sum(xs) == 15, [0, 6, 9]),
+    (_delete.shorten_lists, digits, [8, *[2] * 8], lambda xs: sum(xs) == 16, [7, 9]),
+    (
+        keep_lists_equal,
+        Gen.tuple(digits, digits),
+        [3, 3, 7, 4] * 2,
+        lambda p: p[0] == p[1] and 7 in p[0],
+        ([7], [7]),
+    ),
+    (_number_pairs.concentrate, digits, [3, 1, 1, 9], lambda xs: sum(xs) == 11, [2, 9]),
     (
         _number_pairs.transfer,
         Gen.tuple(hundred, hundred),

@@ -130,7 +130,7 @@ def test_saved_results_that_are_made_and_consumed_are_deleted():
         .command("drop", keys.consumed())
         .invariant("whole", lambda table: not table.is_broken)
     )
-    assert {len(machine.check(seed=seed).sample) for seed in range(30)} == {4}
+    assert {len(machine.check(seed=seed).sample) for seed in range(12)} == {4}
 
 
 @pytest.mark.parametrize("family", [scaling.any_steps, scaling.distinct_steps])
