@@ -43,7 +43,7 @@ def discard():
 
 def falsify(generators, predicate, *, tries, seed):
     claim = Property.def_("benchmark").for_all(*generators).such_that(predicate)
-    result = claim.check(tries=tries, seed=seed, progress=False)
+    result = claim.check(tries=tries, seed=seed, progress=False, explain=False)
     if result.is_erroneous:
         raise RuntimeError(str(result))
     return result.sample
