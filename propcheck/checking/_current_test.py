@@ -20,6 +20,7 @@ from typing import Any
 _TABLE = re.compile(
     rb"""(?im)^\W*?(\[\s*(tools?\W+)?["']?prop\W?_?check["']?\s*[].]|(tool\W+)?propcheck\s*(\.|=\s*\{))"""
 )
+_TEST_RUN = ("unittest.case", "TestCase.run")
 
 
 class CurrentTest:
@@ -135,12 +136,10 @@ def mark_read(result: object) -> None:
 
 def _running_test_case() -> Any:
     """unittest has no plugins, so only the stack tells which of its tests is running."""
-    if unittest := sys.modules.get("unittest.case"):
-        frame: FrameType | None = sys._getframe()
-        while frame and frame.f_code is not unittest.TestCase.run.__code__:
-            frame = frame.f_back
-        return frame and frame.f_locals["self"]
-    return None
+    frame: FrameType | None = sys._getframe()
+    while frame and (frame.f_globals.get("__name__"), frame.f_code.co_qualname) != _TEST_RUN:
+        frame = frame.f_back
+    return frame and frame.f_locals["self"]
 
 
 def _fail_if_unread(key: int) -> None:

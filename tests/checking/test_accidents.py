@@ -295,13 +295,15 @@ def test_an_unread_check_fails_a_test_that_unittest_runs(tmp_path):
     (tmp_path / "test_it.py").write_text(
         """
 import unittest
-from propcheck import Property
+from propcheck import Property, checked
 
 never = Property.def_("never").for_all(int).such_that(lambda n: False)
 
 class Plain(unittest.TestCase):
     def test_dropped(self): never.check()
     def test_read(self): never.check().assert_falsified()
+    @checked(tries=3)
+    def test_checked(self, n: int): pass
 
 class Async(unittest.IsolatedAsyncioTestCase):
     async def test_dropped(self): await never.check_async()
