@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import shutil
 from collections.abc import Callable, Generator
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
@@ -199,20 +199,22 @@ class _Siblings:
         self._hooks = {name: getattr(item.ihook, f"pytest_runtest_{name}") for name in _PHASES}
         self._make_report = item.ihook.pytest_runtest_makereport
         self._needs_reports = True
-        self._capturing: Callable[..., AbstractContextManager[object]] = lambda *_: nullcontext()
+        self._captures: list[Callable[[pytest.Item], AbstractContextManager[object]]] = []
 
     def run_case(self) -> BaseException | None:
         sibling = self._sibling()
-        try:
-            with self._capturing("call", sibling):
+        with ExitStack() as stack:
+            for capture in self._captures:
+                stack.enter_context(capture(sibling))
+            try:
                 trouble = self._run_phase(sibling, "setup")
                 self.set_up_failed = trouble is not None
                 trouble = self._run_phase(sibling, "call") if trouble is None else trouble
                 # The next item is the real one, which shares every scope but the function's.
                 late_trouble = self._run_phase(sibling, "teardown", nextitem=self._item)
-        except BaseException:
-            self._abandon(sibling)
-            raise
+            except BaseException:
+                self._abandon(sibling)
+                raise
         sibling.funcargs.clear()  # wider fixtures keep the sibling alive
         # By their text, since they may hold values that cannot be hashed.
         added = {repr(it): it for it in sibling.own_markers[len(self._item.own_markers) :]}
@@ -224,7 +226,7 @@ class _Siblings:
             sections = sibling._report_sections
             self._output.append({key: text for when, key, text in sections if when == "setup"})
             if len(self._output) == 2:
-                self._stop_reporting()
+                self._stop_reporting(sibling)
         return late_trouble if trouble is None else trouble
 
     def hand_over(self, *, has_final_run: bool) -> None:
@@ -250,18 +252,22 @@ class _Siblings:
         if isinstance(kinds, type | tuple) and isinstance(error, kinds) and not skip_in(error):
             fixtures.outcome = pytest.xfail.Exception(expected.reason)
 
-    def _stop_reporting(self) -> None:
-        """Save a third of a case's time, unless a plugin may look at each phase's report."""
+    def _stop_reporting(self, sibling: pytest.Function) -> None:
+        """Save much of a case's time, unless a plugin may look at each phase's report."""
         plugins = self._item.config.pluginmanager
         readers = [each.function.__module__ for each in self._make_report.get_hookimpls()]
         if _is_unittest(self._item) or not all(it.startswith(_NEVER_FAIL) for it in readers):
             return
         self._needs_reports = False
-        if capture := plugins.get_plugin("capturemanager"):
-            self._capturing = capture.item_capture
+        # Output and logs are then captured once for a whole case. `caplog` tells phases apart.
+        asked = {*sibling._request._fixture_defs, *sibling._fixtureinfo.argnames}
+        may_read_logs = not asked.isdisjoint(("caplog", "request"))
+        names = ["capturemanager", *["logging-plugin"] * (not may_read_logs)]
+        capturers: list[Any] = [*filter(None, map(plugins.get_plugin, names))]
+        self._captures = [contextmanager(each.pytest_runtest_setup) for each in capturers]
         # The conftest files of other folders have no say in this item either.
         others = getattr(self._item.ihook, "remove_mods", ())
-        idle = [capture, plugins.get_plugin("propcheck-run"), *others]
+        idle = [*capturers, plugins.get_plugin("propcheck-run"), *others]
         for name in _PHASES:
             self._hooks[name] = plugins.subset_hook_caller(f"pytest_runtest_{name}", idle)
 
@@ -305,7 +311,7 @@ class _Siblings:
     def _abandon(self, sibling: pytest.Function) -> None:
         """Tear down after an interruption, which may have left a fixture half made."""
         failures = suppress(Exception, pytest.fail.Exception, BaseExceptionGroup)
-        with failures, self._capturing("teardown", sibling):
+        with failures:
             self._run_phase(sibling, "teardown", nextitem=self._item)
         with failures:
             sibling.session._setupstate.teardown_exact(self._item)

@@ -655,3 +655,35 @@ def test_a_fixture_that_a_hook_adds_is_fresh(run, pytester):
         assert len(rows) == 1
     """
     run(source).assert_outcomes(passed=1)
+
+
+def test_later_cases_capture_output_and_logs_like_the_first(run):
+    source = """
+    import logging
+
+    @pytest.fixture
+    def noisy():
+        print("noise")
+        logging.error("noise")
+
+    @checked(tries=5)
+    def test_logs(n: int, caplog, noisy):
+        logging.error("body")
+        assert caplog.messages == ["body"]
+
+    @checked(tries=5)
+    def test_output(n: int, capfd, noisy):
+        os.write(1, b"body")
+        assert capfd.readouterr().out == "noise\\nbody"
+
+    @checked(tries=5)
+    def test_quiet(n: int, noisy): ...
+
+    @checked
+    def test_bad_format(n: int, noisy):
+        logging.error("%d", n if n < 500 else "text")
+    """
+    result = run(source, "--propcheck-seed=1", "--show-capture=no", "--tb=short")
+    result.assert_outcomes(passed=3, failed=1)
+    result.stdout.fnmatch_lines(["E * n = 500"])
+    assert "noise" not in result.stdout.str() + result.stderr.str()
