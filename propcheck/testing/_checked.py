@@ -34,13 +34,7 @@ from propcheck.testing._fresh_fixtures import (
     overriding,
     waiting_for,
 )
-from propcheck.testing._verdict import (
-    failure_of,
-    final_failure,
-    located,
-    report_beside_error,
-    unread_report,
-)
+from propcheck.testing._verdict import failure_of, final_failure, located, report_beside_error
 
 C = TypeVar("C", bound=type)
 R = TypeVar("R")
@@ -289,10 +283,7 @@ class CheckedTest:
         owner = cls or self.function
         alone = _WithoutPytest(f"{owner.__module__}.{owner.__qualname__}", Path.cwd(), {})
         with nullcontext() if current_test() else hosting(alone):
-            result = (await check_subject(subject, settings, can_await=can_await))._published()
-            if result and alone.unread:
-                raise AssertionError(unread_report(*alone.unread.values()))
-        return result
+            return (await check_subject(subject, settings, can_await=can_await))._published()
 
     def check_with_fresh_fixtures(
         self, names: Sequence[str], cls: type | None, run_test: RunTest, state: str, **defaults: Any

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from propcheck.checking._current_test import CurrentTest, hosting, nearest_pyproject
+from propcheck.checking._current_test import CurrentTest, Unread, hosting, nearest_pyproject
 
 if TYPE_CHECKING:
     from propcheck.checking._result import Result
@@ -95,9 +95,7 @@ class PytestTest(CurrentTest):
 
     def fail_if_unread(self, but: Iterable[int] = ()) -> None:
         if unread := [self.unread.pop(key) for key in [*self.unread] if key not in but]:
-            from propcheck.testing._verdict import unread_report
-
-            pytest.fail(unread_report(*unread), pytrace=False)
+            pytest.fail(str(Unread(unread[0])), pytrace=False)
 
 
 class Run:
@@ -137,6 +135,8 @@ class Run:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         host = PytestTest(_stable_id(item), self._config.rootpath, self._options, self._seed)
+        if host.test != item.nodeid:
+            host.former_name = item.nodeid
         self._hosts[item] = host
         try:
             with hosting(host):
@@ -161,14 +161,13 @@ class Run:
             raise
         host.checked = _checked(item)
         report = host.checked.prepare(host.until_teardown) if host.checked else ""
-        from_cases = {*host.unread}
         try:
             yield
         except Exception as error:
             if report:
                 error.add_note(report)
             raise
-        host.from_fixtures = host.unread.keys() - from_cases
+        host.from_fixtures = {*host.unread}
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, Any, Any]:

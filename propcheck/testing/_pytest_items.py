@@ -5,9 +5,10 @@ from __future__ import annotations
 import inspect
 import shutil
 from collections.abc import Callable, Generator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from copy import copy
 from functools import partial
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -28,9 +29,8 @@ from propcheck.testing._fresh_fixtures import overriding, waiting_for
 
 _Phase = Literal["setup", "call", "teardown"]
 _PHASES = get_args(_Phase)
-_TMP_PATH = ("tmp_path", "_pytest.tmpdir")
 # The modules that are known to fail no case through its report.
-_NEVER_FAIL = ("_pytest.", "propcheck.testing.", "pytest_rerunfailures")
+_NEVER_FAIL = ("_pytest.", "propcheck.testing.", "pytest_rerunfailures", "_hypothesis_pytestplugin")
 # pytest-django gives these to every test. The first two only empty something, and are cheap to
 # call for each case. The others do nothing unless the test has one of the markers or a live server.
 _DJANGO_RESETS = ("_dj_autoclear_mailbox", "_django_clear_site_cache")
@@ -66,7 +66,6 @@ class CheckedItem:
     def __init__(self, item: pytest.Function, test: CheckedTest) -> None:
         self._item, self._test = item, test
         self._fixtures = item._fixtureinfo.name2fixturedefs
-        self._cases: _Siblings | None = None  # while they are running
         candidates = test.candidates(_declared(item))
         supplied = [name for name in candidates if name in self._fixtures or name == "request"]
         self.clashes: list[str] = []
@@ -145,12 +144,11 @@ class CheckedItem:
             sharing_fixtures[test] = [self._fixtures[name][-1].func for name in sorted(resets)]
             until_teardown.callback(sharing_fixtures.pop, test)
             return ""
-        cases = self._cases = _Siblings(item, test, self.names)
+        cases = _Siblings(item, test, self.names)
         # Between the phases of a test nothing is captured, so a bar would break pytest's lines.
         ending = test.check_with_fresh_fixtures(
             self.names, item.cls, cases.run_case, state, progress=False
         )
-        self._cases = None
         cases.hand_over(has_final_run=ending.final_run is not None)
         if ending.final_run:
             until_teardown.enter_context(ending.final_run)
@@ -166,13 +164,8 @@ class CheckedItem:
         __tracebackhide__ = True
         # One that outlives the case must not draw from it, or leave its threads and tasks to it.
         token = running.set(running.get() if fixture.scope == "function" else None)
-        making: AbstractContextManager[None] = nullcontext()
-        if self._cases and (fixture.argname, fixture.func.__module__) == _TMP_PATH:
-            factory = self._item.config._tmp_path_factory  # type: ignore[attr-defined]
-            making = overriding(factory, mktemp=self._cases.new_folder)
         try:
-            with making:
-                value = yield
+            value = yield
         except BaseException:
             # pytest would not tear down a fixture that `assume` or `sys.exit` has stopped.
             fixture.cached_result = fixture.cached_result or (None, object(), None)
@@ -190,8 +183,11 @@ class _Siblings:
     def __init__(self, item: pytest.Function, test: CheckedTest, names: list[str]) -> None:
         self._item, self._test, self._names = item, test, names
         self.set_up_failed = False
-        self._folders: list[Path] = []
-        self._numbers = count(1)
+        self._count = 0
+        definitions = item._fixtureinfo.name2fixturedefs.get("tmp_path")
+        self._has_folder = bool(definitions and definitions[-1].func.__module__ == "_pytest.tmpdir")
+        self._first_folder: Any = None  # which stays, so that no other test gets its name
+        self._last_folder: Path | None = None
         # What the cases left on their items: markers, properties, and the output of two set-ups.
         self._markers: dict[str, pytest.Mark] = {}
         self._properties: dict[str, tuple[str, object]] = {}
@@ -203,6 +199,9 @@ class _Siblings:
 
     def run_case(self) -> BaseException | None:
         sibling = self._sibling()
+        self._count += 1
+        if self._first_folder:
+            self._give_folder(sibling, self._first_folder)
         with ExitStack() as stack:
             for capture in self._captures:
                 stack.enter_context(capture(sibling))
@@ -215,18 +214,20 @@ class _Siblings:
             except BaseException:
                 self._abandon(sibling)
                 raise
-        sibling.funcargs.clear()  # wider fixtures keep the sibling alive
+        if self._has_folder and not self._first_folder:
+            self._first_folder = sibling.funcargs.get("tmp_path")
+        self._release(sibling)
         # By their text, since they may hold values that cannot be hashed.
         added = {repr(it): it for it in sibling.own_markers[len(self._item.own_markers) :]}
         if any(marker.name == "xfail" for marker in added.values()):
             self._excuse(sibling)
         self._markers |= added
         self._properties |= {repr(pair): pair for pair in sibling.user_properties}
-        if len(self._output) < 2:
+        if self._count <= 2:
             sections = sibling._report_sections
             self._output.append({key: text for when, key, text in sections if when == "setup"})
-            if len(self._output) == 2:
-                self._stop_reporting(sibling)
+        if self._count == 2:
+            self._stop_reporting(sibling)
         return late_trouble if trouble is None else trouble
 
     def hand_over(self, *, has_final_run: bool) -> None:
@@ -323,21 +324,28 @@ class _Siblings:
                         fixture._finalizers.pop()()
                 fixture.cached_result = None
 
-    def new_folder(self, basename: str, numbered: bool = True) -> Path:
-        """A case's `tmp_path`, in place of the last case's, and without pytest's slow numbering."""
-        if not self._folders:
-            factory = self._item.config._tmp_path_factory  # type: ignore[attr-defined]
-            self._folders = [pytest.TempPathFactory.mktemp(factory, basename)]
-            return self._folders[0]
-        first, *earlier = self._folders  # the first stays, so that no other test gets its name
-        for folder in earlier:
+    def _give_folder(self, sibling: pytest.Function, first: Path) -> None:
+        """A `tmp_path` beside the first case's, for far less than pytest's fixture would cost."""
+        if self._last_folder:
             try:
-                folder.rmdir()  # far quicker, if the case left nothing there
+                self._last_folder.rmdir()  # far quicker, if the case left nothing there
             except OSError:
-                shutil.rmtree(folder, ignore_errors=True)
-        self._folders = [first, first.with_name(f"{first.name}-{next(self._numbers)}")]
-        self._folders[1].mkdir(mode=0o700)
-        return self._folders[1]
+                shutil.rmtree(self._last_folder, ignore_errors=True)
+        self._last_folder = first.with_name(f"{first.name}-{self._count}")
+        self._last_folder.mkdir(mode=0o700)
+        made = copy(sibling._fixtureinfo.name2fixturedefs["tmp_path"][-1])
+        vars(made).update(cached_result=(self._last_folder, None, None), _finalizers=[])
+        sibling._request._fixture_defs["tmp_path"] = made
+
+    def _release(self, sibling: pytest.Function) -> None:
+        """A wider fixture holds on to each that was made from it, and so to every case."""
+        for fixture in sibling._request._fixture_defs.values():
+            while fixture._finalizers:
+                request = getattr(fixture._finalizers[-1], "keywords", {}).get("request")
+                if request is None or request.node is not sibling:
+                    break
+                fixture._finalizers.pop()
+        sibling.funcargs.clear()
 
 
 def _stand_in_for_fixtures(item: pytest.Function, names: list[str]) -> None:

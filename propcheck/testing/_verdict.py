@@ -53,13 +53,6 @@ def final_failure(
     return with_report(raised, report_beside_error(result))
 
 
-def unread_report(first: object, *others: object) -> str:
-    return (
-        "A check did not pass, but the test never read its result.\n"
-        f"Hint: call .assert_satisfied() on it.\n\n{first}"
-    )
-
-
 def located(error: BaseException, function: Callable[..., object]) -> BaseException:
     """Point an error that has no frame of the user's at the test, or pytest shows its own code."""
     place = getattr(inspect.unwrap(function), "__code__", None)

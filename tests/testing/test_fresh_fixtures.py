@@ -687,3 +687,30 @@ def test_later_cases_capture_output_and_logs_like_the_first(run):
     result.assert_outcomes(passed=3, failed=1)
     result.stdout.fnmatch_lines(["E * n = 500"])
     assert "noise" not in result.stdout.str() + result.stderr.str()
+
+
+def test_a_fixture_and_the_test_get_one_folder_and_no_case_is_kept(run):
+    source = """
+    import gc, weakref
+    nodes = []
+
+    @pytest.fixture(scope="module")
+    def server(): ...
+
+    @pytest.fixture
+    def file(tmp_path, server, request):
+        assert tmp_path == request.getfixturevalue("tmp_path") and not [*tmp_path.iterdir()]
+        nodes.append(weakref.ref(request.node))
+        (tmp_path / "file").touch()
+        return tmp_path / "file"
+
+    @checked(tries=20)
+    def test_it(n: int, file, tmp_path):
+        assert [*tmp_path.iterdir()] == [file]
+
+    def test_after():
+        gc.collect()
+        assert not any(node() for node in nodes[1:])
+    """
+    # In a process of its own, since pytester records the arguments of every hook.
+    run(source, plugin="timeout").assert_outcomes(passed=2)

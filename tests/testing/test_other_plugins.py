@@ -5,6 +5,8 @@ import signal
 
 import pytest
 
+from propcheck.checking._store import Entry, Store
+
 
 def test_xdist_shares_the_seed_the_totals_and_the_store(run, pytester):
     source = """
@@ -144,7 +146,7 @@ def test_a_rerun_checks_again_from_the_stored_failure(run):
     result.stdout.fnmatch_lines(["*on a case that failed in an earlier run", "E * n = 5"])
 
 
-def test_a_group_that_xdist_adds_to_the_id_changes_no_seed(run, pytester):
+def test_a_group_that_xdist_adds_to_the_id_changes_no_seed_and_loses_no_failure(run, pytester):
     source = """
     @pytest.mark.parametrize("address", ["a@b"])
     @checked
@@ -161,8 +163,12 @@ def test_a_group_that_xdist_adds_to_the_id_changes_no_seed(run, pytester):
             item.__class__ = Grouped
         """
     )
-    result = run(source, "--propcheck-seed=1")
-    result.stdout.fnmatch_lines([f"*{plain}. *", "propcheck: 1 check*"])
+    run(source, "--propcheck-seed=1").stdout.fnmatch_lines([f"*{plain}. *"])
+    entry = Entry(
+        Store(pytester.path / ".propcheck", "test_it.py::test_it[a@b]@db", 0), "test_it", 0
+    )
+    entry.save("1S2Fg-M1i_Ep6MSsAjXVdDQ")
+    run(source).stdout.fnmatch_lines(["*on a case that failed in an earlier run*"])
 
 
 LIKE_PYTEST_DJANGO = """

@@ -332,7 +332,7 @@ def test_so_does_every_kind_of_unread_result(run):
     """
     result = run(source, "-W", "error")
     result.assert_outcomes(failed=3, passed=1)
-    result.stdout.fnmatch_lines(["propcheck: 4 checks, *, 1 exhausted, 1 not satisfied; *"])
+    result.stdout.fnmatch_lines(["propcheck: 4 checks, *, 1 exhausted, 2 not satisfied; *"])
 
 
 def test_guided_search_for_the_whole_run(run):
