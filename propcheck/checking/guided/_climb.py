@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from propcheck.checking.guided._corpus import LARGEST, Peak
 from propcheck.checking.guided._editable import Editable, Job, Trial, Variable, assigned
@@ -26,10 +26,10 @@ class Climb:
         peak: Peak,
         height: Callable[[], Number | None],
         *,
-        is_traced: bool,
+        sites: Container[int] = (),
         turns_first: bool = True,
     ) -> None:
-        self._state, self.peak, self._height, self._is_traced = state, peak, height, is_traced
+        self._state, self.peak, self._height, self._sites = state, peak, height, sites
         self._steps: dict[int, Number] = {}  # the last that was useful, by a variable's position
         self._failures = [
             int(not turns_first),
@@ -53,10 +53,12 @@ class Climb:
         """1 if the case is higher, 0 if it is level, and -1 if it is lower."""
         peak, before = self.peak, self.peak.height
         peak.stale += 1
-        if not (yield Trial(plan, self._is_traced)) or (height := self._height()) is None:
+        if not (yield Trial(plan, self._sites)) or (height := self._height()) is None:
             return -1
         if height < before or self._state.last.size > LARGEST:
             return -1
+        if self._sites and height == before and self._state.last.size > peak.case.size:
+            return 0
         peak.case, peak.height = self._state.last, height
         if height > before:
             peak.stale = 0

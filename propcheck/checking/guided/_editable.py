@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Generator, Mapping
+from collections.abc import Container, Generator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -12,6 +12,7 @@ from propcheck.engine._domains import LAST_CODE, Alphabet, Floats, Ints, Lengths
 from propcheck.engine._recording import Part, Plan, Recording, edited
 from propcheck.engine._source import Span
 
+_UNBOUNDED = 2**256  # where a climb without end stops
 _DIGITS = re.compile("[0-9]{1,40}")
 
 
@@ -141,16 +142,21 @@ class Editable:
 
 
 def _variable(leaf: Part) -> Variable:
-    return Variable((leaf,), leaf.plan, leaf.domain.low, leaf.domain.high)
+    low, high = leaf.domain.low, leaf.domain.high
+    if type(leaf.plan) is int:
+        reach = max(_UNBOUNDED, abs(leaf.plan))
+        low, high = low if type(low) is int else -reach, high if type(high) is int else reach
+    return Variable((leaf,), leaf.plan, low, high)
 
 
 class Trial(NamedTuple):
     """A case to run. With no plan, it is a random one."""
 
     plan: Plan = None
-    is_traced: bool = False  # whether to watch its comparisons
+    sites: Container[int] = ()  # of the comparisons to watch
     is_flat: bool = False
     is_profiled: bool = False  # whether to look for functions that have no probes yet
+    is_needed: bool = False  # even if it has run before, and nothing is watched
 
 
 T = TypeVar("T")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from contextlib import ExitStack
 from functools import partial
 from time import monotonic
@@ -18,10 +18,10 @@ from propcheck.checking.guided._climb import Climb
 from propcheck.checking.guided._corpus import LARGEST, MOST_KEPT, Counts, Peak
 from propcheck.checking.guided._editable import Editable, Job, Trial, replaced
 from propcheck.checking.guided._rewrite import rewrite
-from propcheck.checking.guided._secant import Gaps, solve_numbers
+from propcheck.checking.guided._secant import solve_numbers
 from propcheck.checking.guided._state import Find, State
 from propcheck.checking.guided._substitute import substitute
-from propcheck.checking.guided._tracer import Comparison, Number
+from propcheck.checking.guided._tracer import ALL_SITES, Number, Trace, watching
 from propcheck.engine._domains import Choice
 from propcheck.engine._replay import ReplaySource
 from propcheck.engine._source import GaveUp, Rejected, Skip, Source
@@ -30,10 +30,14 @@ from propcheck.probes._probes import Probes, profiling
 
 _RANDOM = Trial()
 _BATCH = 12  # cases in one job of random edits, or of random cases
-_TRACED_COST = 3  # of a case whose comparisons are watched, in ordinary cases
+# Work is counted in branches taken. Unlike time, that is the same in every run.
+_CASE_WORK, _CHOICE_WORK = 60, 2
+_ALL_WATCHED, _SOME_WATCHED, _PROFILED = 10, 3, 4  # how many times as slow each makes the code
+_REVISIT = 2  # Goals are tried afresh once the search is this many times as old as its last gain.
+_RIVALS = 32  # finds, of which the smallest is examined first
 _MOST_TRIMS = 24  # runs to make a find smaller
 _MOST_HINTS = 48  # comparisons that a kept case remembers
-_MOST_WAITING = 100  # kept cases whose comparisons have yet to be solved; the oldest give way
+_MOST_WAITING = 300  # kept cases whose comparisons have yet to be solved; the oldest give way
 _PATIENCE = 300  # edits without a gain, after which a climb starts again from another case
 _GLANCE, _LONGEST_STRIDE = 0.002, 128  # seconds, and cases, between looks at the clock
 # These differ from run to run, and say nothing about the input.
@@ -87,8 +91,9 @@ class Explorer:
         self._fresh: deque[list[Choice]] = deque(maxlen=MOST_KEPT)  # kept, and not from elsewhere
         self._climbs: dict[str, Climb] = {}
         self._best: dict[str, Peak] = {}
-        self._waiting: deque[tuple[Editable, list[Comparison], Gaps]] = deque(maxlen=_MOST_WAITING)
-        self._spent = 0  # in ordinary cases
+        self._waiting: deque[tuple[Editable, Trace]] = deque(maxlen=_MOST_WAITING)
+        self._drawn = self._work = 0
+        self._is_late = False
         self._last_gain = 0
         self._jobs = self._schedule()
         self._trial = next(self._jobs)
@@ -133,7 +138,6 @@ class Explorer:
                     await run_cases(self._runner, cases, numbers, tally, findings)
                 finally:
                     self._profile.close()
-                    self.state.tracer.is_on = False
                 cases.begin(0)
                 then, now = now, monotonic()
                 stride = (
@@ -147,25 +151,34 @@ class Explorer:
     def _draw(self) -> Args:
         state = self.state
         while True:
-            plan, is_traced, is_flat, is_profiled = self._trial
+            trial = self._trial
             state.begin()
-            self._spent += _TRACED_COST if is_traced else 1
-            if plan is None:
+            self._drawn += 1
+            if trial.plan is None:
                 return self._draw_random()
             self._random_cases = None
-            self._source.load(plan, nested=not is_flat, fill=state.mutator.fill)
+            self._source.load(trial.plan, nested=not trial.is_flat, fill=state.mutator.fill)
             try:
                 args = self._draw_replay()
-                break
+                if self._is_worth_running(trial):
+                    break
             except (Rejected, Skip, GaveUp, RecursionError):
-                self._trial = self._jobs.send(False)
+                pass
+            self._work += _CASE_WORK
+            self._trial = self._jobs.send(False)
         self._begin_case()
-        if is_traced:
-            state.tracer.switch_on()
-        if is_profiled:
+        if trial.sites:
+            state.tracer.switch_on(trial.sites)
+        if trial.is_profiled:
             self._profile.enter_context(profiling(self._profiler))
         state.tracer.hits.clear()
         return args
+
+    def _is_worth_running(self, trial: Trial) -> bool:
+        if self._source.has_more() or self._is_late:  # Its arguments are not all of it.
+            return True
+        is_new = self.state.corpus.is_new(self._source.choices)
+        return is_new or bool(trial.sites) or trial.is_flat or trial.is_needed
 
     def _draw_random(self) -> Args:
         number, self._next_random = self._next_random, self._next_random + 1
@@ -182,6 +195,7 @@ class Explorer:
         self._running = _Running(case.scores, case.labels, case.signals, self._tally.skipped)
 
     def _late(self, _: int) -> Source:
+        self._is_late = True
         if self._random_cases is None:
             return self._source
         cases, number = self._random_cases
@@ -200,7 +214,8 @@ class Explorer:
             return
         (scores, labels, signals, skipped), self._running = self._running, None
         state, trial, tally = self.state, self._trial, self._tally
-        state.path, state.tracer.is_on = tuple(state.tracer.hits), False
+        state.path = tuple(state.tracer.hits)
+        self._profile.close()
         is_skipped = tally.skipped > skipped
         state.scores = {} if is_skipped else scores
         if trial.plan is not None:
@@ -209,14 +224,20 @@ class Explorer:
             tally.edited += not is_skipped
             if labels and not is_skipped:
                 tally.edited_labels.update(set(labels))
-        if trial.is_profiled:
-            self._profile.close()
-            self._has_new_probes = self._probes.catch_up()
         has_run = not (is_skipped and any(isinstance(each, Rejected) for each in signals))
+        choices = self._choices()
         if self._is_guided and has_run:
-            state.observe(self._choices if self._random_cases else None, trial.is_traced)
+            state.observe(choices, is_random=trial.plan is None)
+        state.tracer.is_on = False
+        if trial.is_profiled:
+            self._has_new_probes = self._probes.catch_up()
+            if self._has_new_probes and not trial.is_flat and not state.find:
+                state.finds.append(Find(choices, None, {}))
         if state.scores and not self._random_cases:
             self._note_scores()
+        slowdown = _ALL_WATCHED if trial.sites is ALL_SITES else _SOME_WATCHED if trial.sites else 1
+        slowdown += _PROFILED * trial.is_profiled
+        self._work += _CASE_WORK + _CHOICE_WORK * len(choices) + slowdown * len(state.path)
         self._trial = self._jobs.send(has_run)
 
     def _follows(self, frame: FrameType) -> bool:
@@ -231,174 +252,196 @@ class Explorer:
     # The jobs.
 
     def _schedule(self) -> Job[None]:
+        """Give each kind of job that has something to do its share of the work."""
         state, corpus = self.state, self.state.corpus
         kinds = [
-            _Kind(lambda: 8 * bool(self._offered), self._adopt),
-            _Kind(self._random_share, self._random_job),
-            _Kind(
-                lambda: 4 * bool(state.finds), lambda: self._examine(state.finds.popleft(), True)
-            ),
-            _Kind(
-                lambda: bool(state.lesser_finds),
-                lambda: self._examine(state.lesser_finds.pop(), False),
-            ),
-            _Kind(lambda: 4 * bool(self._waiting), self._solve),
-            _Kind(lambda: 6 * bool(corpus.kept), self._edit),
-            _Kind(lambda: bool(corpus.peaks), self._approach),
+            _Kind(lambda: 24 * bool(self._offered), self._adopt),
+            # These two find what no branch points to, so they get more when the others stall.
+            _Kind(lambda: 3 if self._is_stalled() else 1, self._run_random),
+            _Kind(lambda: (10 if self._is_stalled() else 0.5) * bool(corpus.peaks), self._approach),
+            _Kind(lambda: 8 * bool(state.finds), self._examine),
+            _Kind(lambda: 1 * bool(state.lesser_finds), self._examine_lesser),
+            _Kind(lambda: 8 * bool(self._waiting), self._solve),
+            _Kind(lambda: 8 * bool(corpus.kept), self._edit),
             _Kind(lambda: 6 * bool(self._climbs), self._climb),
         ]
-        due, now = [0.0] * len(kinds), 0.0
+        due, now, reached, forgotten = [0.0] * len(kinds), 0.0, 0, 0
         yield _RANDOM  # so that nothing is decided before the caller has offered its cases
         while True:
             shares = [kind.share() for kind in kinds]
             now, at = min((max(due[at], now), at) for at, share in enumerate(shares) if share)
-            before = self._spent
+            before = self._work
             yield from kinds[at].start()
-            due[at] = now + max(1, self._spent - before) / shares[at]
+            due[at] = now + max(1, self._work - before) / shares[at]
+            if len(corpus.smallest) > reached:
+                reached, self._last_gain = len(corpus.smallest), self._drawn
+            if self._drawn > _REVISIT * max(forgotten, self._last_gain, _PATIENCE):
+                forgotten = self._drawn
+                state.forget_goals()
 
-    def _random_share(self) -> float:
-        """Random cases find what nothing points to, so they get more when the others stall."""
-        return 1.5 if self._spent - self._last_gain < max(500, self._spent / 2) else 4
+    def _is_stalled(self) -> bool:
+        return self._drawn - self._last_gain > max(_PATIENCE, self._drawn / 2)
 
-    def _random_job(self) -> Job[None]:
+    def _run_random(self) -> Job[None]:
         state = self.state
-        for _ in range(_BATCH if self._spent > 100 else 2):
+        for _ in range(_BATCH if self._drawn > _PATIENCE else 2):
             yield _RANDOM
             if any(self._is_gain(label, score) for label, score in state.scores.items()):
                 yield Trial(self._choices(), is_flat=True)
-            elif self._is_guided and not state.is_found and state.mutator.below(self._spent) < 20:
+            elif self._is_guided and not state.find and state.mutator.below(self._drawn) < 20:
                 yield from self._look_for_functions()
 
     def _look_for_functions(self) -> Job[None]:
         """A case may have called a function without probes, by way of no new branch."""
-        choices = self._choices()
+        choices, self._has_new_probes = self._choices(), False
         yield Trial(choices, is_flat=True, is_profiled=True)
         if self._has_new_probes or not self.state.corpus.kept:
             self.state.finds.append(Find(choices, None, {}))
 
     def _adopt(self) -> Job[None]:
-        trial = Trial(self._offered.popleft(), self._is_guided, True, self._is_guided)
-        state, waiting = self.state, (len(self.state.finds), len(self.state.lesser_finds))
-        if (yield from self._run_with_probes(trial)) and self._is_guided:
+        choices, state = self._offered.popleft(), self.state
+        if not self._is_guided:
+            yield Trial(choices, is_flat=True)
+        elif (counts := (yield from self._run_with_probes(choices, {}))) is not None:
             # Whoever found it has made it small already.
-            counts: Counts = {}
-            for queue, length in zip((state.finds, state.lesser_finds), waiting, strict=True):
-                while len(queue) > length:
-                    counts |= queue.pop().counts
-            if counts or any(goal not in state.corpus.solved for goal in state.goals_met()):
-                self._keep(counts)
+            has_run = yield Trial(choices, ALL_SITES, is_flat=True)
+            if has_run and (counts or not state.corpus.solved.issuperset(state.goals_met())):
+                self._keep_watched(counts)
 
-    def _run_with_probes(self, trial: Trial) -> Job[bool]:
-        """Run a case until all that it calls has probes."""
-        self._has_new_probes = False
-        if not (yield trial):
-            return False
-        return not self._has_new_probes or (yield trial._replace(is_profiled=False))
+    def _run_with_probes(self, choices: list[Choice], counts: Counts) -> Job[Counts | None]:
+        """Run a case until all that it calls has probes. Gives `counts`, with what that showed."""
+        state = self.state
+        for is_profiled in (True, False):
+            if not (yield Trial(choices, is_flat=True, is_profiled=is_profiled)):
+                return None
+            if state.find:
+                is_major = bool(state.finds) and state.finds[-1] is state.find
+                (state.finds if is_major else state.lesser_finds).pop()
+                counts = counts | state.find.counts if is_major or not counts else counts
+            if not self._has_new_probes:
+                break
+        else:  # What only filled a cache will not be seen again, and must not stop the trimming.
+            yield Trial(choices, is_flat=True)
+        taken = Counter(state.path)
+        return {branch: count for branch, count in counts.items() if taken[branch] >= count}
 
-    def _examine(self, find: Find, is_new_branch: bool) -> Job[None]:
-        state, case, counts = self.state, find.case, find.counts
-        if is_new_branch or case is None:
-            trial = Trial(find.choices, is_flat=True, is_profiled=is_new_branch)
-            if not (yield from self._run_with_probes(trial)):
-                return
-            if state.is_found:  # New probes have shown more, so it is among the finds again.
-                queue = (
-                    state.finds
-                    if state.finds and state.finds[-1].case is state.last
-                    else state.lesser_finds
-                )
-                counts = counts | queue.pop().counts
-            if not self._reaches(counts):
-                return  # It filled a cache, say.
-            case = state.last
+    def _examine(self) -> Job[None]:
+        """The smallest find comes first, since it may leave nothing new in the others."""
+        state, smallest = self.state, self.state.corpus.smallest
+        at = min(range(min(len(state.finds), _RIVALS)), key=lambda at: len(state.finds[at].choices))
+        choices, _, was_new = state.finds[at]
+        del state.finds[at]
+        still_new = {branch: 1 for branch in was_new if smallest[branch] >= len(choices)}
+        if was_new and not still_new:
+            return
+        counts = yield from self._run_with_probes(choices, still_new)
+        if counts is None:
+            return
+        case = state.last
         if counts:
-            case = yield from self._trim(case, counts, _MOST_TRIMS if is_new_branch else 4)
-        if (yield Trial(case.plan, is_traced=True)):
-            self._keep(counts)
+            case = yield from self._trim(case, partial(self._reaches, counts), _MOST_TRIMS)
+        if (yield Trial(case.plan, ALL_SITES)):
+            self._keep_watched(counts)
             self._fresh.append(state.last.recording.choices)
-            self._last_gain = self._spent if is_new_branch else self._last_gain
+
+    def _examine_lesser(self) -> Job[None]:
+        state = self.state
+        choices, _, counts = state.lesser_finds.pop()
+        if (yield Trial(choices, is_flat=True)) and self._reaches(counts):
+            case, path = state.last, state.path
+            case = yield from self._trim(case, partial(self._reaches, counts), _MOST_TRIMS // 4)
+            state.corpus.keep(case, [*counts], path if case.size == len(choices) else ())
+            self._fresh.append(case.recording.choices)
 
     def _reaches(self, counts: Counts) -> bool:
         taken = Counter(self.state.path)
         return all(taken[branch] >= count for branch, count in counts.items())
 
-    def _trim(self, case: Editable, counts: Counts, runs: int) -> Job[Editable]:
-        """Delete what the news does not need. An edit is then likelier to hit what matters."""
+    def _trim(
+        self, case: Editable, is_as_good: Callable[[], bool], runs: int, sites: Container[int] = ()
+    ) -> Job[Editable]:
+        """Delete what is not needed, in ever smaller chunks, each time from the end."""
         position = 0
-        while position < len(case.lists):
-            length = case.lists[position].plan[0]
-            chunk = end = length
+        while runs and position < len(case.lists):
+            end = case.lists[position].plan[0]
+            chunk = (end + 1) // 2
             while chunk and runs and position < len(case.lists):
                 span = case.lists[position]
-                items, least = span.plan[1:], span.children[0].domain.low
-                if end <= 0 or chunk == length > 1:
-                    chunk, end = chunk // 2, len(items)
-                    continue
-                start = max(0, end - chunk)
+                items, start = span.plan[1:], max(0, end - chunk)
                 del items[start:end]
-                end = start
                 # An empty text would not show that it is one.
-                if len(items) >= max(least, 1):
+                if len(items) >= max(span.children[0].domain.low, 1):
                     runs -= 1
-                    if (yield Trial(replaced(span, [len(items), *items]))) and self._reaches(
-                        counts
-                    ):
+                    trial = Trial(replaced(span, [len(items), *items]), sites, is_needed=True)
+                    if (yield trial) and is_as_good() and self.state.last.size < case.size:
                         case = self.state.last
+                if not (end := start) and position < len(case.lists):
+                    end = case.lists[position].plan[0]
+                    chunk = (min(chunk, end) + 1) // 2 if chunk > 1 else 0
             position += 1
         return case
 
-    def _keep(self, counts: Counts) -> None:
-        """Keep the last case, which was traced."""
+    def _keep_watched(self, counts: Counts) -> None:
+        """Keep the last case, all of whose comparisons were watched."""
+        self._learn()
+        self.state.corpus.keep(self.state.last, [*counts], self.state.path)
+
+    def _learn(self) -> None:
         state, case = self.state, self.state.last
-        comparisons = [*state.tracer.comparisons.values()]
+        trace = state.tracer.trace()
         text = "\0".join(each.value for each in case.texts)
-        for comparison in comparisons:
+        for comparison in trace.comparisons:
             state.mutator.learn(comparison, text)
         for goal in state.goals_met():
             state.corpus.solve(goal)
         hints = [
             it
-            for it in comparisons
-            if it.is_fixed
-            or (type(it.value) is str and it.value in text and it.wanted[0] != it.value)
+            for it in trace.comparisons
+            if it.is_fixed or (type(it.value) is str and it.value in text and not it.met())
         ]
         case.comparisons = hints[-_MOST_HINTS // 2 :] + state.mutator.some(hints, _MOST_HINTS // 2)
-        state.corpus.keep(case, [*counts], len(state.path))
-        self._waiting.append((case, comparisons, state.tracer.gaps))
+        self._waiting.append((case, trace))
 
     def _solve(self) -> Job[None]:
-        is_newest = self.state.mutator.random() < 0.5
-        case, comparisons, gaps = self._waiting.pop() if is_newest else self._waiting.popleft()
-        yield from substitute(self.state, case, comparisons)
-        yield from solve_numbers(self.state, case, gaps)
+        state, waiting = self.state, self._waiting
+        rivals = [len(waiting) - 1, *state.mutator.some(range(len(waiting)), 2)]
+        case, trace = waiting[at := min(rivals, key=lambda at: waiting[at][0].size)]
+        del waiting[at]
+        yield from substitute(state, case, trace.comparisons)
+        for text in case.texts[-1:]:  # Parsers often forget that the input may end anywhere.
+            for end in range(1, len(text.value))[-_BATCH:]:
+                yield Trial(text.put(text.value[:end]))
+        yield from solve_numbers(state, case, trace)
 
     def _edit(self) -> Job[None]:
         state, kept = self.state, self.state.corpus.promising()
         kept.edits += _BATCH
-        mutate, case = state.mutator.mutate, kept.case
         for _ in range(_BATCH):
-            has_run = yield Trial(mutate(case))
-        if has_run and not state.is_found and (roll := state.mutator.random()) < 0.25:
-            if roll < 0.1:
-                yield from self._look_for_functions()
-            elif not self._waiting and (yield Trial(state.last.plan, is_traced=True)):
-                # A comparison that one case could not get past may be easy from another.
-                comparisons = [*state.tracer.comparisons.values()]
-                self._waiting.append((state.last, comparisons, state.tracer.gaps))
+            yield Trial(state.mutator.mutate(kept.case))
+        # A fresh edit, since a cache in the code would hide what a case did before.
+        if (roll := state.mutator.random()) < 0.1:
+            yield Trial(state.mutator.mutate(kept.case), is_profiled=True)
+        elif roll < 0.3 and not self._waiting:
+            plan = kept.case.plan if roll < 0.15 else state.mutator.mutate(kept.case)
+            if (yield Trial(plan, ALL_SITES)):
+                self._learn()  # What one case could not get past may be easy from another.
 
     def _approach(self) -> Job[None]:
         """Climb towards the other side of a numeric comparison."""
         state, peaks = self.state, self.state.corpus.peaks
         site = min(state.mutator.some([*peaks], 4), key=lambda site: peaks[site].stale)
+        peak, sites = peaks[site], watching([site])
 
         def height() -> Number | None:
             return None if (gap := state.tracer.closest.get(site)) is None else -abs(gap)
 
-        climb = Climb(
-            state, peaks[site], height, is_traced=True, turns_first=state.mutator.random() < 0.3
-        )
-        yield from climb.job()
-        self._spent += climb.peak.stale // 10  # Most comparisons can never come out otherwise.
+        def is_level() -> bool:
+            return (now := height()) is not None and now >= peak.height
+
+        if not peak.stale:
+            peak.case = yield from self._trim(peak.case, is_level, _MOST_TRIMS, sites)
+        turns_first = state.mutator.random() < 0.3
+        yield from Climb(state, peak, height, sites=sites, turns_first=turns_first).job()
 
     # Scores.
 
@@ -414,7 +457,7 @@ class Explorer:
         state = self.state
         for label, score in state.scores.items():
             if label not in self._best or score > self._best[label].height:
-                self._best[label], self._last_gain = Peak(score, state.last), self._spent
+                self._best[label], self._last_gain = Peak(score, state.last), self._drawn
             if self._trial.is_flat and self._is_gain(label, score) and state.last.size <= LARGEST:
                 # Every other fresh start is from the best, in case it was left too soon.
                 best = self._best[label]
@@ -423,9 +466,7 @@ class Explorer:
                     if state.mutator.random() < 0.5
                     else Peak(best.height, best.case)
                 )
-                self._climbs[label] = Climb(
-                    state, start, partial(self._score, label), is_traced=False
-                )
+                self._climbs[label] = Climb(state, start, partial(self._score, label))
             elif label in self._climbs and score > (peak := self._climbs[label].peak).height:
                 peak.height, peak.case, peak.stale = score, state.last, 0
 

@@ -25,7 +25,7 @@ from propcheck.engine._domains import (
     Options,
 )
 from propcheck.engine._random import RandomSource
-from propcheck.engine._recording import Part, Plan
+from propcheck.engine._recording import Part, Plan, edited
 from propcheck.engine._source import Rejected
 
 T = TypeVar("T")
@@ -45,7 +45,9 @@ _NUMBERS = (
     "2000",
     str(2**31),
     "9" * 20,
+    "9" * 40,
 )
+_JSON = ('{"a":1}', '{"a":"b"}', "[1]", '"a"', "true", "null")  # Its parser has no source.
 _RUN = re.compile(r"[0-9]+|[^\W\d]+|\s+|.", re.DOTALL)
 _STACKS = (1, 1, 1, 1, 1, 2, 2, 2, 3, 4)  # how many edits are made to a text at once
 _MOST_SOURCES = 2000  # places in the code, or patterns, that words are kept for
@@ -74,6 +76,7 @@ class Mutator:
             *[self._splice] * 3,
             *[self._replace_run] * 2,
             *[self._answer] * 3,
+            *[self._start_afresh] * 2,
             self._truncate,
             self._repeat,
             self._copy,
@@ -95,7 +98,7 @@ class Mutator:
 
     def learn(self, comparison: Comparison, text: str) -> None:
         """Keep what the code looked for, unless it only came from `text`, which was its input."""
-        site, kind, value, wanted, is_fixed = comparison
+        site, kind, value, wanted, is_fixed, _ = comparison
         if type(value) is not str:
             if is_fixed and len(self._numbers) < _MOST_SOURCES:
                 self._numbers += [
@@ -138,8 +141,8 @@ class Mutator:
             )
         if roll < 0.65 and self._sources:
             return self.spelt(self.pick(self.pick(self._sources)))
-        if roll > 0.95:
-            return self.pick(_NUMBERS)
+        if roll > 0.94:
+            return self.pick(_JSON if roll > 0.985 else _NUMBERS)
         return self.pick(_BYTES if is_bytes else _CHARS)
 
     # Whole cases.
@@ -209,7 +212,10 @@ class Mutator:
         at = len(items) if self.random() < 0.4 else self.below(len(items) + 1)
         if not items:
             return replaced(span, [self.pick((1, 1, 2, 3))])
-        if roll < 0.3:
+        if roll < 0.1:
+            start = len(items) - 1 if self.random() < 0.5 else start
+            items[start + 1 : start + 1] = self._continued(span.children[start + 1])
+        elif roll < 0.3:
             items[at:at] = [self._new_item(span) for _ in range(self.pick((1, 1, 1, 2, 3)))]
         elif roll < 0.4:
             items[start] = self._new_item(span)
@@ -229,6 +235,18 @@ class Mutator:
             theirs = self.pick(lists).plan[1:]
             items[at:at] = theirs[slice(*self._range(len(theirs)))] if _alike(items, theirs) else []
         return replaced(span, [len(items), *items])
+
+    def _continued(self, item: Part) -> list[Plan]:
+        """Copies of an item in which one number counts on, as keys and times do."""
+        leaf = item
+        while leaf.children and not leaf.frozen:
+            leaf = self.pick(leaf.children)
+        counts = range(1, 1 + self.pick((1, 1, 2, 4, 8, 16)))
+        if type(leaf.domain) is not Ints or leaf.frozen:
+            return [item.plan for _ in counts]
+        step = self.pick((1, 1, -1))
+        values = (leaf.plan + step * count for count in counts)
+        return [value if leaf is item else edited({leaf: [value]}, item) for value in values]
 
     def _new_item(self, span: Part) -> Plan:
         """An empty plan leaves all the choices of a span to `fill`."""
@@ -256,6 +274,9 @@ class Mutator:
 
     def _append(self, text: str, case: Editable, is_bytes: bool) -> str:
         return text + self._word(case, is_bytes)
+
+    def _start_afresh(self, text: str, case: Editable, is_bytes: bool) -> str:
+        return self._word(case, is_bytes)
 
     def _overwrite(self, text: str, case: Editable, is_bytes: bool) -> str:
         at, word = self.below(len(text)), self._word(case, is_bytes)
@@ -304,7 +325,7 @@ class Mutator:
     def _answer(self, text: str, case: Editable, is_bytes: bool) -> str:
         """Give one of the case's comparisons what it looked for."""
         if case.comparisons:
-            _, kind, value, wanted, _ = self.pick(case.comparisons)
+            _, kind, value, wanted, *_ = self.pick(case.comparisons)
             word = self.pick(wanted)
             if (
                 type(value) is int
@@ -326,7 +347,7 @@ def answers(kind: str, value: str, word: str) -> list[str]:
         return [word + value, word + value[len(word) :]]
     if kind == "suffix":
         return [value + word]
-    if kind == "has":
+    if kind == "has" or kind == "separator":
         middle = len(value) // 2
         return [value + word, value[:middle] + word + value[middle:], word + value]
     return [word, word + value, value + word] if kind == "pattern" else [word]

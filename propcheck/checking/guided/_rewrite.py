@@ -14,7 +14,7 @@ import zlib
 from itertools import pairwise
 from typing import Any, TypeVar
 
-from propcheck.checking.guided._tracer import FUNCTIONS, LEFT, METHODS, RIGHT
+from propcheck.checking.guided._tracer import CLASSES, FUNCTIONS, LEFT, METHODS, RIGHT
 from propcheck.probes._rewrite import Definition, stand_in
 
 _Node = TypeVar("_Node", bound=ast.expr | ast.stmt)
@@ -132,13 +132,17 @@ class _Rewriter:
                     if kind := _OPERATORS.get(type(new.ops[at]), "<"):
                         operands[at : at + 2] = _pair(site + at, kind, pair, operands[at : at + 2])
                 new.left, *new.comparators = operands
+            case ast.BinOp():
+                new.right = _call("modulus", site, type(new.op) is ast.BitAnd, new.right)
             case ast.Subscript():
                 pair = new.value, new.slice
                 new.value, new.slice = _pair(site, "get", pair, pair)
+            case ast.Call(func=ast.Attribute() as method, args=[]):
+                method.value = _call("tested", site, CLASSES[method.attr], method.value)
             case ast.Call(func=ast.Name(name) | ast.Attribute(attr=name)) if name in FUNCTIONS:
                 kind = FUNCTIONS[name]
                 if kind == "number":
-                    new.args[0] = _call("number", site, new.args[0])
+                    new.args[0] = _call("tested", site, ("1",), new.args[0])
                 elif len(new.args) > 1:
                     new.args[:2] = _pair(site, kind, new.args[:2], new.args[:2])
             case ast.Call(func=ast.Attribute() as method):
@@ -166,10 +170,14 @@ def _is_watched(node: ast.AST) -> bool:
     match node:
         case ast.Compare():
             return any(_OPERATORS.get(type(op), "<") for op in node.ops)
+        case ast.BinOp(op=ast.Mod() | ast.BitAnd()):
+            return not isinstance(node.left, ast.Constant)  # which would be a format
         case ast.Subscript(slice=ast.Constant(value=key), ctx=ast.Load()):
             return isinstance(key, str | bytes)
         case ast.Subscript(ctx=ast.Load()):
             return isinstance(node.slice, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
+        case ast.Call(func=ast.Attribute(attr=name), args=[]):
+            return name in CLASSES
         case ast.Call(func=ast.Name(name) | ast.Attribute(attr=name), args=[_, *_]):
             if any(isinstance(each, ast.Starred) for each in node.args):
                 return False

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from propcheck.checking.guided._editable import Editable, Job, Trial, Variable, assigned
 from propcheck.checking.guided._state import State
-from propcheck.checking.guided._tracer import Number
+from propcheck.checking.guided._tracer import Number, Trace, watching
 
 Gaps: TypeAlias = dict[int, list[Number]]
 Direction: TypeAlias = dict[Variable, Number]  # how far each variable turns in one step
@@ -19,10 +19,14 @@ Direction: TypeAlias = dict[Variable, Number]  # how far each variable turns in 
 _MOST_NUMBERS, _MOST_CHARACTERS = 12, 8  # that are tried in one case
 _MOST_DIRECTIONS = 30
 _MOST_GOALS = 6
+_MOST_MODULI = 3
 _MOST_STEPS = 80
 _MOST_SETBACKS = 3  # steps in a row that come no nearer, before the root is bracketed
 _GROWTH = 16  # of a step that has changed nothing, as with `n >> 16` or `n // 3600`
 _MOST_GROWTHS = 12
+_PRECISION = 2**20  # A float's first step is this share of it, and so is a gap that counts as none.
+_NUDGE = 2**36  # and this share takes it from a root to either side
+_VAST = Fraction(2**1023)
 
 
 class _Place(NamedTuple):
@@ -35,9 +39,12 @@ class _Place(NamedTuple):
         return found[self.turn] if len(found := gaps.get(self.site, ())) > self.turn else None
 
 
-def solve_numbers(state: State, case: Editable, gaps: Gaps) -> Job[None]:
+def solve_numbers(state: State, case: Editable, trace: Trace) -> Job[None]:
     """Turn each variable a little, and follow those that move an open comparison."""
+    gaps, moduli = trace.gaps, trace.moduli[-_MOST_MODULI:]
     goals = _goals(state, gaps)
+    equations = [site for site, found in gaps.items() if 0 in found][-_MOST_GOALS:]
+    sites = watching([*equations, *(place.site for place in goals)])
     some = state.mutator.some
     variables = [
         *some(case.numbers + case.spelt_numbers(), _MOST_NUMBERS),
@@ -52,19 +59,26 @@ def solve_numbers(state: State, case: Editable, gaps: Gaps) -> Job[None]:
         if not (directions and goals):
             return
         direction = directions.popleft()
-        line = _Line(state, direction)
+        line = _Line(state, direction, sites)
         moved = yield from line.explore(gaps, [*goals])
         for place, (step, gap) in moved.items():
-            if (yield from line.find_root(place, gaps[place.site][place.turn], step, gap)):
+            points = place, gaps[place.site][place.turn], step, gap
+            if (yield from line.solve_modulo(*points, moduli)) or (
+                yield from line.find_root(*points)
+            ):
                 state.corpus.solve(goal := goals.pop(place))
                 if goal != (place.site, "equal"):
-                    state.promote(place.site, is_fixed=False)
+                    state.promote(place.site)
         if line.spoils:
             # Two variables that spoil the same equation can turn together so that it still holds.
             place, slope = line.spoils
             for other, other_slope in blocked[place][-1:]:
                 directions.append(_combined(direction, other_slope, other, -slope))
             blocked[place].append((direction, slope))
+            # So can one alone, by a whole period.
+            if len(direction) == 1 and all(type(by) is int for by in direction.values()):
+                for period in moduli:
+                    directions += [{it: by * period for it, by in direction.items()}]
 
 
 def _goals(state: State, gaps: Gaps) -> dict[_Place, Hashable]:
@@ -83,7 +97,7 @@ def _goals(state: State, gaps: Gaps) -> dict[_Place, Hashable]:
 
 
 def _small_step(variable: Variable) -> Number:
-    step = 1 if type(variable.value) is int else max(abs(variable.value), 1.0) / 2**20
+    step = 1 if type(variable.value) is int else max(abs(variable.value), 1.0) / _PRECISION
     return step if variable.value + step <= variable.high else -step
 
 
@@ -105,14 +119,11 @@ def _like(variable: Variable, value: Fraction) -> Number:
     return float(min(max(value, -_VAST), _VAST))
 
 
-_VAST = Fraction(2**1023)
-
-
 class _Line:
     """The cases some number of steps away in one direction. Fractions keep long integers exact."""
 
-    def __init__(self, state: State, direction: Direction) -> None:
-        self._state, self._direction = state, direction
+    def __init__(self, state: State, direction: Direction, sites: set[int]) -> None:
+        self._state, self._direction, self._sites = state, direction, sites
         self._is_whole = all(type(variable.value) is int for variable in direction)
         self.spoils: tuple[_Place, Number] | None = None  # an equation that held, and by how much
 
@@ -129,7 +140,7 @@ class _Line:
         return (yield from self._run(self._values(steps)))
 
     def _run(self, values: dict[Variable, Number]) -> Job[Gaps]:
-        has_run = yield Trial(assigned(values), is_traced=True)
+        has_run = yield Trial(assigned(values), self._sites)
         return self._state.tracer.gaps if has_run else {}
 
     def explore(
@@ -158,6 +169,22 @@ class _Line:
             steps *= _GROWTH
         return moved
 
+    def solve_modulo(
+        self, place: _Place, first: Number, steps: Fraction, second: Number, moduli: list[int]
+    ) -> Job[bool]:
+        """Whether the operands were made equal, by taking their gap for linear in some modulus."""
+        if not (self._is_whole and type(first) is int and type(second) is int):
+            return False
+        for modulus in moduli:
+            common = math.gcd(second - first, modulus)
+            if abs(first) < modulus and not first % common:
+                period = modulus // common
+                count = -first // common * pow((second - first) // common, -1, period) % period
+                for at in (count, count - period):  # One of them may be out of bounds.
+                    if place.gap((yield from self._gaps(at * steps))) == 0:
+                        return True
+        return False
+
     def find_root(self, place: _Place, first: Number, steps: Fraction, second: Number) -> Job[bool]:
         """Whether the operands were made equal. The cases on both sides of that are run too."""
         points = [(Fraction(0), Fraction(first)), (steps, Fraction(second))]
@@ -182,21 +209,22 @@ class _Line:
             if setbacks >= _MOST_SETBACKS:
                 break
         best_at, best = min(points, key=lambda point: abs(point[1]))
-        if len(self._direction) == 1 and best and type(first) is int:
-            # The operand may be the variable with some bits masked or flipped.
-            (variable,) = self._direction
-            for it in (
-                self._state.tracer.comparisons.values() if type(variable.value) is int else ()
-            ):
-                if it.site == place.site and type(it.value) is type(it.wanted[0]) is int:
-                    now = self._values(points[-1][0])[variable]
-                    flipped = yield from self._run({variable: int(now) ^ it.value ^ it.wanted[0]})
-                    return place.gap(flipped) == 0
-        if not best or (type(first) is float and abs(best) < abs(first) / 2**20):
-            nudge = Fraction(1) if self._is_whole else max(abs(best_at), Fraction(1)) / 2**36
+        if best and (yield from self._flip_bits(place, points[-1][0])):
+            return True
+        is_solved = not best or (type(first) is float and abs(best) < abs(first) / _PRECISION)
+        if is_solved or abs(best) < abs(first):
+            nudge = Fraction(1) if self._is_whole else max(abs(best_at), Fraction(1)) / _NUDGE
             for at in (best_at + nudge, best_at - nudge, best_at):
                 yield from self._gaps(at)
-            return True
+        return is_solved
+
+    def _flip_bits(self, place: _Place, steps: Fraction) -> Job[bool]:
+        """The operand of the last case, at `steps`, may be a variable with some bits flipped."""
+        (variable, now), *others = self._values(steps).items()
+        for it in self._state.tracer.comparisons.values() if not others else ():
+            if it.site == place.site and type(now) is type(it.value) is type(it.wanted[0]) is int:
+                flipped = yield from self._run({variable: now ^ it.value ^ it.wanted[0]})
+                return place.gap(flipped) == 0
         return False
 
     def _next(
@@ -220,7 +248,7 @@ def _bracket(points: list[tuple[Fraction, Fraction]]) -> tuple[Fraction, Fractio
     return next(((a, b) for (a, one), (b, other) in pairs if (one < 0) != (other < 0)), None)
 
 
-def _spoilt(before: Gaps, after: Gaps):  # type: ignore[no-untyped-def]
+def _spoilt(before: Gaps, after: Gaps) -> Iterator[tuple[_Place, Number]]:
     for site, gaps in after.items():
         for turn, (was, now) in enumerate(zip(before.get(site, ()), gaps, strict=False)):
             if now and not was:

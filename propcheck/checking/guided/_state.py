@@ -13,8 +13,7 @@ from propcheck.checking.guided._tracer import Comparison, Number, Tracer
 from propcheck.engine._domains import Choice
 from propcheck.engine._recording import Recording
 
-# Cases that are kept only for how one comparison came out. The input may supply endless values.
-_MOST_FOR_A_SITE, _MOST_FOR_FIXED = 24, 200
+_MOST_PROMOTED = 16  # cases that are kept only for how one comparison came out
 
 
 class Find(NamedTuple):
@@ -26,7 +25,7 @@ class Find(NamedTuple):
 
 
 def goal(comparison: Comparison, wanted: object) -> Hashable:
-    return comparison.site, wanted
+    return comparison.site, wanted, comparison.turn
 
 
 def side(gap: Number) -> str:
@@ -38,14 +37,14 @@ class State:
         self.tracer = Tracer()
         self.corpus = Corpus(lambda: self.mutator.random())
         self.mutator: Mutator = Mutator(seed, size, self.corpus.cases)
-        self.finds: deque[Find] = deque(maxlen=MOST_KEPT)  # of new branches
+        self.finds: deque[Find] = deque(maxlen=MOST_KEPT)  # of new branches, or small cases
         self.lesser_finds: deque[Find] = deque(maxlen=MOST_KEPT // 10)  # of new counts
         self.path: tuple[int, ...] = ()  # the branches of the last case, in order
         self.scores: dict[str, Number] = {}  # of the last case
-        self.is_found = False  # whether the last case is among the finds
+        self.find: Find | None = None  # if the last case is among the finds
         self._recording = recording
         self._last: Editable | None = None
-        self._promoted: Counter[int] = Counter()
+        self._promoted: Counter[Hashable] = Counter()
 
     @property
     def last(self) -> Editable:
@@ -55,40 +54,45 @@ class State:
         return self._last
 
     def begin(self) -> None:
-        self._last, self.is_found = None, False
+        self._last, self.find = None, None
         self.mutator.begin()
 
-    def observe(self, random_choices: Callable[[], list[Choice]] | None, is_traced: bool) -> None:
+    def observe(self, choices: list[Choice], *, is_random: bool) -> None:
         """Learn from the case that has just run."""
-        if news := self.corpus.news(self.path):
-            counts, is_new_branch = news
-            case = None if random_choices else self.last
-            choices = random_choices() if random_choices else self.last.recording.choices
-            if len(choices) <= LARGEST or not self.corpus.kept:
-                self.is_found = True
-                queue = self.finds if is_new_branch else self.lesser_finds
-                queue.append(Find(choices, case, counts))
-        if is_traced:
+        news = self.corpus.news(self.path, len(choices))
+        if news and (len(choices) <= LARGEST or not self.corpus.kept):
+            counts, is_major = news
+            self.find = Find(choices, None if is_random else self.last, counts)
+            (self.finds if is_major else self.lesser_finds).append(self.find)
+        if self.tracer.is_on:
             self._note_peaks()
 
     def _note_peaks(self) -> None:
         peaks, solved = self.corpus.peaks, self.corpus.solved
         for site, gap in self.tracer.closest.items():
             if not gap:
-                peaks.pop(site, None)
+                if peaks.pop(site, None):
+                    self.promote(site)
                 self.corpus.solve((site, "equal"))
             elif (site, "equal") not in solved:
-                is_nearer = site not in peaks or -abs(gap) > peaks[site].height
-                if is_nearer and self.last.size <= LARGEST:
-                    peaks[site] = Peak(-abs(gap), self.last)
+                peak, height, size = peaks.get(site), -abs(gap), self.last.size
+                if size <= LARGEST and (peak is None or height > peak.height):
+                    peaks[site] = Peak(height, self.last)
+                elif peak and height == peak.height and size < peak.case.size:
+                    peak.case = self.last
 
-    def promote(self, site: int, *, is_fixed: bool) -> None:
-        """Have the last case kept, because of how a comparison came out in it."""
-        self._promoted[site] += 1
-        most = _MOST_FOR_FIXED if is_fixed else _MOST_FOR_A_SITE
-        if not self.is_found and self._promoted[site] <= most and self.last.size <= LARGEST:
-            self.is_found = True
-            self.finds.append(Find(self.last.recording.choices, self.last, {}))
+    def promote(self, why: Hashable) -> None:
+        """Have the last case kept, though it took no new branch."""
+        self._promoted[why] += 1
+        if not self.find and self._promoted[why] <= _MOST_PROMOTED and self.last.size <= LARGEST:
+            self.find = Find(self.last.recording.choices, self.last, {})
+            self.finds.append(self.find)
+
+    def forget_goals(self) -> None:
+        """What was met in one case may lead further in another."""
+        self.corpus.solved.clear()
+        self.corpus.attempts.clear()
+        self._promoted.clear()
 
     def goals_met(self) -> Iterator[Hashable]:
         """By the last case, which was traced."""

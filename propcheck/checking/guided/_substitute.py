@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
-from itertools import cycle, islice, takewhile
+from base64 import b64encode
+from collections.abc import Callable, Iterator
+from itertools import chain, cycle, islice, takewhile
 from typing import Literal
 
 from propcheck.checking.guided._editable import Editable, Job, Text, Trial, assigned
 from propcheck.checking.guided._mutate import Mutator, answers
 from propcheck.checking.guided._state import State, goal
-from propcheck.checking.guided._tracer import Comparison, Number, Plain
+from propcheck.checking.guided._tracer import Comparison, Number, Plain, watching
 from propcheck.engine._domains import LAST_CODE
 from propcheck.engine._recording import Plan
 
@@ -19,57 +20,88 @@ _MOST_TRIALS = 120  # for one case
 _MOST_FOR_A_GOAL = 10
 _MOST_WANTED = 24  # of one comparison, such as the keys of a large table
 _PLACES = 3  # that are tried, where an operand occurs in many
+_MOST_HELD = 8  # equations that are watched, in case an edit spoils one
 _SAMPLES = 3  # of a pattern
 _REPAIRS = 2  # earlier comparisons that are put right again, such as a length and a checksum
+_ENCODINGS: tuple[Callable[[str], str], ...] = (
+    lambda text: text[::-1],
+    lambda text: text.encode("latin-1", "replace").hex(),
+    lambda text: b64encode(text.encode("latin-1", "replace")).decode(),
+    lambda text: text.encode(errors="replace").decode("latin-1"),
+)
 _ORDERS: tuple[Literal["big", "little"], ...] = ("big", "little")
 
 
 def substitute(state: State, case: Editable, comparisons: list[Comparison]) -> Job[None]:
     """The last comparisons come first, as they are the ones that turned the case away."""
-    trials, held = 0, {each.site for each in comparisons if each.kind == "==" and each.met()}
+    trials = 0
+    held = [it.site for it in comparisons if it.kind == "==" and not it.is_fixed and it.met()]
+    splits = (it for it in comparisons if it.kind == "separator")
+    separators = [*dict.fromkeys(it.wanted[0] for it in splits)][-_PLACES:]
     for comparison in reversed(comparisons):
+        sites = None
         for wanted in state.mutator.some(comparison.wanted, _MOST_WANTED):
             if trials >= _MOST_TRIALS:
                 return
             if goal(comparison, wanted) in state.corpus.solved:
                 continue
-            plans = _plans(case, comparison, wanted, state.mutator)
+            plans = chain(
+                islice(_plans(case, comparison, wanted, state.mutator), _MOST_FOR_A_GOAL),
+                _appended(case, separators, wanted) if comparison.is_fixed else (),
+            )
             first = next(plans, None)
             if first is None or not state.corpus.is_worth_trying(goal(comparison, wanted)):
                 continue
-            for plan in (first, *islice(plans, _MOST_FOR_A_GOAL)):
+            if len(comparison.wanted) > _MOST_WANTED:
+                # A word from a large table is of interest only if it leads to other code.
                 trials += 1
-                if (yield from _attempt(state, plan, comparison, wanted, held, _REPAIRS)):
+                yield Trial(first, is_profiled=True)
+                continue
+            sites = sites or watching([comparison.site, *held[-_MOST_HELD:]])
+            for plan in chain([first], plans):
+                trials += 1
+                if (yield from _attempt(state, Trial(plan, sites), comparison, wanted, _REPAIRS)):
                     break
 
 
 def _attempt(
-    state: State, plan: Plan, target: Comparison, wanted: Plain, held: set[int], repairs: int
+    state: State, trial: Trial, target: Comparison, wanted: Plain, repairs: int
 ) -> Job[bool]:
-    if not (yield Trial(plan, is_traced=True)):
+    if not (yield trial):
         return False
     if target.kind == "pattern":
         for match in state.tracer.matches:
             if match not in state.corpus.solved:
                 state.corpus.solve(match)
-                state.promote(target.site, is_fixed=True)
+                state.promote(match)
         return False
     made = [*state.tracer.comparisons.values()]
     again = [each for each in made if each.site == target.site]
     if any(wanted in each.met() for each in again):
         state.corpus.solve(goal(target, wanted))
         if target.kind != "<" and (target.is_fixed or type(wanted) is str):
-            state.promote(target.site, is_fixed=target.is_fixed)
+            state.promote((target.site, target.turn))
         return True
     if repairs and not again:
         # The edit may have spoilt something that is computed from the input, and checked earlier.
-        spoilt = [it for it in made[-4:] if it.site in held and not (it.is_fixed or it.met())]
+        spoilt = [it for it in made[-4:] if not (it.is_fixed or it.met())]
         case = state.last
         plans = (p for it in spoilt[-2:] for p in _plans(case, it, it.wanted[0], state.mutator))
         for repaired in islice(plans, _PLACES):
-            if (yield from _attempt(state, repaired, target, wanted, held, repairs - 1)):
+            if (
+                yield from _attempt(
+                    state, trial._replace(plan=repaired), target, wanted, repairs - 1
+                )
+            ):
                 return True
     return False
+
+
+def _appended(case: Editable, separators: list[str], wanted: object) -> Iterator[Plan]:
+    """The code may have looked for a field that the input lacks."""
+    for text in case.texts[-1:] if type(wanted) is str else ():
+        for separator in separators:
+            yield text.put(f"{text.value}{separator}{wanted}")
 
 
 def _plans(
@@ -101,10 +133,12 @@ def _for_text(
     if not (value or comparison.is_fixed):
         return
     is_found = False
-    for plan in _in_texts(case, value, answers(kind, value, wanted), mutator):
+    for plan in _in_texts(case, value, answers(kind, value, wanted), mutator, comparison.turn):
         is_found = True
         yield plan
-    if is_found or kind != "==" or len(value) < 2 or not wanted:
+    if not is_found and len(value) == 1:  # It may mark the end of the input, as "\0" does.
+        yield from islice(_in_texts(case, "", [wanted], mutator), 1)
+    if is_found or kind != "==" or not (value and wanted) or len(value + wanted) == 2:
         return
     # The code has made the operand from the input: by adding to it, or by changing each character.
     start = _alike(value, wanted)
@@ -112,7 +146,8 @@ def _for_text(
     if start or end:
         old, new = value[start : len(value) - end], wanted[start : len(wanted) - end]
         yield from _in_texts(case, old, [new], mutator)
-    yield from _in_texts(case, value[::-1], [wanted[::-1]], mutator)
+    for spell in _ENCODINGS:
+        yield from _in_texts(case, spell(value), [spell(wanted)], mutator)
     for text in case.texts:
         if len(text.value) == len(value):
             codes = [*zip(cycle(map(ord, text.value)), cycle(map(ord, value)), map(ord, wanted))]
@@ -125,7 +160,9 @@ def _alike(one: str, other: str) -> int:
     return sum(1 for _ in takewhile(bool, map(str.__eq__, one, other)))
 
 
-def _in_texts(case: Editable, old: str, news: list[str], mutator: Mutator) -> Iterator[Plan]:
+def _in_texts(
+    case: Editable, old: str, news: list[str], mutator: Mutator, turn: int = 0
+) -> Iterator[Plan]:
     places: list[tuple[Text, int]] = []
     for text in case.texts if old else case.texts + case.empty_texts:
         within, sought = text.value, old
@@ -136,7 +173,8 @@ def _in_texts(case: Editable, old: str, news: list[str], mutator: Mutator) -> It
             places.append((text, at))
             at = within.find(sought, at + 1)
     # A parser stops where it is stuck, and a kept case has little after that.
-    for text, at in [*places[-1:], *mutator.some(places[:-1], _PLACES)]:
+    likely = [*islice((it for it in places if it[1] >= turn > 0), 1), *places[-1:]]
+    for text, at in [*likely, *mutator.some(places[:-1], _PLACES)]:
         for new in news:
             yield text.put(text.value[:at] + new + text.value[at + len(old) :])
 

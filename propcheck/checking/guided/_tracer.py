@@ -9,11 +9,11 @@ from __future__ import annotations
 import math
 import re
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
 from types import BuiltinMethodType, MappingProxyType
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -26,10 +26,18 @@ METHODS = {
     **dict.fromkeys(["startswith", "removeprefix"], "prefix"),
     **dict.fromkeys(["endswith", "removesuffix"], "suffix"),
     **dict.fromkeys(["find", "rfind", "index", "rindex", "count", "replace"], "has"),
-    **dict.fromkeys(["split", "rsplit", "partition", "rpartition"], "has"),
+    **dict.fromkeys(["split", "rsplit", "partition", "rpartition"], "separator"),
     **dict.fromkeys(["match", "fullmatch", "search", "findall", "finditer", "sub", "subn"], "has"),
     **dict.fromkeys(["strip", "lstrip", "rstrip"], "strip"),
     **dict.fromkeys(["get", "pop"], "get"),
+}
+# Some text that each of these says yes to. The second of two is one that code often forgets.
+CLASSES = {
+    **dict.fromkeys(["isdigit", "isnumeric"], ("1", "\xb2")),
+    **dict.fromkeys(["isalpha", "isalnum", "islower", "isidentifier"], ("a", "\xdf")),
+    "isdecimal": ("1", "\u0663"),
+    "isupper": ("A", "\u0130"),
+    "isspace": (" ", "\x85"),
 }
 FUNCTIONS = {
     **dict.fromkeys(["int", "float", "Decimal"], "number"),
@@ -48,6 +56,7 @@ _MOST_READINGS = 16  # of larger containers, in one case
 _MAPPINGS = (dict, MappingProxyType)
 _CONTAINERS = (dict, set, frozenset, tuple, list, deque)
 _HELD = (str, bytes, bytearray, int, float, re.Pattern, BuiltinMethodType, range, *_CONTAINERS)
+_FIELDS = ("year", "month", "day", "hour", "minute", "second", "microsecond")
 _CONVERSIONS: dict[type, Callable[[Any], Plain]] = {
     memoryview: lambda view: view.tobytes().decode("latin-1"),
     Decimal: float,
@@ -58,14 +67,23 @@ _CONVERSIONS: dict[type, Callable[[Any], Plain]] = {
 }
 
 
+ALL_SITES = range(2**33)
+
+
+def watching(sites: Iterable[int]) -> set[int]:
+    """What to watch for these sites, any of which may be that of an item in two tuples."""
+    return {site - offset for site in sites for offset in range(_FEW + 1)}
+
+
 class Comparison(NamedTuple):
     """The code asked whether `value` equals, starts with, ends with or has one of `wanted`."""
 
     site: int
-    kind: str  # "==", "<", "prefix", "suffix", "has" or "pattern"
+    kind: str  # "==", "<", "prefix", "suffix", "has", "separator" or "pattern"
     value: Any
     wanted: tuple[Any, ...]
     is_fixed: bool  # whether those are known not to come from the input
+    turn: int = 0  # in a loop that has found its operands equal so far
 
     def met(self) -> list[Plain]:
         """Those of `wanted` for which the answer was yes."""
@@ -78,6 +96,7 @@ _TESTS: dict[str, Callable[[str, str], bool]] = {
     "prefix": str.startswith,
     "suffix": str.endswith,
     "has": str.__contains__,
+    "separator": str.__contains__,
 }
 
 
@@ -108,27 +127,40 @@ def gap(one: Number, other: Number) -> Number:
     return int(one) - int(other) if difference in (math.inf, -math.inf) else difference
 
 
+class Trace(NamedTuple):
+    """What one case compared."""
+
+    comparisons: list[Comparison]
+    gaps: dict[int, list[Number]]
+    moduli: list[int]
+
+
 class Tracer:
     __slots__ = (
-        *("is_on", "hits", "comparisons", "gaps", "closest", "matches"),
-        *("_lefts", "_tables", "_readings"),
+        *("is_on", "hits", "comparisons", "gaps", "closest", "matches", "moduli"),
+        *("_sites", "_lefts", "_streaks", "_tables", "_readings"),
     )
 
     def __init__(self) -> None:
         self.hits: deque[int] = deque(maxlen=_MOST_HITS)
         self._tables: dict[int, tuple[int, int, tuple[Plain, ...]]] = {}
-        self.switch_on()
+        self.switch_on(())
         self.is_on = False
 
-    def switch_on(self) -> None:
-        """Watch the comparisons of the next case."""
-        self.is_on = True
+    def switch_on(self, sites: Container[int]) -> None:
+        """Watch some comparisons of the next case."""
+        self.is_on, self._sites = True, sites
         self.comparisons: dict[Hashable, Comparison] = {}  # in order, and each once
         self.gaps: dict[int, list[Number]] = {}  # between the operands at each numeric site
         self.closest: dict[int, Number] = {}  # the least of those, however many there were
         self.matches: dict[Hashable, None] = {}  # of regular expressions
+        self.moduli: dict[int, None] = {}
         self._lefts: dict[int, Any] = {}
+        self._streaks: dict[int, int] = {}  # -1 once the operands at a site have differed
         self._readings = 0
+
+    def trace(self) -> Trace:
+        return Trace([*self.comparisons.values()], self.gaps, [*self.moduli])
 
     # The probes.
 
@@ -138,8 +170,16 @@ class Tracer:
         return value
 
     def left(self, site: int, value: T) -> T:
+        if site not in self._sites:
+            return value
         kind = type(value)
-        if issubclass(kind, _HELD) or kind is MappingProxyType:
+        if (
+            value is None
+            or issubclass(kind, _HELD)
+            or kind is MappingProxyType
+            or kind is date
+            or kind is datetime
+        ):
             self._lefts[site] = value
         else:
             simple = plain(value)
@@ -147,8 +187,8 @@ class Tracer:
         return value
 
     def right(self, site: int, kind: str, literal: int, value: T) -> T:
-        left = self._lefts.pop(site, None)
-        if len(self.comparisons) < _MOST_COMPARISONS:
+        if site in self._sites and len(self.comparisons) < _MOST_COMPARISONS:
+            left = self._lefts.pop(site, None)
             try:  # noqa: SIM105  # `suppress` may have probes in it
                 self._compare(site, kind, literal, left, value)
             except Exception:  # The stack is nearly full, say, or a thread has changed a container.
@@ -161,15 +201,24 @@ class Tracer:
             self.matches[site, found.re.pattern, found.lastindex] = None
         return value
 
-    def number(self, site: int, value: T) -> T:
-        """Text that is read as a number."""
-        if type(text := plain(value)) is str:
-            self._note(site, "==", text, ("1",), True)
+    def tested(self, site: int, examples: tuple[str, ...], value: T) -> T:
+        """Text that is read as a number, or asked whether it is all digits, say."""
+        if site in self._sites and type(text := plain(value)) is str:
+            self._note(site, "==", text, examples, True)
+        return value
+
+    def modulus(self, site: int, is_mask: bool, value: T) -> T:
+        """The right operand of `%` or `&`."""
+        if site in self._sites and type(number := plain(value)) is int and number > 1:
+            if not is_mask:
+                self.moduli[number] = None
+            elif not number & (number + 1):
+                self.moduli[number + 1] = None
         return value
 
     def matched(self, site: int, literals: tuple[Any, ...], subject: T) -> T:
         """The subject of a `match` statement."""
-        if self.is_on:
+        if self.is_on and site in self._sites:
             is_sequence = type(subject) is tuple or type(subject) is list
             for part in subject[:_FEW] if is_sequence else [subject]:  # type: ignore[index]
                 self._member(site, RIGHT, part, literals)
@@ -213,14 +262,17 @@ class Tracer:
         if literal == LEFT:
             left, right = right, left
         one, other = plain(left), plain(right)
+        if kind == "==" and (
+            type(left) is date or type(left) is datetime
+        ):  # Its fields are drawn one by one.
+            one = None
         if one is None or other is None:
-            if (type(left) is tuple or type(left) is list) and type(right) is type(left):
-                for at, pair in enumerate(zip(left[:_FEW], right, strict=False)):
-                    if plain(pair[0]) is not None:
-                        self._equal(site + at + 1, kind, literal and RIGHT, *pair)
-                self._equal(site, "==", literal and RIGHT, len(left), len(right))
-            elif literal and type(other) is str:
+            if (ours := _items(left)) is not None and (theirs := _items(right)) is not None:
+                self._equal_items(site, kind, literal and RIGHT, ours, theirs)
+            elif type(other) is str and (literal or left is None):
                 self._note(site, "has", "", (other,), True)
+            elif type(one) is str and right is None:  # as a parser has at the end of its input
+                self._note(site, "has", "", (one,), True)
             return
         if type(one) is str or type(other) is str:
             if type(one) is not type(other):
@@ -228,9 +280,22 @@ class Tracer:
             kind = "=="
         elif not self._measure(site, gap(one, other)):  # type: ignore[arg-type]
             return
-        self._note(site, kind, one, (other,), bool(literal))
+        turn = 0 if literal else self._streaks.get(site, 0)
+        self._streaks[site] = turn + 1 if one == other and turn >= 0 else -1
+        self._note(site, kind, one, (other,), bool(literal), max(turn, 0))
         if not literal:
-            self._note(site, kind, other, (one,), False)
+            self._note(site, kind, other, (one,), False, max(turn, 0))
+
+    def _equal_items(
+        self, site: int, kind: str, literal: int, left: list[Any], right: list[Any]
+    ) -> None:
+        """As far as the first difference, so that each case builds on the one before."""
+        self._equal(site, "==", literal, len(left), len(right))
+        for at, pair in enumerate(zip(left, right, strict=False)):
+            if (item := plain(pair[0])) is not None:
+                self._equal(site + at + 1, kind, literal, *pair)
+                if item != plain(pair[1]):
+                    break
 
     def _measure(self, site: int, difference: Number) -> bool:
         """Whether there was room to keep it."""
@@ -287,9 +352,22 @@ class Tracer:
             self._tables[site] = id(container), size, members
         return members
 
-    def _note(self, site: int, kind: str, value: Any, wanted: Any, is_fixed: bool) -> None:
-        if wanted and (key := (site, kind, value, wanted[0], len(wanted))) not in self.comparisons:
-            self.comparisons[key] = Comparison(site, kind, value, wanted, is_fixed)
+    def _note(
+        self, site: int, kind: str, value: Any, wanted: Any, is_fixed: bool, turn: int = 0
+    ) -> None:
+        key = site, kind, value, wanted[:1], len(wanted), turn
+        if wanted and key not in self.comparisons:
+            self.comparisons[key] = Comparison(site, kind, value, wanted, is_fixed, turn)
+
+
+def _items(value: Any) -> list[Any] | None:
+    kind = type(value)
+    if kind is date or kind is datetime:
+        return [getattr(value, field) for field in _FIELDS[: 3 if kind is date else None]]
+    if kind is dict:
+        return [*islice(chain.from_iterable(value.items()), _FEW)]
+    base: Any = tuple if issubclass(kind, tuple) else list
+    return [*islice(base.__iter__(value), _FEW)] if issubclass(kind, base) else None
 
 
 class _Instance:
