@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Container
 
-from propcheck.checking.guided._corpus import LARGEST, Peak
+from propcheck.checking.guided._corpus import LARGEST, Peak, State
 from propcheck.checking.guided._editable import Editable, Job, Trial, Variable, assigned
-from propcheck.checking.guided._state import State
 from propcheck.checking.guided._tracer import Number
 from propcheck.engine._recording import Plan
 

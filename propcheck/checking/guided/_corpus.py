@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import marshal
-from collections import Counter
-from collections.abc import Callable, Hashable
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
+from heapq import heappush
 from itertools import repeat
 from math import inf
+from typing import NamedTuple
 
 from propcheck.checking.guided._editable import Editable
-from propcheck.checking.guided._tracer import Number
+from propcheck.checking.guided._mutate import Mutator
+from propcheck.checking.guided._tracer import Comparison, Number, Tracer
 from propcheck.engine._bias import any_of
 from propcheck.engine._domains import Choice
+from propcheck.engine._recording import Recording
 
 MOST_KEPT = 2000
 LARGEST = 5000  # choices in a case that is worth editing
 _MOST_CHOICES = 200_000  # in all the kept cases together
 _MOST_REMEMBERED = 50_000  # paths, exact counts and goals, each of which only saves time
+_MOST_PROMOTED = 16  # cases that are kept only for how one comparison came out
 _SLACK = 2  # choices, below which being half the size is not worth a second case
+_COMMON = 60  # paths, for a case that has no branch of its own
 _RIVALS = 4  # cases that are looked at, to pick the most promising
 
 Counts = dict[int, int]  # how often a case took each of some branches
@@ -112,7 +118,7 @@ class Corpus:
 
     def _dullness(self, kept: Kept) -> float:
         """Low for a small, quick case on a branch that few others take."""
-        paths = min(map(self.paths_through.__getitem__, kept.branches), default=20)
+        paths = min(map(self.paths_through.__getitem__, kept.branches), default=_COMMON)
         return (paths + kept.edits + 10) * (kept.case.size + 10) * (kept.cost + 50) ** 0.5  # type: ignore[no-any-return]
 
     def solve(self, goal: Hashable) -> None:
@@ -133,3 +139,96 @@ def _add(remembered: set, item: Hashable) -> None:  # type: ignore[type-arg]
     if len(remembered) >= _MOST_REMEMBERED:
         remembered.clear()
     remembered.add(item)
+
+
+class Find(NamedTuple):
+    """A case that did something new, and has yet to be examined."""
+
+    choices: list[Choice]
+    counts: Counts  # what is new about it
+
+
+def goal(comparison: Comparison, wanted: object) -> Hashable:
+    return comparison.site, wanted, comparison.turn
+
+
+def side(gap: Number) -> str:
+    return "above" if gap > 0 else "below" if gap < 0 else "equal"
+
+
+class State:
+    """What the jobs of a search share: the last case that ran, and all that has been learnt."""
+
+    def __init__(self, seed: int, size: int, recording: Callable[[], Recording]) -> None:
+        self.tracer = Tracer()
+        self.corpus = Corpus(lambda: self.mutator.random())
+        self.mutator: Mutator = Mutator(seed, size, self.corpus.cases)
+        self.finds: deque[Find] = deque(maxlen=MOST_KEPT)  # of new branches, or small cases
+        self.lesser_finds: deque[Find] = deque(maxlen=MOST_KEPT // 10)  # of new counts
+        self.promoted: list[tuple[int, int, Find]] = []  # a heap
+        self._serial = 0
+        self.path: tuple[int, ...] = ()  # the branches of the last case, in order
+        self.scores: dict[str, Number] = {}  # of the last case
+        self.find: Find | None = None  # if the last case is among the finds
+        self._recording = recording
+        self._last: Editable | None = None
+        self._reasons: Counter[Hashable] = Counter()
+
+    @property
+    def last(self) -> Editable:
+        """The last case, unless it was a random one."""
+        if self._last is None:
+            self._last = Editable(self._recording())
+        return self._last
+
+    def begin(self) -> None:
+        self._last, self.find = None, None
+        self.mutator.begin()
+
+    def observe(self, choices: list[Choice]) -> None:
+        """Learn from the case that has just run."""
+        news = self.corpus.news(self.path, len(choices))
+        if news and (len(choices) <= LARGEST or not self.corpus.kept):
+            counts, is_major = news
+            self.find = Find(choices, counts)
+            (self.finds if is_major else self.lesser_finds).append(self.find)
+        if self.tracer.is_on:
+            self._note_peaks()
+
+    def _note_peaks(self) -> None:
+        peaks, solved = self.corpus.peaks, self.corpus.solved
+        for site, gap in self.tracer.closest.items():
+            if not gap:
+                if peaks.pop(site, None):
+                    self.promote(site)
+                self.corpus.solve((site, "equal"))
+            elif (site, "equal") not in solved:
+                peak, height, size = peaks.get(site), -abs(gap), self.last.size
+                if size <= LARGEST and (peak is None or height > peak.height):
+                    peaks[site] = Peak(height, self.last)
+                elif peak and height == peak.height and size < peak.case.size:
+                    peak.case = self.last
+
+    def promote(self, why: Hashable) -> None:
+        """Have the last case kept though it took no new branch. Rare reasons come first."""
+        self._reasons[why] += 1
+        has_room = self._reasons[why] <= _MOST_PROMOTED and len(self.promoted) < MOST_KEPT
+        if has_room and not self.find and self.last.size <= LARGEST:
+            self.find = Find(self.last.recording.choices, {})
+            self._serial -= 1  # Among equals, the newest.
+            heappush(self.promoted, (self._reasons[why], self._serial, self.find))
+
+    def forget_goals(self) -> None:
+        """What was met in one case may lead further in another."""
+        self.corpus.solved.clear()
+        self.corpus.attempts.clear()
+        self._reasons.clear()
+
+    def goals_met(self) -> Iterator[Hashable]:
+        """By the last case, which was traced."""
+        for comparison in self.tracer.comparisons.values():
+            for wanted in comparison.met():
+                yield goal(comparison, wanted)
+        for site, gaps in self.tracer.gaps.items():
+            for gap in gaps:
+                yield site, side(gap)

@@ -6,6 +6,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Collection, Container, Iterable
 from contextlib import ExitStack
 from functools import partial
+from heapq import heappop
 from time import monotonic
 from types import FrameType
 from typing import NamedTuple
@@ -15,11 +16,10 @@ from propcheck.checking._outcome import Reason
 from propcheck.checking._runner import Runner
 from propcheck.checking._search import Budget, Cases, Inputs, RandomSearch, Tally, run_cases
 from propcheck.checking.guided._climb import Climb
-from propcheck.checking.guided._corpus import LARGEST, MOST_KEPT, Counts, Peak
+from propcheck.checking.guided._corpus import LARGEST, MOST_KEPT, Counts, Find, Peak, State
 from propcheck.checking.guided._editable import Editable, Job, Trial, replaced
 from propcheck.checking.guided._rewrite import rewrite
 from propcheck.checking.guided._secant import solve_numbers
-from propcheck.checking.guided._state import Find, State
 from propcheck.checking.guided._substitute import substitute
 from propcheck.checking.guided._tracer import ALL_SITES, Number, Trace, watching
 from propcheck.engine._domains import Choice
@@ -227,12 +227,12 @@ class Explorer:
         has_run = not (is_skipped and any(isinstance(each, Rejected) for each in signals))
         choices = self._choices()
         if self._is_guided and has_run:
-            state.observe(choices, is_random=trial.plan is None)
+            state.observe(choices)
         state.tracer.is_on = False
         if trial.is_profiled:
             self._has_new_probes = self._probes.catch_up()
             if self._has_new_probes and not trial.is_flat and not state.find:
-                state.finds.append(Find(choices, None, {}))
+                state.finds.append(Find(choices, {}))
         if state.scores and not self._random_cases:
             self._note_scores()
         slowdown = _ALL_WATCHED if trial.sites is ALL_SITES else _SOME_WATCHED if trial.sites else 1
@@ -259,7 +259,8 @@ class Explorer:
             # These two find what no branch points to, so they get more when the others stall.
             _Kind(lambda: 3 if self._is_stalled() else 1, self._run_random),
             _Kind(lambda: (10 if self._is_stalled() else 0.5) * bool(corpus.peaks), self._approach),
-            _Kind(lambda: 8 * bool(state.finds), self._examine),
+            _Kind(lambda: 8 * bool(state.finds), self._examine_find),
+            _Kind(lambda: 2 * bool(state.promoted), self._examine_promoted),
             _Kind(lambda: 1 * bool(state.lesser_finds), self._examine_lesser),
             _Kind(lambda: 8 * bool(self._waiting), self._solve),
             _Kind(lambda: 8 * bool(corpus.kept), self._edit),
@@ -296,7 +297,7 @@ class Explorer:
         choices, self._has_new_probes = self._choices(), False
         yield Trial(choices, is_flat=True, is_profiled=True)
         if self._has_new_probes or not self.state.corpus.kept:
-            self.state.finds.append(Find(choices, None, {}))
+            self.state.finds.append(Find(choices, {}))
 
     def _adopt(self) -> Job[None]:
         choices, state = self._offered.popleft(), self.state
@@ -325,16 +326,22 @@ class Explorer:
         taken = Counter(state.path)
         return {branch: count for branch, count in counts.items() if taken[branch] >= count}
 
-    def _examine(self) -> Job[None]:
-        """The smallest find comes first, since it may leave nothing new in the others."""
-        state, smallest = self.state, self.state.corpus.smallest
-        at = min(range(min(len(state.finds), _RIVALS)), key=lambda at: len(state.finds[at].choices))
-        choices, _, was_new = state.finds[at]
-        del state.finds[at]
+    def _examine_find(self) -> Job[None]:
+        """The smallest comes first, since it may leave nothing new in the others."""
+        finds, smallest = self.state.finds, self.state.corpus.smallest
+        at = min(range(min(len(finds), _RIVALS)), key=lambda at: len(finds[at].choices))
+        choices, was_new = finds[at]
+        del finds[at]
         still_new = {branch: 1 for branch in was_new if smallest[branch] >= len(choices)}
-        if was_new and not still_new:
-            return
-        counts = yield from self._run_with_probes(choices, still_new)
+        if still_new or not was_new:
+            yield from self._examine(choices, still_new)
+
+    def _examine_promoted(self) -> Job[None]:
+        yield from self._examine(*heappop(self.state.promoted)[-1])
+
+    def _examine(self, choices: list[Choice], new: Counts) -> Job[None]:
+        state = self.state
+        counts = yield from self._run_with_probes(choices, new)
         if counts is None:
             return
         case = state.last
@@ -346,7 +353,7 @@ class Explorer:
 
     def _examine_lesser(self) -> Job[None]:
         state = self.state
-        choices, _, counts = state.lesser_finds.pop()
+        choices, counts = state.lesser_finds.pop()
         if (yield Trial(choices, is_flat=True)) and self._reaches(counts):
             case, path = state.last, state.path
             case = yield from self._trim(case, partial(self._reaches, counts), _MOST_TRIMS // 4)

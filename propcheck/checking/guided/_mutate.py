@@ -73,7 +73,7 @@ class Mutator:
             *[self._append] * 3,
             *[self._overwrite] * 3,
             *[self._delete] * 2,
-            *[self._splice] * 3,
+            *[self._splice] * 5,
             *[self._replace_run] * 2,
             *[self._answer] * 3,
             *[self._start_afresh] * 2,

@@ -26,6 +26,10 @@ _OPERATORS = {
     ast.Is: "",
     ast.IsNot: "",
 }
+_LOGIC = (ast.BoolOp, ast.UnaryOp)
+# The ends of the names of calls that may give a `re.Match`, and of those that may take a start.
+_MATCHES = ("match", "search")
+_SEARCHES = (*_MATCHES, "startswith", "find", "index")
 _SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 # Their text may be kept, or their form is fixed.
 _UNTOUCHED = {"annotation", "returns", "type_params", "pattern", "ctx", "op", "ops"}
@@ -64,13 +68,20 @@ class _Rewriter:
                         for each in child
                     ]
         self._add_hits(node)
+        if is_watched and _name(node).endswith(_MATCHES):
+            # A comparison around this finds the call beneath the probe, and watches it.
+            inner = node if is_inside else self._switched(node)
+            return _call("result", self._number(node, "result"), inner)
         if not is_watched or is_inside:
             return node
-        switch = _at(node, ast.IfExp(_at(node, _tracer("is_on", node)), self._watched(node), node))
+        switch = self._switched(node)
         if kind is ast.Compare and not is_tested:
             # No branch tells how `ok = a == b` came out.
             return _call("outcome", self._number(node, "outcome"), switch)
         return switch
+
+    def _switched(self, node: ast.expr) -> ast.expr:
+        return _at(node, ast.IfExp(_at(node, _tracer("is_on", node)), self._watched(node), node))
 
     # Branches.
 
@@ -148,12 +159,12 @@ class _Rewriter:
             case ast.Call(func=ast.Attribute() as method):
                 pair = method.value, new.args[0]
                 method.value, new.args[0] = _pair(site, METHODS[method.attr], pair, pair)
-                return _call("result", site, new)
             case ast.Call():
                 # As in `match = pattern.match`, and then `match(text)`.
                 pair = new.func, new.args[0]
                 new.func, new.args[0] = _pair(site, "call", pair, pair)
-                return _call("result", site, new)
+        if isinstance(new, ast.Call) and len(new.args) > 1 and _name(node).endswith(_SEARCHES):
+            new.args[1] = _call("start", site, new.args[1])
         return new
 
     def _watched_subject(self, node: ast.Match) -> ast.expr:
@@ -163,7 +174,12 @@ class _Rewriter:
         return _call("matched", self._number(node), literals, node.subject)
 
 
-_LOGIC = (ast.BoolOp, ast.UnaryOp)
+def _name(node: ast.AST) -> str:
+    """That of the function or method, if this is a call."""
+    match node:
+        case ast.Call(func=ast.Name(name) | ast.Attribute(attr=name)):
+            return name
+    return ""
 
 
 def _is_watched(node: ast.AST) -> bool:

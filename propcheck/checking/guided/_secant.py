@@ -9,8 +9,8 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
+from propcheck.checking.guided._corpus import State
 from propcheck.checking.guided._editable import Editable, Job, Trial, Variable, assigned
-from propcheck.checking.guided._state import State
 from propcheck.checking.guided._tracer import Number, Trace, watching
 
 Gaps: TypeAlias = dict[int, list[Number]]

@@ -7,11 +7,11 @@ import re
 from base64 import b64encode
 from collections.abc import Callable, Iterator
 from itertools import chain, cycle, islice, takewhile
-from typing import Literal
+from typing import Any, Literal
 
+from propcheck.checking.guided._corpus import State, goal
 from propcheck.checking.guided._editable import Editable, Job, Text, Trial, assigned
 from propcheck.checking.guided._mutate import Mutator, answers
-from propcheck.checking.guided._state import State, goal
 from propcheck.checking.guided._tracer import Comparison, Number, Plain, watching
 from propcheck.engine._domains import LAST_CODE
 from propcheck.engine._recording import Plan
@@ -21,7 +21,8 @@ _MOST_FOR_A_GOAL = 10
 _MOST_WANTED = 24  # of one comparison, such as the keys of a large table
 _PLACES = 3  # that are tried, where an operand occurs in many
 _MOST_HELD = 8  # equations that are watched, in case an edit spoils one
-_SAMPLES = 3  # of a pattern
+_SAMPLES = 3  # of a pattern, in one attempt to match it
+_PATTERN_PER_SAMPLE, _MOST_SAMPLES = 2, 100  # when it is first met
 _REPAIRS = 2  # earlier comparisons that are put right again, such as a length and a checksum
 _ENCODINGS: tuple[Callable[[str], str], ...] = (
     lambda text: text[::-1],
@@ -57,6 +58,13 @@ def substitute(state: State, case: Editable, comparisons: list[Comparison]) -> J
                 trials += 1
                 yield Trial(first, is_profiled=True)
                 continue
+            if type(wanted) is re.Pattern:
+                if state.corpus.attempts[goal(comparison, wanted)] == 1:
+                    yield from _sample_pattern(state, case, comparison.value, wanted)
+                for plan in islice(chain([first], plans), _MOST_FOR_A_GOAL // 2):
+                    trials += 1
+                    yield Trial(plan)
+                continue
             sites = sites or watching([comparison.site, *held[-_MOST_HELD:]])
             for plan in chain([first], plans):
                 trials += 1
@@ -64,16 +72,17 @@ def substitute(state: State, case: Editable, comparisons: list[Comparison]) -> J
                     break
 
 
+def _sample_pattern(state: State, case: Editable, old: str, pattern: re.Pattern[Any]) -> Job[None]:
+    """A pattern is code with no probes in it, so the longer it is, the more samples it gets."""
+    for _ in range(min(len(pattern.pattern) // _PATTERN_PER_SAMPLE, _MOST_SAMPLES)):
+        for plan in islice(_in_texts(case, old, [state.mutator.spelt(pattern)], state.mutator), 1):
+            yield Trial(plan)
+
+
 def _attempt(
     state: State, trial: Trial, target: Comparison, wanted: Plain, repairs: int
 ) -> Job[bool]:
     if not (yield trial):
-        return False
-    if target.kind == "pattern":
-        for match in state.tracer.matches:
-            if match not in state.corpus.solved:
-                state.corpus.solve(match)
-                state.promote(match)
         return False
     made = [*state.tracer.comparisons.values()]
     again = [each for each in made if each.site == target.site]

@@ -45,6 +45,8 @@ FUNCTIONS = {
     **dict.fromkeys(["compare_digest", "isclose", "assertEqual", "assertNotEqual"], "=="),
 }
 
+_FROM_A_START = ("pattern", "prefix", "has")
+
 _MOST_HITS = 100_000  # of one case; the last are kept
 _MOST_COMPARISONS = 2000  # of one case
 _MOST_AT_A_SITE = 32  # numeric comparisons, which loops make in plenty
@@ -137,7 +139,7 @@ class Trace(NamedTuple):
 
 class Tracer:
     __slots__ = (
-        *("is_on", "hits", "comparisons", "gaps", "closest", "matches", "moduli"),
+        *("is_on", "hits", "comparisons", "gaps", "closest", "moduli"),
         *("_sites", "_lefts", "_streaks", "_tables", "_readings"),
     )
 
@@ -153,7 +155,6 @@ class Tracer:
         self.comparisons: dict[Hashable, Comparison] = {}  # in order, and each once
         self.gaps: dict[int, list[Number]] = {}  # between the operands at each numeric site
         self.closest: dict[int, Number] = {}  # the least of those, however many there were
-        self.matches: dict[Hashable, None] = {}  # of regular expressions
         self.moduli: dict[int, None] = {}
         self._lefts: dict[int, Any] = {}
         self._streaks: dict[int, int] = {}  # -1 once the operands at a site have differed
@@ -195,10 +196,20 @@ class Tracer:
                 pass
         return value
 
+    def start(self, site: int, value: T) -> T:
+        """The argument after a text, which may say where in it to look."""
+        if site in self._sites and self.comparisons and type(at := plain(value)) is int:
+            key = next(reversed(self.comparisons))
+            if (last := self.comparisons[key]).site == site and last.kind in _FROM_A_START:
+                del self.comparisons[key]
+                self._note(site, last.kind, last.value[at:], last.wanted, last.is_fixed)
+        return value
+
     def result(self, site: int, value: T) -> T:
+        """A lexer has one call for all its patterns, so which of them matched is a branch."""
         found: Any = value
         if type(found) is re.Match:
-            self.matches[site, found.re.pattern, found.lastindex] = None
+            self.hits.append(site + (len(found.re.pattern) << 8) + (found.lastindex or 0))
         return value
 
     def tested(self, site: int, examples: tuple[str, ...], value: T) -> T:
