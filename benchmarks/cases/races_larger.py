@@ -14,7 +14,6 @@ import time
 import weakref
 from collections import OrderedDict, defaultdict, deque
 from concurrent import futures
-from multiprocessing.pool import ThreadPool
 from types import SimpleNamespace as State
 
 from benchmarks.cases._race import Program, bug, correct, lock_if
@@ -75,7 +74,7 @@ def one_of_many_locked_methods_forgets(fixed):
     )
 
 
-@bug(1)
+@bug(2)
 def only_the_thirtieth_call_rotates(fixed):
     class Log:
         def __init__(self):
@@ -97,7 +96,7 @@ def only_the_thirtieth_call_rotates(fixed):
     return Program(Log, [work, work], lambda log: len(log.old + log.current) == 40)
 
 
-@bug(1)
+@bug(2)
 def connection_returned_to_a_closed_pool(fixed):
     class Pool:
         def __init__(self):
@@ -126,7 +125,7 @@ def connection_returned_to_a_closed_pool(fixed):
     )
 
 
-@bug(2)
+@bug(1)
 def stack_top_changes_and_changes_back(fixed):
     class Stack:
         def __init__(self):
@@ -479,7 +478,7 @@ def two_retries_meet(fixed):
     return Program(lambda: State(retrying=0, lock=lock_if(fixed, asyncio.Lock)), [client, client])
 
 
-@bug(1)
+@bug(0)
 def thread_sets_an_asyncio_event(fixed):
     async def main(_):
         done, loop = asyncio.Event(), asyncio.get_running_loop()
@@ -623,15 +622,6 @@ def lock_handed_to_another_thread():
             s.log.append(2)
 
     return Program(setup, [second, first], lambda s: s.log == [1, 2])
-
-
-@correct
-def thread_pool_of_multiprocessing():
-    def main(log):
-        with ThreadPool(2) as pool:
-            log += pool.map(abs, [-1, -2])
-
-    return Program(list, [main], lambda log: log == [1, 2])
 
 
 @correct

@@ -45,7 +45,7 @@ from propcheck.reporting._show import show
 PATIENCE, _BUSY_PATIENCE, _GLANCE = 3.0, 30.0, 0.05
 _IDLE_SHARE = 0.05  # of one core
 # What the actors left running may tick for ever, so it is waited for through only so many timers.
-_TIMERS_FOR_TASKS, _TIMERS_FOR_THREADS = 100, 1000
+_TIMERS_FOR_TASKS, _TIMERS_FOR_THREADS = 30, 1000
 _ORDER, _START = Site(Kind.WAIT, "start"), Site(Kind.DELAY, "start")
 _SETTLE = Site(Kind.WAIT, "the actors")
 _BETWEEN_CALLS = Site(Kind.CALL, "its next command")

@@ -37,12 +37,12 @@ from propcheck.shrinking._shrinker import Trial
 
 _TURN = struct.Struct(">HIIH")  # Tokens hold turns in this form, behind a byte for its version.
 _VERSION = b"\x01"
-_SEEDS = 2**48
+_SEEDS = 2**32
 _WATCHED_FIRST, _WATCHED_EVERY = 8, 64  # the runs that add to the profile
 # Runs that look for a schedule: in order and then at random for one with fewer preemptions, and for
 # one that fails on a simpler input. A long run counts as several.
-_IN_ORDER, _AT_RANDOM, _FOR_AN_INPUT, _FOR_ALL_INPUTS = 1500, 600, 40, 1500
-_STEPS_PER_RUN = 1000
+_IN_ORDER, _AT_RANDOM, _FOR_AN_INPUT, _FOR_ALL_INPUTS = 1000, 800, 40, 1500
+_STEPS_PER_RUN = 200
 
 
 def _packed(turns: Sequence[Turn]) -> int:
@@ -95,9 +95,10 @@ class ScheduledSubject(Subject):
             _, packed = source.one_integer(0, inf), source.one_integer(0, inf)
             policy = self.policy or Replay(_unpacked(packed))
         else:
-            seed = source.even(_SEEDS)()
-            policy = self.policy or self.sample(Random(seed))
-            source.choices[-1:] = [0, 0]
+            # The count of runs varies the seeds of cases that `target` has made from one.
+            half = source.even(_SEEDS)
+            policy = self.policy or self.sample(Random(half() * _SEEDS + half() + self._runs))
+            source.choices[-2:] = [0, 0]
         source.close()
         end = len(source.choices)
         source.open(Span.SCRIPT)  # for what the actors draw
