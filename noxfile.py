@@ -19,6 +19,8 @@ BENCHMARKS = {
     "stateful": [],
     "parallel": [],
     "arrays": [],
+    "guided": [],
+    "races": [],
 }
 
 

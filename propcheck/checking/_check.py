@@ -75,6 +75,11 @@ class Check:
         self._runners = [self.local]
         self._minimiser: Minimiser | None = None
         self._test_skip: BaseException | None = None  # from a known case
+        if config.guided and subject.options.minds_probes:
+            self.config = config = config._replace(guided=False)
+            self._remarks.append(
+                "The search was not guided: its probes would change the schedules."
+            )
         if config.workers > 1 or config.timeout or config.executor is not None:
             from propcheck.checking.workers._search import WorkerSearch
 

@@ -153,6 +153,8 @@ class Minimiser:
         with Watch(self._runner.subject.options.watched, self.failure.error) as watch:
             if await self._fails_again(keep=False):
                 self.compared = watch.lines
+        if self._runner.subject.options.minds_probes:
+            self.replays = self.failed_replays = 0
         if self.best.example:
             return  # it is in the user's hands already, to run as often as they like
         # Slow predicates get their replays too, unless the time is already up.

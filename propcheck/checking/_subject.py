@@ -40,6 +40,7 @@ class Options(NamedTuple):
     watched: object = None  # the user's function whose false comparison a report should explain
     replay_call: str = ".{check}(replay={token})"  # the line to paste
     counts_valid_cases: bool = False  # if so, skips use no try, and a small space ends the check
+    minds_probes: bool = False  # whether a case may run differently with probes in its code
 
 
 class Subject(ABC):
