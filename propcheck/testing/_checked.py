@@ -259,7 +259,7 @@ class CheckedTest:
         names: Sequence[str],
         options: Options,
         predicate: Callable[..., object],
-        wraps: Sequence[Wrap],
+        *wraps: Wrap,
     ) -> Subject:
         """The property that `predicate` holds for generated values of the named parameters."""
         from propcheck.hints._resolve import generator_for_parameter, returns_bool
@@ -269,7 +269,7 @@ class CheckedTest:
         about = SubjectOptions(
             names,
             [_as_arguments(example, names) for example in options.examples],
-            wraps=wraps,
+            wraps=[_after(resets), *wraps] if (resets := sharing_fixtures.get(self)) else wraps,
             code=[function],
             watched=function,
             replay_call="@checked(replay={token})",
@@ -293,7 +293,7 @@ class CheckedTest:
         own = {**(host.marked if (host := current_test()) else {}), **options.settings}
         try:
             _need_this_process(own, state)
-            subject = self.subject(names, options, fixtures.predicate, [fixtures])
+            subject = self.subject(names, options, fixtures.predicate, fixtures)
             settings = defaults | options.settings | {"workers": 1, "timeout": None}
             result = run_now(self.check(subject, settings, cls, can_await=False))
         except CannotStart as stopped:
@@ -340,9 +340,8 @@ class _Call:
             cls = instance if instance is None or isinstance(instance, type) else type(instance)
             options = test.options(cls)
             new_self = None if options.fresh_fixtures is False else _renewal(instance)
-            wraps = [_after(resets)] if (resets := sharing_fixtures.get(test)) else []
             try:
-                subject = test.subject(names, options, self._bound(names, new_self), wraps)
+                subject = test.subject(names, options, self._bound(names, new_self))
                 result = await test.check(subject, options.settings, cls, can_await=can_await)
             except Exception as error:
                 return located(error, test.function)
@@ -363,6 +362,8 @@ class _Call:
             args = [given.pop(name) for name in before]
             if new_self:
                 del args[0]
+                if not args and not given:  # the usual case, which is quicker without them
+                    return lambda *values: function(new_self(), *values)
                 return lambda *values: function(new_self(), *args, *values, **given)
             return partial(function, *args, **given) if args or given else function
 

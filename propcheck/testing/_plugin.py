@@ -57,6 +57,9 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "propcheck(**settings): a property test. Every @checked test has this marker."
     )
+    # After `propcheck.hypothesis.install()`, Hypothesis's own plugin would crash on the stand-in.
+    if type(sys.modules.get("hypothesis")).__module__.startswith("propcheck."):
+        config.pluginmanager.import_plugin("propcheck.hypothesis.plugin")
     config.pluginmanager.register(Run(config), "propcheck-run")
 
 

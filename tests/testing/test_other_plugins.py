@@ -212,9 +212,15 @@ def test_the_fixtures_of_pytest_django_count_only_where_they_are_used(run, pytes
 
     def test_calls():
         assert calls == ["test_plain", *["test_marked"] * 3, "test_calls"]
+
+    class Suite(unittest.TestCase):
+        @checked(tries=3)
+        def test_method(self, n: int):
+            outbox.append(n)
+            assert outbox == [n]
     """
     result = run(source, "-p", "pytest_django.it")
-    result.assert_outcomes(passed=3, failed=1)
+    result.assert_outcomes(passed=4, failed=1)
     result.stdout.fnmatch_lines(["E *each case gets the fixture monkeypatch anew*"])
 
 
