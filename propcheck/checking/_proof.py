@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
+from propcheck._validate import need_count
 from propcheck.checking._case import Args
 from propcheck.checking._check import Check
 from propcheck.checking._outcome import Outcome, Reason
-from propcheck.checking._search import Budget, Cases, Tally, run_cases
+from propcheck.checking._result import CheckResult
+from propcheck.checking._runner import run_now
+from propcheck.checking._search import Budget, Cases, Search, Tally, run_cases
+from propcheck.checking._settings import resolve
+from propcheck.checking._subject import Subject
 from propcheck.engine._enumeration import EnumeratingSource
 from propcheck.engine._source import Draw, GenerationError, Rejected, Skip
 from propcheck.generators._callables import is_overasked
@@ -33,6 +40,23 @@ _TOO_MANY = (
     "It has more inputs than limit={limit:,} allows, counting those that filters rejected.\n"
     "Hint: narrow the generators, lower the size or raise the limit."
 )
+
+
+def prove(
+    subject: Subject,
+    size: int | None,
+    limit: int,
+    search: Callable[..., Search] | None = None,
+    **settings: Any,
+) -> CheckResult:
+    """`search` takes what `ExhaustiveSearch` takes, and `settings` overrule the suite's."""
+    size = None if size is None else need_count("prove", "size", size)
+    config = resolve(subject.name, {"size": size or 0, "store": False})
+    config = config._replace(workers=1, executor=None, tries=None, time=None, **settings)
+    every = partial(
+        search or ExhaustiveSearch, size=size, limit=need_count("prove", "limit", limit)
+    )
+    return run_now(Check(subject, config, can_await=False, search=every).run())._published()
 
 
 class ExhaustiveSearch:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -19,14 +18,11 @@ from typing import (
     overload,
 )
 
-from propcheck._validate import need_count, need_name, no_attribute, not_callable
-from propcheck.checking._check import Check
+from propcheck._validate import need_name, no_attribute, not_callable
 from propcheck.checking._checkable import Checkable
 from propcheck.checking._predicate import PropertySubject, Statement, parameter_names
-from propcheck.checking._proof import ExhaustiveSearch
+from propcheck.checking._proof import prove
 from propcheck.checking._result import CheckResult
-from propcheck.checking._runner import run_now
-from propcheck.checking._settings import resolve
 from propcheck.checking._subject import Options, Stage
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._base import Bind, need_function
@@ -297,12 +293,7 @@ class Claim(Checkable, _Link, Generic[*Ts]):
         Generators that depend on the size need one. The result is erroneous if there are more than
         `limit` inputs, as there always are with floats or unbounded integers.
         """
-        size = None if size is None else need_count("prove", "size", size)
-        subject = self._subject()
-        config = resolve(subject.name, {"size": size or 0, "store": False})
-        config = config._replace(workers=1, tries=None, time=None)
-        search = partial(ExhaustiveSearch, size=size, limit=need_count("prove", "limit", limit))
-        return run_now(Check(subject, config, can_await=False, search=search).run())._published()
+        return prove(self._subject(), size, limit)
 
 
 # Where the arguments' types are unknown. No lambda fits `Callable[[*tuple[Any, ...]], ...]`.

@@ -17,6 +17,8 @@ from propcheck._validate import (
     without_none,
 )
 from propcheck.checking._checkable import Checkable
+from propcheck.checking._proof import prove
+from propcheck.checking._result import CheckResult
 from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.generators._base import location_of, need_generator
 from propcheck.machine._blueprint import Blueprint, Command, Dependent, Invariant, Saved
@@ -182,6 +184,13 @@ class Machine(Checkable, Generic[A, M]):
         who = f'The invariant "{name}" at {place(location.file, location.line)}'
         invariant = Invariant(name, holds, takes_model, who)
         return Machine(replace(self._blueprint, invariants=(*invariants, invariant)))
+
+    def prove(self, size: int, *, limit: int = 1_000_000) -> CheckResult:
+        """Try every sequence of up to `size` commands, with every argument, the shortest first.
+
+        The result is erroneous if there are more than `limit` of them.
+        """
+        return prove(self._subject(), size, limit)
 
     def concurrently(self, threads: int = 2) -> Checkable:
         """Some commands in a row, and then some on each thread, under the scheduler of `Race`.

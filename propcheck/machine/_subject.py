@@ -105,7 +105,7 @@ class MachineSubject(Subject):
         remarks, is_vacuous = [*details.remarks], False
         for command, remark in self._coverage(counts):
             remarks.append(remark)
-            if command and result.count - result.skipped >= _ENOUGH_RUNS:
+            if command and (result.is_proved or result.count - result.skipped >= _ENOUGH_RUNS):
                 is_vacuous = True
             elif command:
                 text, at = f'"{self.name}": {remark[0]}', command.location

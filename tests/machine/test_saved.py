@@ -275,3 +275,20 @@ def test_a_result_pickles_though_its_saved_handles_do_not():
     result = machine.command("use", keys, actual=lambda real, lock: 1 / 0).check(seed=1)
     copy = pickle.loads(pickle.dumps(result.assert_erroneous()))
     assert repr(copy.sample) == "(('open', ()), ('use', (key1,)))"
+
+
+def test_prove_tries_every_sequence_with_every_saved_result():
+    def sequences(length, kept):
+        if not length:
+            return 1
+        adds, drops = 2 * sequences(length - 1, kept + 1), kept and sequences(length - 1, kept - 1)
+        return adds + kept * drops
+
+    machine = Machine.def_("store", actual=FakeStore, model=FakeStore)
+    machine = machine.command("add", bool, saves=keys).command("drop", keys.consumed())
+    result = machine.prove(4).assert_satisfied()
+    assert (result.is_proved, result.count) == (True, sum(sequences(n, 0) for n in (1, 2, 3, 4)))
+    small = machine.invariant("small", lambda real, model: len(real.items) < 3)
+    assert small.prove(2).is_proved
+    assert small.prove(3).sample == (("add", (False,)),) * 3
+    assert not machine.prove(1)  # drop never ran
