@@ -160,7 +160,8 @@ def _either_holds_table(a: Any, b: Any) -> bool:
 
 
 def _digests(values: Iterable[Any]) -> int:
-    return hash(tuple(map(key_of, values)))  # which is a plain tuple's own hash
+    parts = [v if type(v) in _NEVER_NAN else Key(v, _digest(v)) for v in values]
+    return hash(tuple(parts))  # which is a plain tuple's own hash
 
 
 def _digest(value: Any) -> int:
@@ -194,11 +195,11 @@ class Key:
 
     __slots__ = ("_hash", "_value")
 
-    def __init__(self, value: object) -> None:
+    def __init__(self, value: object, digest: int | None = None) -> None:
         self._value = value
         try:
-            self._hash = _digest(value)
-        except RecursionError:
+            self._hash = _digest(value) if digest is None else digest
+        except RecursionError:  # It contains itself. Only the outermost key may give up.
             self._hash = 0
 
     def __hash__(self) -> int:

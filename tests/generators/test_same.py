@@ -108,6 +108,16 @@ def test_an_equality_of_its_own_is_respected():
     always(words, lambda found: len(found) <= 2, tries=30)
 
 
+def test_a_key_does_not_depend_on_the_depth_of_the_stack():
+    loop = []
+    loop.append(loop)
+
+    def hashed(depth):
+        return hashed(depth - 1) if depth else hash(key_of(loop))
+
+    assert len(set(map(hashed, range(0, 50, 7)))) == 1
+
+
 def test_a_value_that_contains_itself_has_a_key():
     loop = []
     loop.append(loop)
