@@ -18,6 +18,7 @@ from propcheck.checking._outcome import (
     portable_skip,
 )
 from propcheck.checking._runner import Runner
+from propcheck.engine._bias import GROUP
 from propcheck.engine._domains import Choice
 from propcheck.engine._enumeration import SweepingSource, count_inputs
 from propcheck.engine._overrides import Constants
@@ -216,7 +217,7 @@ class RandomSearch:
     ) -> None:
         self.runner, self._seed, self._tries, self._time = runner, seed, tries, time
         self._stride = 1
-        self._source = source = RandomSource(runner.size)
+        self._source = source = RandomSource(runner.size, GROUP)
         self._late: RandomSource | None = None
         self.is_planned = inputs is not None
         self._use(inputs or Inputs())
@@ -260,7 +261,7 @@ class RandomSearch:
                 self._advance(start, done := tally.count - before)
                 start, then, now = start + done, now, monotonic()
                 is_quick = now - then < 0.001
-                stride = min(2 * stride, _LONGEST_STRIDE) if is_quick else max(1, stride // 4)
+                stride = min(4 * stride, _LONGEST_STRIDE) if is_quick else max(1, stride // 2)
                 update(start, "")
         self._stride = stride
         return tally

@@ -313,26 +313,22 @@ GROUP = 8
 _GOLDEN = 40503  # in 65,536ths. Steps of this size spread most evenly round a circle.
 
 
-def bias_of(case: int, start: int) -> Bias:
+def bias_of(case: int, start: int, group: int) -> Bias:
     """Each bias gets close to its share of any stretch of cases, whatever the random `start`."""
     if case < len(_OPENING):
         return _OPENING[case]
     if case < EARLY_CASES:
         return EARLY[(start + case * _GOLDEN) >> 8 & 255]
-    return (MIDDLE if case < MIDDLE_CASES else LATE)[(start + case // GROUP * _GOLDEN) >> 8 & 255]
+    return (MIDDLE if case < MIDDLE_CASES else LATE)[(start + case // group * _GOLDEN) >> 8 & 255]
 
 
 # One group in a round is for the constants of the code under test, and one for special words.
-_ROUND_OF_GROUPS, _LATE_ROUND = 8, 32
+ROUND, LATE_ROUND = 8, 32
 CONSTANTS_GROUP, WORDS_GROUP = 5, 7
-
-
-def group_of(case: int) -> int:
-    return case // GROUP % (_ROUND_OF_GROUPS if case < MIDDLE_CASES else _LATE_ROUND)
 
 
 def turn_of(case: int) -> int:
     """How many earlier cases were in the same group of their round."""
     middle = min(case, MIDDLE_CASES)
-    rounds = middle // (GROUP * _ROUND_OF_GROUPS) + (case - middle) // (GROUP * _LATE_ROUND)
+    rounds = middle // (GROUP * ROUND) + (case - middle) // (GROUP * LATE_ROUND)
     return rounds * GROUP + case % GROUP

@@ -7,25 +7,31 @@ that looks up a table. What is rare is in `_bias.py`, `_text_bias.py` and `_over
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from itertools import accumulate, repeat
 from math import floor, inf
+from operator import itemgetter
 from random import Random
 from time import perf_counter
 from typing import Any, TypeVar
 
 from propcheck.engine import _bias as bias
 from propcheck.engine._bias import (
+    CONSTANTS_GROUP,
     EARLIER,
     EARLY_CASES,
     EVERYDAY,
     FRACTIONS,
     GROUP,
+    LATE_ROUND,
+    MIDDLE_CASES,
     NARROW,
+    ROUND,
     SCALES,
     SLOT_BITS,
     SPREAD,
+    WORDS_GROUP,
     Bias,
     length_at,
     length_table,
@@ -34,13 +40,14 @@ from propcheck.engine._domains import Alphabet, Bound, Choice, Floats
 from propcheck.engine._overrides import Constants, Override, Proposal, Repeater
 from propcheck.engine._source import (
     Draw,
+    Fits,
     GaveUp,
     GenerationError,
     Location,
+    Propose,
     Seen,
     Share,
     Source,
-    Uniform,
 )
 from propcheck.engine._text_bias import BYTES, TextBias, text_bias
 
@@ -53,7 +60,7 @@ _FEW_ITEMS = 1000  # among more than these, the ends and earlier positions are f
 _EXTRAS = 0.25  # the share of values that are given ones, where there are any
 _FIRST_CHOICES = 8  # the opening tries each given value in turn, but not in every item of a list
 _WORD_CHOICES = 64  # special words come only this early in a case, so that loops end
-_LATER_BATCH, _LARGEST_BATCH = 4, 24  # strings
+_LATER_BATCH, _LARGEST_BATCH = 8, 32  # strings
 _UNPROPOSED, _UNPROPOSED_IF_REPEATING = 0.4, 0.75
 
 _VAST, _VAST_ROOM = 100_000, 10_000  # a vast maximum stands for "no limit", and would fill memory
@@ -73,8 +80,10 @@ class RandomChoices(Source):
     Only `random()` and `getrandbits()` are used, since Python may change its other methods.
     """
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, group: int = 1) -> None:
+        """After the early cases, each `group` of them shares a bias."""
         super().__init__(size)
+        self._group = group
         self._generator = Random(0)
         self.random, self.bits = self._generator.random, self._generator.getrandbits
         self.constants: Constants | None = None  # those of the code under test, if it has any
@@ -101,7 +110,6 @@ class RandomChoices(Source):
 
     def begin(self, case: int) -> None:
         """Start a case. It depends on the seed, and on the earlier cases of its block."""
-        self._case = case
         self.choices.clear()
         if self.shared:
             self.shared.clear()
@@ -122,18 +130,18 @@ class RandomChoices(Source):
             if self._override:
                 self._override.random = self.random
         else:
-            self._case = case
             self._prepare(case)
 
     def _prepare(self, case: int) -> None:
-        group = bias.group_of(case)
-        self._wants_words = group == bias.WORDS_GROUP
-        self._use(bias.bias_of(case, self._start))
-        if self.constants and group == bias.CONSTANTS_GROUP:
+        self._case, group = case, 1 if case < EARLY_CASES else self._group
+        self._use(bias.bias_of(case, self._start, group))
+        purpose = case // GROUP % (ROUND if case < MIDDLE_CASES else LATE_ROUND)
+        self._wants_words = purpose == WORDS_GROUP
+        if self.constants and purpose == CONSTANTS_GROUP:
             self.constants.start(bias.turn_of(case), self.random)
             self._override = self.constants
-        if case >= EARLY_CASES and not self._override:
-            self._steady_until = case - case % GROUP + GROUP
+        if not (self._override or self._wants_words):
+            self._steady_until = case - case % group + group
 
     def _use(self, new: Bias, override: Override | None = None) -> None:
         self._bias = new
@@ -200,15 +208,19 @@ class RandomChoices(Source):
                 return value
         return bias.spread(low, high, origin, self.random, self.bits)
 
-    def favour(self, draw: Draw[T], propose: Callable[[Uniform], Iterable[int]]) -> Draw[T]:
-        random, proposal = self.random, self._proposal
+    def favour(self, draw: Draw[T], propose: Propose, fits: Fits | None = None) -> Draw[T]:
+        random, proposal, choices = self.random, self._proposal, self.choices
 
         def favoured() -> T:
             override, oddness = self._override, self._oddness
             share = _UNPROPOSED_IF_REPEATING if override else _UNPROPOSED
             if random() < share or self._bias is bias.SIMPLEST or override is proposal:
                 return draw()
-            proposal.values = iter(propose(random))
+            values: Any = propose(random)
+            if fits and fits(values):
+                choices.extend(values)
+                return values  # type: ignore[no-any-return]
+            proposal.values = iter(values)
             # The fresh choices will be replaced, so let them be of the cheapest kind.
             self._override, self._oddness = proposal, 1.0
             try:
@@ -233,6 +245,8 @@ class RandomChoices(Source):
         if len(items) > _FEW_ITEMS:
             return super().item(items)
         random, choices, count = self.random, self.choices, float(len(items))
+        if count == 1:
+            return lambda: choices.append(0) or items[0]  # type: ignore[func-returns-value]
 
         def draw() -> T:
             position = floor(random() * count)
@@ -394,7 +408,8 @@ class RandomChoices(Source):
         count = self._outer_length // 2 + (_LATER_BATCH if self._case >= EARLY_CASES else 0)
         if count > 1:
             more = min(count, _LARGEST_BATCH) - 1
-            lengths += map(length_table(low, room).__getitem__, self.bits(8 * more).to_bytes(more))
+            lengths += itemgetter(*self.bits(8 * more).to_bytes(more), 0)(length_table(low, room))
+            lengths.pop()
         return favoured.strings(lengths, low, high, self.random, self.bits)
 
     def binary(self, low: int, high: int) -> Draw[bytes]:
@@ -414,8 +429,8 @@ class _NoBaseCase(BaseException):
 
 
 class RandomSource(RandomChoices):
-    def __init__(self, size: int) -> None:
-        super().__init__(size)
+    def __init__(self, size: int, group: int = 1) -> None:
+        super().__init__(size, group)
         self.accepted: set[Location] = set()  # the locations that have let something through
         self.rejections = 0  # of single draws, by filters
         self.acceptances = 0

@@ -12,6 +12,8 @@ from propcheck.engine._domains import Alphabet, Bound, Choice, Floats
 T = TypeVar("T")
 Draw: TypeAlias = Callable[[], T]
 Uniform: TypeAlias = Callable[[], float]
+Propose: TypeAlias = Callable[[Uniform], Iterable[int]]
+Fits: TypeAlias = Callable[[Any], bool]
 
 _MOST_BOUND = 1000  # a `flat_map` can bind something new in every case
 
@@ -195,8 +197,11 @@ class Source(ABC):
         """Like `pick`, with no bias of any kind."""
         return self.integer(0, count - 1)
 
-    def favour(self, draw: Draw[T], propose: Callable[[Uniform], Iterable[int]]) -> Draw[T]:
-        """`draw`, whose `integer` choices a random source often takes from `propose`."""
+    def favour(self, draw: Draw[T], propose: Propose, fits: Fits | None = None) -> Draw[T]:
+        """`draw`, whose `integer` choices a random source often takes from `propose`.
+
+        Where `draw` returns just its choices, a proposal that `fits` their bounds can stand for it.
+        """
         return draw
 
     def memory(self) -> dict[Any, Any]:

@@ -270,8 +270,14 @@ def in_proportion(call: str, pairs: Sequence[Any]) -> Bind[Any]:
 
 
 def together(binds: Sequence[Bind[Any]], source: Source) -> Draw[tuple[Any, ...]]:
+    return joined([bind(source) for bind in binds])
+
+
+def joined(draws: Sequence[Draw[Any]]) -> Draw[tuple[Any, ...]]:
     """One value of each. The common lengths are spelt out, which is twice as quick as a loop."""
-    match [bind(source) for bind in binds]:
+    match draws:
+        case []:
+            return tuple
         case [a]:
             return lambda: (a(),)
         case [a, b]:
@@ -282,8 +288,9 @@ def together(binds: Sequence[Bind[Any]], source: Source) -> Draw[tuple[Any, ...]
             return lambda: (a(), b(), c(), d())
         case [a, b, c, d, e]:
             return lambda: (a(), b(), c(), d(), e())
-        case draws:
-            return lambda: tuple([draw() for draw in draws])
+        case [a, b, c, d, e, f]:
+            return lambda: (a(), b(), c(), d(), e(), f())
+    return lambda: tuple([draw() for draw in draws])
 
 
 def fields(binds: Sequence[Bind[Any]]) -> Bind[tuple[Any, ...]]:

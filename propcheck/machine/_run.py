@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from inspect import isasyncgen, isawaitable, iscoroutine, isgenerator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from propcheck.checking._case import Args, Case, chooser, is_boolean
 from propcheck.checking._truth import asserts, passes, truth
-from propcheck.engine._source import Skip, Source
+from propcheck.engine._source import Draw, Skip, Source
 from propcheck.generators._base import Generator, need_generator
+from propcheck.generators._combinators import joined
 from propcheck.generators._copy import copy, fresh
 from propcheck.generators._same import same
 from propcheck.machine._blueprint import Blueprint, Command, Dependent, Invariant, Saved
@@ -21,7 +22,12 @@ from propcheck.reporting._show import show
 
 RAISED = "raised"  # counted as (RAISED, name), beside the name of each command that ran
 _PLAIN: frozenset[type] = frozenset({int, str, bool, float, bytes, type(None)})
+_FINISHED = _PLAIN | {list, tuple, dict, set}  # results that hold no code still to be run
 _DEEPEST_STATE = 8
+
+Side: TypeAlias = tuple[bool, Callable[..., Any] | None]  # whether it is the model's, and its code
+# A command, the draw of its arguments if they are all generators, and its sides in order.
+Step: TypeAlias = tuple[Command, Draw[Args] | None, list[Side]]
 
 
 class Kept:
@@ -72,12 +78,26 @@ class Plan:
             [arg._bind(source) if isinstance(arg, Generator) else arg for arg in command.args]
             for command in commands
         ]
-        self.is_simple = [all(isinstance(a, Generator) for a in it.args) for it in commands]
         # A side that may skip the step goes first, so that the other has changed nothing yet.
         self.is_model_first = [
             "assume" in _names(command.model or getattr(blueprint.model, command.name, None))
             for command in commands
         ]
+        self.steps: list[Step] = [
+            (
+                command,
+                joined(draws) if all(isinstance(it, Generator) for it in command.args) else None,
+                _sides(blueprint, command, is_model_first),
+            )
+            for command, draws, is_model_first in zip(
+                commands, self.draws, self.is_model_first, strict=True
+            )
+        ]
+
+
+def _sides(blueprint: Blueprint, command: Command, is_model_first: bool) -> list[Side]:
+    sides = [(False, command.actual), (True, command.model)][: 2 if blueprint.model else 1]
+    return sides[::-1] if is_model_first else sides
 
 
 def _names(function: object) -> Sequence[str]:
@@ -100,7 +120,7 @@ class Run:
     def __init__(self, blueprint: Blueprint, case: Case, plan: Plan, starts: Args) -> None:
         self._blueprint, self._case, self._plan = blueprint, case, plan
         self._saved: defaultdict[str, list[Kept]] = defaultdict(list)
-        self._serials = Counter[str]()
+        self._serials: dict[str, int] = {}
         self.actual: Any = None
         self.model: Any = None
         self.starts = starts
@@ -114,18 +134,25 @@ class Run:
 
     async def holds(self) -> bool:
         blueprint = self._blueprint
-        made = blueprint.actual(*copy(self.starts))
+        made = blueprint.actual(*(self.starts and copy(self.starts)))
         self.model = self.actual = await self._settled(made)
         self.is_made_async = self.actual is not made
         try:
             if blueprint.model:
-                self.model = await self._settled(blueprint.model(*copy(self.starts)))
+                self.model = await self._settled(
+                    blueprint.model(*(self.starts and copy(self.starts)))
+                )
                 if self.model is self.actual and type(self.model) not in {*_PLAIN, tuple}:
                     raise TypeError(
                         "actual= and model= gave the very same object, which always agrees with "
                         "itself.\nHint: have each of them make a new one."
                     )
-            return await self._invariants_hold() and await self._steps()
+            if not await self._invariants_hold():
+                return False
+            case, plan = self._case, self._plan
+            enabled = self.enabled if plan.guards else lambda: plan.everything
+            chosen = case.steps(case.source.need_size(), plan.choose, enabled)
+            return await self._take(chosen, plan.steps, blueprint.invariants)
         finally:
             if blueprint.close:
                 await self._settled(blueprint.close(self.actual))
@@ -134,36 +161,13 @@ class Run:
         enabled = self._plan.everything
         for at, when, needs in self._plan.guards:
             if (needs and any(len(self._saved[name]) < count for name, count in needs)) or (
-                when and (answer := when(self.model)) is not True and not truth(answer)
+                when
+                and (answer := when(self.model)) is not True
+                and (answer is False or not truth(answer))
             ):
-                enabled = tuple([each for each in enabled if each != at])
+                place = enabled.index(at)
+                enabled = enabled[:place] + enabled[place + 1 :]
         return enabled
-
-    async def _steps(self) -> bool:
-        case, plan, commands = self._case, self._plan, self._blueprint.commands
-        invariants, actual, model = self._blueprint.invariants, self.actual, self.model
-        for at in case.steps(case.source.need_size(), plan.choose, self.enabled):
-            command = commands[at]
-            try:
-                draws = plan.draws[at]
-                args = (
-                    tuple([draw() for draw in draws]) if plan.is_simple[at] else self.arguments(at)
-                )
-            except Exception:
-                self.finding = [
-                    Text(f'The arguments of "{command.name}" could not be drawn.', "bad"),
-                    "Hint: if the command does not apply in this state, guard it with when=.",
-                ]
-                raise
-            if not await self.step(command, args, plan.is_model_first[at]):
-                return False
-            # Most invariants say True at once, and a coroutine would cost more than they do.
-            for invariant in invariants:
-                holds = invariant.holds
-                answer = holds(actual, model) if invariant.takes_model else holds(actual)
-                if answer is not True and not await self._is_true(invariant, answer):
-                    return False
-        return True
 
     def arguments(self, at: int) -> Args:
         """Draw those of one command. A saved result is given as its `Kept`."""
@@ -188,53 +192,74 @@ class Run:
 
     async def step(self, command: Command, args: Args, is_model_first: bool = False) -> bool:
         """Do a command to both sides, and say whether they agree."""
-        case, has_model = self._case, self._blueprint.model is not None
-        shared = None if _PLAIN.issuperset(map(type, args)) else _Shared(args, has_model)
-        self.calls.append((command.name, shared.shown if shared else args))
-        case.counts.append(command.name)
-        if case.is_replay:
-            self.drawn[len(self.calls) - 1] = len(case.draws)
-        if case.on_checkpoint:
-            case.checkpoint()
-        ours = theirs = None
-        for turn, is_model in enumerate(_ORDERS[is_model_first] if has_model else (False,)):
-            own = shared.for_side(is_model) if shared else args
+        sides = _sides(self._blueprint, command, is_model_first)
+        return await self._take([0], [(command, lambda: args, sides)], ())
+
+    async def _take(
+        self, chosen: Iterable[int], steps: Sequence[Step], invariants: Sequence[Invariant]
+    ) -> bool:
+        """One loop for all the steps, since a coroutine for each would cost more than most do."""
+        case, calls, actual, model = self._case, self.calls, self.actual, self.model
+        has_model, is_watched = bool(self._blueprint.model), case.is_replay or case.on_checkpoint
+        for at in chosen:
+            command, draw, sides = steps[at]
             try:
-                value = self._call(command, is_model, own)
-                if type(value) not in _PLAIN:
-                    value = await self._finished(command, is_model, value)
+                args = draw() if draw else self.arguments(at)
+            except Exception:
+                self.finding = [
+                    Text(f'The arguments of "{command.name}" could not be drawn.', "bad"),
+                    "Hint: if the command does not apply in this state, guard it with when=.",
+                ]
+                raise
+            shared = None
+            for arg in args:
+                if type(arg) not in _PLAIN:
+                    shared = _Shared(args, has_model)
+                    break
+            calls.append((command.name, shared.shown if shared else args))
+            case.counts.append(command.name)
+            if is_watched:
+                self.drawn[len(calls) - 1] = len(case.draws)
+                case.checkpoint()
+            ours = theirs = None
+            try:
+                for is_model, function in sides:
+                    target = model if is_model else actual
+                    own = shared.for_side(is_model) if shared else args
+                    if not function:
+                        # Looked up first, so that `raises=` cannot hide one that is not there.
+                        method = getattr(target, command.name, None)
+                        method = method or _no_method(command, target, is_model)
+                    try:
+                        value = function(target, *own) if function else method(*own)
+                    except Exception as error:
+                        value = self._allowed(command, is_model, error)
+                    if type(value) not in _FINISHED:
+                        value = await self._finished(command, is_model, value)
+                    if is_model:
+                        theirs = value
+                    else:
+                        ours = value
             except Skip as skip:
-                if turn:
+                if is_model != sides[0][0]:
                     raise  # the other side has changed, so only the whole run can be skipped
                 skip.is_handled = True
-                del self.calls[-1], case.counts[-1]
-                return True
-            if is_model:
-                theirs = value
+                del calls[-1], case.counts[-1]
             else:
-                ours = value
-        if has_model:
-            is_quick = type(ours) in _PLAIN and type(theirs) in _PLAIN and not command.compare
-            if not (is_quick and ours == theirs) and not self._agree(command, ours, theirs):
-                return False
-        elif ours is not None and not self._blueprint.invariants:
-            _refuse_false(command, ours)
-        if shared or command.saves or type(ours) is Raised:
-            self._keep(command, args, ours, theirs if has_model else ours)
+                if has_model:
+                    is_quick = type(ours) in _PLAIN and type(theirs) in _PLAIN and ours == theirs
+                    if (command.compare or not is_quick) and not self._agree(command, ours, theirs):
+                        return False
+                elif ours is not None and not self._blueprint.invariants:
+                    _refuse_false(command, ours)
+                if shared or command.saves or type(ours) is Raised:
+                    self._keep(command, args, ours, theirs if has_model else ours)
+            for invariant in invariants:
+                holds = invariant.holds
+                answer = holds(actual, model) if invariant.takes_model else holds(actual)
+                if answer is not True and not await self._is_true(invariant, answer):
+                    return False
         return True
-
-    def _call(self, command: Command, is_model: bool, args: Args) -> Any:
-        target, function = (
-            (self.model, command.model) if is_model else (self.actual, command.actual)
-        )
-        # Looked up first, so that `raises=` cannot hide a method that is not there.
-        method = (
-            function or getattr(target, command.name, None) or _no_method(command, target, is_model)
-        )
-        try:
-            return method(target, *args) if function else method(*args)
-        except Exception as error:
-            return self._allowed(command, is_model, error)
 
     def _allowed(self, command: Command, is_model: bool, error: Exception) -> Raised:
         if isinstance(error, AssertionError):
@@ -291,7 +316,7 @@ class Run:
             self._case.counts.append((RAISED, command.name))
         elif command.saves:
             name = command.saves.name
-            self._serials[name] += 1
+            self._serials[name] = self._serials.get(name, 0) + 1
             self._saved[name].append(Kept(f"{name}{self._serials[name]}", ours, theirs))
             self.variables[len(self.calls) - 1] = self._saved[name][-1].variable
 
@@ -325,7 +350,6 @@ class Run:
 
 
 _SIDES = ("actual", "model")
-_ORDERS = ((False, True), (True, False))  # whether each turn is the model's
 
 
 def agree(command: Command, ours: Any, theirs: Any) -> bool:
