@@ -158,26 +158,21 @@ _FRACTIONS = table(
     ],
 )
 # A whole number below the count, divided by the divisor, is an everyday float of either sign.
-FRACTIONS = [(count, sign * divisor) for count, divisor in _FRACTIONS for sign in (1, -1)]
-EVERYDAY = 0.86  # the share of plain floats that are made so
-
-
-def any_float(domain: Floats, random: Uniform) -> float:
-    """Everyday numbers, and now and then one of any magnitude."""
-    if (roll := random()) < EVERYDAY:
-        count, divisor = FRACTIONS[floor(roll / EVERYDAY * len(FRACTIONS))]
-        return placed(floor(random() * count) / divisor, domain, random())
-    return extreme_float(domain, random)
-
-
+_SIGNED_FRACTIONS = [(count, sign * divisor) for count, divisor in _FRACTIONS for sign in (1, -1)]
+_EVERYDAY = 0.86  # the share of plain floats that are made so
+_PER_FRACTION = len(_SIGNED_FRACTIONS) / _EVERYDAY
 # For each width, the powers of two from subnormal to the largest.
 _EXPONENTS = {16: range(-23, 17), 32: range(-148, 129), 64: range(-1073, 1025)}
 
 
-def extreme_float(domain: Floats, random: Uniform) -> float:
-    roll = random()
-    fraction = roll if roll >= 0.5 else roll - 0.999
-    return placed(ldexp(fraction, any_of(_EXPONENTS[domain.width], random)), domain, random())
+def plain_float(kind: float, roll: float, width: int) -> float:
+    """An everyday number, and now and then one of any magnitude, from two rolls below 1."""
+    if kind < _EVERYDAY:
+        count, divisor = _SIGNED_FRACTIONS[floor(kind * _PER_FRACTION)]
+        return floor(roll * count) / divisor
+    exponents = _EXPONENTS[width]
+    exponent = exponents[floor((1 - kind) / (1 - _EVERYDAY) * len(exponents)) - 1]
+    return ldexp(roll if roll >= 0.5 else roll - 0.999, exponent)
 
 
 def notable_float(domain: Floats, slot: int) -> float:
@@ -288,16 +283,16 @@ _FALLING = Bias(0.75, repeats=0.3, drift=-1)
 EARLY_CASES, MIDDLE_CASES = 128, 1024
 _CASES_IN_256 = (
     # early, middle, late
-    (_PLAIN, 4, 134, 174),
+    (_PLAIN, 4, 140, 174),
     (MIXED, 52, 28, 22),
     (_SMALL_ONES, 42, 28, 20),
     (_EDGES, 78, 42, 30),
-    (_COPIES, 26, 5, 3),
-    (_FEW, 22, 4, 2),
-    (_ALIKE, 8, 6, 2),
-    (_SAME, 8, 3, 1),
-    (_RISING, 8, 3, 1),
-    (_FALLING, 8, 3, 1),
+    (_COPIES, 26, 4, 3),
+    (_FEW, 22, 3, 2),
+    (_ALIKE, 8, 5, 2),
+    (_SAME, 8, 2, 1),
+    (_RISING, 8, 2, 1),
+    (_FALLING, 8, 2, 1),
 )
 EARLY, MIDDLE, LATE = (
     [bias for bias, *counts in _CASES_IN_256 for _ in range(counts[stage])] for stage in range(3)
@@ -310,25 +305,30 @@ _OPENING = [SIMPLEST, *(it._replace(longest=2 + at // 2) for at, it in enumerate
 
 # After the early cases a bias lasts for a group, as changing it costs as much as a small case.
 GROUP = 8
-_GOLDEN = 40503  # in 65,536ths. Steps of this size spread most evenly round a circle.
+GOLDEN = 0.6180339887  # of a circle: steps of this size spread most evenly round it
 
 
-def bias_of(case: int, start: int, group: int) -> Bias:
+def bias_of(case: int, start: float, group: int) -> Bias:
     """Each bias gets close to its share of any stretch of cases, whatever the random `start`."""
     if case < len(_OPENING):
         return _OPENING[case]
-    if case < EARLY_CASES:
-        return EARLY[(start + case * _GOLDEN) >> 8 & 255]
-    return (MIDDLE if case < MIDDLE_CASES else LATE)[(start + case // group * _GOLDEN) >> 8 & 255]
+    biases = EARLY if case < EARLY_CASES else MIDDLE if case < MIDDLE_CASES else LATE
+    return biases[floor((start + case // group * GOLDEN) * 256.0) & 255]
 
 
 # One group in a round is for the constants of the code under test, and one for special words.
-ROUND, LATE_ROUND = 8, 32
-CONSTANTS_GROUP, WORDS_GROUP = 5, 7
+_ROUND, _CONSTANTS_GROUP, _WORDS_GROUP = 8, 5, 7
+_FEWEST_TURNS, _WORD_TURNS = 56, 128
+_LATE_ROUNDS = 4  # once they have had the turns that they need, one round in this many has more
 
 
-def turn_of(case: int) -> int:
-    """How many earlier cases were in the same group of their round."""
-    middle = min(case, MIDDLE_CASES)
-    rounds = middle // (GROUP * ROUND) + (case - middle) // (GROUP * LATE_ROUND)
-    return rounds * GROUP + case % GROUP
+def turns_of(case: int, constants: int) -> tuple[int | None, int | None]:
+    """The case's turn among those for so many constants, and among those for words, if any."""
+    rounds, group = divmod(case // GROUP, _ROUND)
+    if group != _WORDS_GROUP and (group != _CONSTANTS_GROUP or not constants):
+        return None, None
+    turn = rounds * GROUP + case % GROUP
+    needed = _WORD_TURNS if group == _WORDS_GROUP else _FEWEST_TURNS + constants
+    if turn >= needed and rounds % _LATE_ROUNDS:
+        return None, None
+    return (None, turn) if group == _WORDS_GROUP else (turn, None)

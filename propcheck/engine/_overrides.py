@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Hashable, Sequence
+from functools import lru_cache, partial
 from math import floor, isfinite
 from sys import float_info
 from typing import Any, TypeVar
@@ -58,6 +58,7 @@ class Proposal(Override):
 _LONGEST_MEMORY = 2000  # past this nothing repeats, so a loop that waits for a new value ends
 _JUMPS = 0.1  # how often a copy that could go on starts somewhere else
 _FROM_THE_FIRST = 0.2  # parts begin at the first choice of a kind more often than at any other
+_NESTED = 0.1  # the share of new strings that are put inside themselves
 
 
 class Repeater(Override):
@@ -128,6 +129,9 @@ class Repeater(Override):
         text = self.option(favoured, fresh)
         if self._next and self.random() < self._varies:
             return self._changed(favoured.variant(text, self.random))
+        if not self._next and len(text) > 1 and self.random() < _NESTED:
+            # A later string that repeats this one is then a pattern that reappears once removed.
+            return nested(self._changed(text[: 2 + len(text) % 3]), self.random)
         return text
 
     def length(self, low: int, high: int, fresh: int) -> int:
@@ -139,6 +143,11 @@ class Repeater(Override):
 
 _FEW_INTEGERS = 32  # chance alone reaches all of so small a range
 _IN_ORDER = 64  # choices of a case. A loop that waits for another value must end.
+_MOST_DOMAINS = 256  # for which the fitting constants are kept
+# Out of order, a choice is fresh, a constant or else a variation of one, each up to its number.
+_FRESH, _EXACT = 0.2, 0.65
+_AS_LENGTH = 0.12  # most numbers are not meant as lengths, and long values are slow
+_NUDGES = (-1, 0, 0, 1)
 
 
 class Constants(Override):
@@ -149,85 +158,91 @@ class Constants(Override):
     """
 
     def __init__(self, constants: Sequence[Constant]) -> None:
-        self._numbers = [it for it in constants if isinstance(it, int | float)]
-        self._strings = [it for it in constants if isinstance(it, str | bytes)]
-        self._fitting = lru_cache(maxsize=256)(lambda select, *domain: _unique(select(*domain)))
+        numbers = [it for it in constants if isinstance(it, int | float)]
+        strings = [it for it in constants if isinstance(it, str | bytes)]
+        kept = lru_cache(_MOST_DOMAINS)
+        self._integers = kept(partial(_fitting_integers, numbers))
+        self._floats = kept(partial(_fitting_floats, numbers))
+        self._texts = kept(partial(_fitting_texts, strings))
+        self.count = max(len(numbers), len(strings))
         self._turn = self._drawn = 0
 
     def start(self, turn: int, random: Uniform) -> None:
         self.random, self._turn, self._drawn = random, turn, 0
 
-    def _integers(self, low: Bound, high: Bound) -> Iterable[int]:
-        # Rounding a threshold such as 99.5 gives the integer that is next to it.
-        whole = (floor(it) for it in self._numbers if type(it) is int or isfinite(it))
-        return (it for it in whole if low <= it <= high)
-
-    def _floats(self, domain: Floats) -> Iterable[float]:
-        floats = (float(it) for it in self._numbers if abs(it) <= float_info.max)
-        return (domain.fit(it) for it in floats if domain.low <= it <= domain.high)
-
-    def _texts(self, alphabet: Alphabet, longest: int) -> Iterable[str]:
-        for it in self._strings:
-            if alphabet is BYTES:
-                data = it.encode(errors="surrogatepass") if isinstance(it, str) else it
-                text = data.decode("latin-1")
-            else:
-                text = it if isinstance(it, str) else it.decode(errors="replace")
-            if len(text) <= longest and all(map(alphabet.__contains__, text)):
-                yield text
-
-    def _pick(self, constants: Sequence[T], fresh: T, vary: Callable[[T], T]) -> T:
-        if not constants:
-            return fresh
+    def _pick(self, constants: Sequence[T], fresh: T) -> tuple[T, bool]:
+        """A constant or `fresh`, and whether to vary it."""
         self._drawn += 1
         if self._turn < len(constants) and self._drawn < _IN_ORDER:
-            return constants[(self._turn + self._drawn - 1) % len(constants)]
-        if (roll := self.random()) < 0.2:
-            return fresh
-        value = constants[floor(self.random() ** 1.5 * len(constants))]
-        return value if roll < 0.65 else vary(value)
+            return constants[(self._turn + self._drawn - 1) % len(constants)], False
+        if (roll := self.random()) < _FRESH:
+            return fresh, False
+        # The power favours the first ones.
+        return constants[floor(self.random() ** 1.5 * len(constants))], roll > _EXACT
 
     def integer(self, low: Bound, high: Bound, fresh: int) -> int:
-        if type(low) is int and high < low + _FEW_INTEGERS:
+        if not (constants := self._integers(low, high, _FEW_INTEGERS)):
             return fresh
-        constants = self._fitting(self._integers, low, high)
-        value = self._pick(constants, fresh, lambda it: near(it, self.random))
+        value, is_varied = self._pick(constants, fresh)
+        value = near(value, self.random) if is_varied else value
         return value if low <= value <= high else fresh
 
     def real(self, domain: Floats, fresh: float) -> float:
-        constants = self._fitting(self._floats, domain)
-        return self._pick(constants, fresh, lambda it: near_float(it, domain, self.random))
+        if not (constants := self._floats(domain)):
+            return fresh
+        value, is_varied = self._pick(constants, fresh)
+        return near_float(value, domain, self.random) if is_varied else value
 
     def char(self, alphabet: Alphabet, fresh: str) -> str:
-        return self._pick(self._fitting(self._texts, alphabet, 1), fresh, str)
+        constants = self._texts(alphabet, 1)
+        return self._pick(constants, fresh)[0] if constants else fresh
 
     def length(self, low: int, high: int, fresh: int) -> int:
-        # Most numbers are not meant as lengths, and the items need their turn too.
-        constants = self._fitting(self._integers, low, high)
-        if not constants or self.random() < 0.7:
+        if self.random() > _AS_LENGTH or not (constants := self._integers(low, high, 0)):
             return fresh
-        return max(low, any_of(constants, self.random) + any_of((-1, 0, 0, 1), self.random))
+        return max(low, any_of(constants, self.random) + any_of(_NUDGES, self.random))
 
     def text(self, favoured: TextBias, low: int, high: int, fresh: str) -> str:
-        random = self.random
-        constants: list[str] = self._fitting(self._texts, favoured.alphabet, high)
-
-        def vary(text: str) -> str:
-            if (roll := random()) < 0.2:
-                return nested(text, random)
-            if roll < 0.4:
-                return favoured.variant(text, random)
-            if roll < 0.55:
-                return text + any_of(constants, random)
-            rest = fresh[: high - len(text)]
-            cut = any_of((0, len(rest), floor(random() * len(rest))), random)
-            return rest[:cut] + text + rest[cut:]
-
-        text = self._pick(constants, fresh, vary)
-        if text is fresh and fresh and (length := self.length(low, high, len(fresh))) != len(fresh):
+        constants = self._texts(favoured.alphabet, high)
+        text, is_varied = self._pick(constants, fresh) if constants else (fresh, False)
+        if is_varied:
+            text = self._varied(text, constants, favoured, fresh[: high - len(text)])
+        elif text is fresh and fresh:
+            length = self.length(low, high, len(fresh))
             return (fresh * (1 + length // len(fresh)))[:length]
         return text + fresh[len(text) : low]
 
+    def _varied(self, text: str, constants: Sequence[str], favoured: TextBias, rest: str) -> str:
+        """`text` inside itself, changed a little, before another constant, or inside `rest`."""
+        random = self.random
+        if (roll := random()) < 0.2:
+            return nested(text, random)
+        if roll < 0.4:
+            return favoured.variant(text, random)
+        if roll < 0.55:
+            return text + any_of(constants, random)
+        cut = any_of((0, len(rest), floor(random() * len(rest))), random)
+        return rest[:cut] + text + rest[cut:]
 
-def _unique(values: Iterable[T]) -> list[T]:
-    return list(dict.fromkeys(values))
+
+def _fitting_integers(numbers: list[float], low: Bound, high: Bound, fewest: int) -> list[int]:
+    if type(low) is int and high < low + fewest:
+        return []
+    # Rounding a threshold such as 99.5 gives the integer that is next to it.
+    whole = (floor(it) for it in numbers if type(it) is int or isfinite(it))
+    return [*dict.fromkeys(it for it in whole if low <= it <= high)]
+
+
+def _fitting_floats(numbers: list[float], domain: Floats) -> list[float]:
+    floats = (float(it) for it in numbers if abs(it) <= float_info.max)
+    return [*dict.fromkeys(domain.fit(it) for it in floats if domain.low <= it <= domain.high)]
+
+
+def _fitting_texts(strings: list[str | bytes], alphabet: Alphabet, longest: int) -> list[str]:
+    if alphabet is BYTES:
+        data = (it.encode(errors="surrogatepass") if isinstance(it, str) else it for it in strings)
+        texts = [it.decode("latin-1") for it in data]
+    else:
+        texts = [it if isinstance(it, str) else it.decode(errors="replace") for it in strings]
+    short = (it for it in dict.fromkeys(texts) if len(it) <= longest)
+    return [it for it in short if all(map(alphabet.__contains__, it))]

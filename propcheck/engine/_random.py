@@ -18,23 +18,17 @@ from typing import Any, TypeVar
 
 from propcheck.engine import _bias as bias
 from propcheck.engine._bias import (
-    CONSTANTS_GROUP,
     EARLIER,
     EARLY_CASES,
-    EVERYDAY,
-    FRACTIONS,
-    GROUP,
-    LATE_ROUND,
-    MIDDLE_CASES,
+    GOLDEN,
     NARROW,
-    ROUND,
     SCALES,
     SLOT_BITS,
     SPREAD,
-    WORDS_GROUP,
     Bias,
     length_at,
     length_table,
+    plain_float,
 )
 from propcheck.engine._domains import Alphabet, Bound, Choice, Floats
 from propcheck.engine._overrides import Constants, Override, Proposal, Repeater
@@ -60,7 +54,7 @@ _FEW_ITEMS = 1000  # among more than these, the ends and earlier positions are f
 _EXTRAS = 0.25  # the share of values that are given ones, where there are any
 _FIRST_CHOICES = 8  # the opening tries each given value in turn, but not in every item of a list
 _WORD_CHOICES = 64  # special words come only this early in a case, so that loops end
-_LATER_BATCH, _LARGEST_BATCH = 8, 32  # strings
+_LARGEST_BATCH = 32  # strings
 _UNPROPOSED, _UNPROPOSED_IF_REPEATING = 0.4, 0.75
 
 _VAST, _VAST_ROOM = 100_000, 10_000  # a vast maximum stands for "no limit", and would fill memory
@@ -92,10 +86,11 @@ class RandomChoices(Source):
         self._outer_length = 1  # the product of the lengths of the collections being drawn
         self._arguments: list[Choice] = []  # for late draws, the choices that came before them
         self._batches: dict[str, list[str]] = {}  # strings that are ready, by alphabet and bounds
-        self._start = 0  # where the block starts among the biases
+        self._start = 0.0  # where the block starts among the biases
+        self._style = 0.0  # and where it has got to among the styles of text
         self._steady_until = 0  # the next case that needs a new bias or override
         self._case = EARLY_CASES
-        self._wants_words = False
+        self._word_turn: int | None = None  # if the case is one for special words
         self._override: Override | None = None
         self._use(bias.MIXED)
 
@@ -106,7 +101,8 @@ class RandomChoices(Source):
     def _seed(self, seed: int, number: int) -> None:
         self._generator.seed((2 * abs(seed) + (seed < 0)) << 64 | number % (1 << 64))
         self._batches.clear()
-        self._start, self._steady_until, self._outer_length = self.bits(16), 0, 1
+        self._start, self._style = self.random(), self.random()
+        self._steady_until, self._outer_length = 0, 1
 
     def begin(self, case: int) -> None:
         """Start a case. It depends on the seed, and on the earlier cases of its block."""
@@ -125,7 +121,7 @@ class RandomChoices(Source):
         self.shared.update(arguments.shared)
         self._arguments = arguments.choices
         if isinstance(arguments, RandomChoices):
-            self._case, self._wants_words = arguments._case, arguments._wants_words
+            self._case, self._word_turn = arguments._case, arguments._word_turn
             self._use(arguments._bias, arguments._override)
             if self._override:
                 self._override.random = self.random
@@ -134,14 +130,15 @@ class RandomChoices(Source):
 
     def _prepare(self, case: int) -> None:
         self._case, group = case, 1 if case < EARLY_CASES else self._group
-        self._use(bias.bias_of(case, self._start, group))
-        purpose = case // GROUP % (ROUND if case < MIDDLE_CASES else LATE_ROUND)
-        self._wants_words = purpose == WORDS_GROUP
-        if self.constants and purpose == CONSTANTS_GROUP:
-            self.constants.start(bias.turn_of(case), self.random)
-            self._override = self.constants
-        if not (self._override or self._wants_words):
-            self._steady_until = case - case % group + group
+        constants, new = self.constants, bias.bias_of(case, self._start, group)
+        turn, self._word_turn = bias.turns_of(case, constants.count if constants else 0)
+        if constants and turn is not None:
+            constants.start(turn, self.random)
+            self._use(new, constants)
+        else:
+            self._use(new)
+            if not new.repeats and self._word_turn is None:  # or the next case needs its own
+                self._steady_until = case - case % group + group
 
     def _use(self, new: Bias, override: Override | None = None) -> None:
         self._bias = new
@@ -294,10 +291,10 @@ class RandomChoices(Source):
 
     def real(self, domain: Floats) -> Draw[float]:
         random, bits, choices = self.random, self.bits, self.choices
-        low, high, is_double = domain.low, domain.high, domain.width == 64
+        low, high, width = domain.low, domain.high, domain.width
         # 0 stands for a range so wide that drawing evenly would give only vast numbers.
         extent = high - low if high - low < 1e16 else 0.0
-        known, per_fraction = _notable_values(domain.signature), len(FRACTIONS) / EVERYDAY
+        known = _notable_values(domain.signature)
 
         def draw() -> float:
             value: float
@@ -308,16 +305,10 @@ class RandomChoices(Source):
                     value = self._odd_real(domain, slot)
                     if slot >= 0:
                         known[slot] = value
-            elif extent or roll < EVERYDAY:
-                if extent:
-                    value = low + roll * extent
-                else:
-                    count, divisor = FRACTIONS[floor(roll * per_fraction)]
-                    value = floor(random() * count) / divisor
-                if not (low < value < high and is_double):
-                    value = bias.placed(value, domain, random())
             else:
-                value = bias.extreme_float(domain, random)
+                value = low + roll * extent if extent else plain_float(roll, random(), width)
+                if not (low < value < high and width == 64):
+                    value = bias.placed(value, domain, random())
             if self._override:
                 value = self._override.real(domain, value)
             choices.append(value)
@@ -334,7 +325,8 @@ class RandomChoices(Source):
                 if slot == EARLIER
                 else bias.near_float(value, domain, self.random)
             )
-        return bias.any_float(domain, self.random)
+        value = plain_float(self.random(), self.random(), domain.width)
+        return bias.placed(value, domain, self.random())
 
     def char(self, alphabet: Alphabet) -> Draw[str]:
         random, favoured = self.random, text_bias(alphabet)
@@ -389,8 +381,8 @@ class RandomChoices(Source):
             if not (batch := batches.get(key)):
                 batch = batches[key] = self._strings(favoured, low, high)
             text = batch.pop()
-            if self._wants_words and len(choices) < _WORD_CHOICES:
-                word = favoured.word(bias.turn_of(self._case) + len(choices), self.random)
+            if self._word_turn is not None and len(choices) < _WORD_CHOICES:
+                word = favoured.word(self._word_turn + len(choices), self.random)
                 text = word if word and low <= len(word) <= high else text
             if self._override:
                 other = self._override.text(favoured, low, high, text)
@@ -405,12 +397,17 @@ class RandomChoices(Source):
         """A batch of strings. They share a style, so it is small where variety matters most."""
         room = self._room(low, high, _CHARS_PER_ITEM, _LEAST_CHARS)
         lengths = [length_at(self.random(), low, room)]
-        count = self._outer_length // 2 + (_LATER_BATCH if self._case >= EARLY_CASES else 0)
+        count = self._outer_length // 2
+        if self._case < EARLY_CASES:
+            style = self.random()
+        else:
+            # There are few batches, so their styles are spread evenly and not left to chance.
+            count += self._group - 1
+            style = self._style = (self._style + GOLDEN) % 1.0
         if count > 1:
-            more = min(count, _LARGEST_BATCH) - 1
-            lengths += itemgetter(*self.bits(8 * more).to_bytes(more), 0)(length_table(low, room))
-            lengths.pop()
-        return favoured.strings(lengths, low, high, self.random, self.bits)
+            count = min(count, _LARGEST_BATCH)
+            lengths += itemgetter(*self.bits(8 * count).to_bytes(count))(length_table(low, room))
+        return favoured.strings(style, lengths, low, high, self.random, self.bits)
 
     def binary(self, low: int, high: int) -> Draw[bytes]:
         string = self.text(BYTES, low, high)
@@ -457,7 +454,7 @@ class RandomSource(RandomChoices):
         if attempt % 4 == 3:
             # The bias, the opening or the budget may be what rules out every acceptable value.
             self._use(bias.MIDDLE[self.bits(8)])
-            self._case, self._wants_words, self._steady_until = EARLY_CASES, False, 0
+            self._case, self._word_turn, self._steady_until = EARLY_CASES, None, 0
             self._outer_length = 1 if attempt > 10 else self._outer_length
 
     def filtered(self, draw: Draw[T], accept: Callable[[T], object], location: Location) -> Draw[T]:

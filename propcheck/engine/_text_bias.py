@@ -85,10 +85,10 @@ _OTHER_CASE = {ord(c): c.swapcase() for c in _ALL_BYTES + _UNUSUAL}
 _GAP = "\ufffe"  # a decoding table takes it for a byte with no meaning
 
 # The ways to make a string, each up to its number.
-_NEAR_COPIES, _ONE_PALETTE, _FEW_CHARS = 0.1, 0.5, 0.72
+_ONE_PALETTE, _FEW_CHARS, _NEAR_COPIES = 0.42, 0.63, 0.72
 _ALMOST_PLAIN, _ANY_CHARS, _FRAGMENTS = 0.81, 0.86, 0.99  # and the rest are special words
-_MOST_COPIES = 4
-_OVERHANG = 16
+_MOST_COPIES, _MOST_SPOILT = 4, 8  # in one batch, as each is made by itself
+_OVERHANG = 16  # characters
 _ENOUGH_FRAGMENTS = 15  # with fewer than these they are used less, or they would be most strings
 _TABLE_CHOICES = 256
 
@@ -121,10 +121,11 @@ class TextBias:
     """Makes whole strings, since what breaks code is often how characters stand together."""
 
     def __init__(
-        self, alphabet: Alphabet, palettes: Iterable[str], fragments: Iterable[str]
+        self, alphabet: Alphabet, palettes: Sequence[str], fragments: Iterable[str]
     ) -> None:
         self.alphabet = alphabet
-        usable = ["".join(filter(alphabet.__contains__, palette)) for palette in palettes]
+        lacking = {ord(char): None for char in set().union(*palettes) if char not in alphabet}
+        usable = [palette.translate(lacking) for palette in palettes]
         # A small alphabet is used whole. So is a stretch of one that the palettes barely touch.
         if alphabet.count <= 128 or len(usable[0]) < 32:
             step = 1 + alphabet.count // 257
@@ -144,7 +145,7 @@ class TextBias:
         self._fragments = [*filter(self._allows, fragments)]
         self._pieces = table(256, [(0.7, self._fragments or self.usual), (0.3, self.usual)])
         share = min(1, len(self._fragments) / _ENOUGH_FRAGMENTS) ** 2
-        self._last_fragment_roll = _ANY_CHARS + (_FRAGMENTS - _ANY_CHARS) * share
+        self._last_fragment_style = _ANY_CHARS + (_FRAGMENTS - _ANY_CHARS) * share
         spellings = (filter(self._allows, (it, it.lower(), it.upper())) for it in _WORDS)
         self._words = [*dict.fromkeys(filter(None, (next(it, "") for it in spellings)))]
 
@@ -161,35 +162,42 @@ class TextBias:
         return any_of(any_of(self._special, random), random)
 
     def strings(
-        self, lengths: list[int], low: int, high: int, random: Uniform, bits: Bits
+        self, style: float, lengths: list[int], low: int, high: int, random: Uniform, bits: Bits
     ) -> list[str]:
-        """Strings in one style, of about those lengths, and certainly of `low` to `high`."""
-        roll, pieces = random(), self._tables[bits(8)]
-        if self._has_gap or _ALMOST_PLAIN <= roll < _ANY_CHARS:
+        """Strings of about those lengths, and certainly of `low` to `high`. `style` is below 1."""
+        if self._has_gap or _ALMOST_PLAIN <= style < _ANY_CHARS:
             return _cut(self._any_chars(sum(lengths), random), lengths)
-        if roll < _NEAR_COPIES:
-            texts = _cut(_translated(sum(lengths), pieces, bits), lengths)
-            for at in range(1, min(len(texts), _MOST_COPIES), 2):
-                copy = self.variant(texts[at - 1], random)
-                texts[at] = copy if low <= len(copy) <= high else texts[at]
-            return texts
-        if roll < _ONE_PALETTE:
-            pass
-        elif roll < _FEW_CHARS:
+        if style < _ONE_PALETTE:
+            pieces = self._tables[floor(style / _ONE_PALETTE * len(self._tables))]
+        elif style < _FEW_CHARS:
             pieces = _translated(1 + bits(2), any_of(self._special, random), bits) * 256
-        elif roll < _ALMOST_PLAIN:
-            if self._plain_tables:
-                return self._almost_plain(lengths, random, bits)
-        elif roll < self._last_fragment_roll or roll > _FRAGMENTS:
-            if roll > _FRAGMENTS:
-                texts = [self.word(bits(16), random) for _ in lengths]
-            else:
-                texts = self._from_fragments(lengths, random, bits)
-            padding = _translated(low, pieces, bits)
-            return [text[:high] + padding[len(text) :] for text in texts]
+        else:
+            pieces = any_of(self._tables, random)
+            if style < _NEAR_COPIES:
+                return self._near_copies(pieces, lengths, range(low, high + 1), random, bits)
+            if style < _ALMOST_PLAIN:
+                if self._plain_tables:
+                    return self._almost_plain(lengths, random, bits)
+            elif style < self._last_fragment_style or style > _FRAGMENTS:
+                if style > _FRAGMENTS:
+                    texts = [self.word(bits(16), random) for _ in lengths]
+                else:
+                    texts = self._from_fragments(lengths, random, bits)
+                padding = _translated(low, pieces, bits) if low else ""
+                return [text[:high] + padding[len(text) :] for text in texts]
         return _cut(_translated(sum(lengths), pieces, bits), lengths)
 
+    def _near_copies(
+        self, pieces: str, lengths: list[int], allowed: range, random: Uniform, bits: Bits
+    ) -> list[str]:
+        texts = _cut(_translated(sum(lengths), pieces, bits), lengths)
+        for at in range(1, min(len(texts), _MOST_COPIES), 2):
+            if len(copy := self.variant(texts[at - 1], random)) in allowed:
+                texts[at] = copy
+        return texts
+
     def _any_chars(self, length: int, random: Uniform) -> str:
+        """From anywhere in the alphabet, or now and then from the ends of its ranges."""
         if random() < 0.1:
             ranges = self.alphabet.ranges
             return "".join([chr(any_of(any_of(ranges, random), random)) for _ in range(length)])
@@ -203,13 +211,14 @@ class TextBias:
         )
 
     def _almost_plain(self, lengths: list[int], random: Uniform, bits: Bits) -> list[str]:
-        """Words or numbers that would pass validation, but for one character."""
+        """Words or numbers that would pass validation, but for one character, mostly at an end."""
         texts = _cut(_translated(sum(lengths), self._plain_tables[-bits(1)], bits), lengths)
-        odd = any_of(self._intruders, random) if random() < 0.55 else self.odd_char(random)
-        if (roll := random()) < 0.5:
-            return [text and text[1:] + odd for text in texts]
-        share = 0 if roll < 0.75 else random()
-        return [it and it[: (at := floor(share * len(it)))] + odd + it[at + 1 :] for it in texts]
+        for at, text in enumerate(texts[:_MOST_SPOILT]):
+            odd = any_of(self._intruders, random) if random() < 0.6 else self.odd_char(random)
+            roll = random()
+            cut = len(text) - 1 if roll < 0.5 else 0 if roll < 0.75 else floor(random() * len(text))
+            texts[at] = text and text[:cut] + odd + text[cut + 1 :]
+        return texts
 
     def _from_fragments(self, lengths: list[int], random: Uniform, bits: Bits) -> list[str]:
         pieces: Sequence[str] = self._pieces
@@ -218,7 +227,7 @@ class TextBias:
         # Repeated and nested pieces are what gets past code that handles each of them once.
         if roll < 0.25:
             return [nested(any_of(self._fragments, random), random) for _ in lengths]
-        if roll < 0.6:
+        if roll < 0.55:
             piece = any_of(self._fragments, random)
             pieces = (piece, nested(piece, random), pieces[bits(8)], pieces[bits(8)]) * 64
         # A short string may grow a little, so as to hold whole fragments.

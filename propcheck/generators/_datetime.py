@@ -16,7 +16,7 @@ from propcheck.generators._combinators import filtered
 from propcheck.generators._zones import near_clock_change
 from propcheck.reporting._show import show
 
-Fields: TypeAlias = Sequence[int]
+Fields: TypeAlias = tuple[int, ...]
 # A field's lowest, highest and simplest values. The highest day depends on the year and month.
 _DATE = ((1, 9999, 2000), (1, 12, 1), (1, None, 1))
 _TIME = ((0, 23, 0), (0, 59, 0), (0, 59, 0), (0, 999_999, 0))
@@ -40,10 +40,12 @@ def _year(low: int, high: int, random: Uniform) -> int:
 
 def _notable_date(low: int, high: int, random: Uniform) -> Fields:
     year = _year(low, high, random)
-    if random() < 0.45:
-        return year, 1 + floor(random() * 12), 31 if random() < 0.3 else 1 + floor(random() * 31)
-    month, day = _DAYS[floor(random() * len(_DAYS))]
-    return year - year % 4 if day == 29 and year - year % 4 >= low else year, month, day
+    if (roll := random()) < 0.45:
+        month, day = 1 + floor(random() * 12), 31 if roll < 0.135 else 1 + floor(random() * 31)
+    else:
+        month, day = _DAYS[floor(random() * len(_DAYS))]
+        year = year - year % 4 if day == 29 and year - year % 4 >= low else year
+    return year, month, day if day <= 28 or day < _MONTH_LENGTHS[month] else _days_in(year, month)
 
 
 def _notable_time(random: Uniform) -> Fields:
@@ -99,7 +101,10 @@ class _Fields:
         return values
 
     def favouring(self, propose: Callable[[Uniform], Fields]) -> Draw[list[Any]]:
-        return self._source.span(Span.FIELDS, self._source.favour(self.draw, propose))
+        def fits(values: Fields) -> bool:
+            return self.low <= values <= self.high
+
+        return self._source.span(Span.FIELDS, self._source.favour(self.draw, propose, fits))
 
 
 def _made(
@@ -231,7 +236,7 @@ def _brought_within(
 
 
 def _notable_moment(low: int, high: int, random: Uniform) -> Fields:
-    return *_notable_date(low, high, random), *_notable_time(random)
+    return _notable_date(low, high, random) + _notable_time(random)
 
 
 def datetimes(min_value: Any, max_value: Any, zones: Bind[Any] | None) -> Bind[Any]:

@@ -31,6 +31,7 @@ _NOT_ZONES = {"localtime", "Factory", "posixrules"}
 _STEP = dt.timedelta(minutes=15)  # how closely a clock change is located
 _SEASON = 92 * 96  # in steps. Hardly any zone has changed and changed back within three months.
 _SEASONS = [number * _SEASON * _STEP for number in range(5)]
+_HALVES = [-(-_SEASON >> power) * _STEP for power in range(1, _SEASON.bit_length() + 1)]
 # From the end of a repeated or skipped stretch, which is usually an hour long.
 _NEARBY = [dt.timedelta(minutes=n) for n in (-120, -61, -60, -60, -30, -30, -15, -1, 0, 30)]
 
@@ -91,15 +92,12 @@ def near_clock_change(zone: dt.tzinfo, year: int, random: Uniform) -> dt.datetim
     if not 1 < year < 9999:
         return None
     start = dt.datetime(year, 1, 1, tzinfo=zone)
-    offsets = [(start + season).utcoffset() for season in _SEASONS]
+    offsets = [zone.utcoffset(start + season) for season in _SEASONS]
     if offsets.count(offsets[0]) == len(offsets):
         return None
     number = any_of([n for n in range(4) if offsets[n] != offsets[n + 1]], random)
-    before, after, offset = start + _SEASONS[number], _SEASON, offsets[number]
-    while after > 1:
-        half = after // 2
-        if (middle := before + half * _STEP).utcoffset() == offset:
-            before, after = middle, after - half
-        else:
-            after = half
+    before, offset = start + _SEASONS[number], offsets[number]
+    for half in _HALVES:
+        if zone.utcoffset(middle := before + half) == offset:
+            before = middle
     return before + _STEP + any_of(_NEARBY, random)
