@@ -169,6 +169,7 @@ async def run_cases(
             try:
                 failure = None if is_true else runner.failure(error, args)
             except (Skip, GaveUp, Rejected) as skip:
+                tally.is_late |= case.late is not None
                 _count_skip(tally, skip, number)
             else:
                 if case.is_used:

@@ -317,14 +317,14 @@ def bias_of(case: int, start: float, group: int) -> Bias:
 
 
 # One group in a round is for the constants of the code under test, and one for special words.
-_ROUND, _CONSTANTS_GROUP, _WORDS_GROUP = 8, 5, 7
+_GROUPS_IN_A_ROUND, _CONSTANTS_GROUP, _WORDS_GROUP = 8, 5, 7
 _FEWEST_TURNS, _WORD_TURNS = 56, 128
 _LATE_ROUNDS = 4  # once they have had the turns that they need, one round in this many has more
 
 
 def turns_of(case: int, constants: int) -> tuple[int | None, int | None]:
     """The case's turn among those for so many constants, and among those for words, if any."""
-    rounds, group = divmod(case // GROUP, _ROUND)
+    rounds, group = divmod(case // GROUP, _GROUPS_IN_A_ROUND)
     if group != _WORDS_GROUP and (group != _CONSTANTS_GROUP or not constants):
         return None, None
     turn = rounds * GROUP + case % GROUP
