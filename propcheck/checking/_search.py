@@ -31,6 +31,8 @@ from propcheck.probes._constants import Constant, constants_of
 from propcheck.reporting._document import Phrase
 
 _LONGEST_STRIDE = 128  # cases between looks at the clock
+_QUICK_STRIDE = 0.001  # seconds, within which the next is made longer
+_FEWEST_FAILURES = 10  # of a filter that never held, before it is blamed where other cases ran
 _BEFORE_SWEEP = 128  # random cases that come first, because their bias finds most bugs sooner
 _ENDLESS_SWEEP = 1000  # the most inputs that are tried whole, where only `time` limits a check
 
@@ -114,7 +116,7 @@ class Tally:
         nothing_ran = self.gave_up.total() == self.count
         for location, failures in self.gave_up.most_common():
             is_suspect = nothing_ran or location not in self.accepted
-            is_enough = is_final and (nothing_ran or failures >= 10)
+            is_enough = is_final and (nothing_ran or failures >= _FEWEST_FAILURES)
             if is_suspect and (is_enough or is_hopeless(failures, self.wasted)):
                 return location
         return None
@@ -261,7 +263,7 @@ class RandomSearch:
                 tally.test_skip_case += offset if tally.test_skip and not had_skip else 0
                 self._advance(start, done := tally.count - before)
                 start, then, now = start + done, now, monotonic()
-                is_quick = now - then < 0.001
+                is_quick = now - then < _QUICK_STRIDE
                 stride = min(4 * stride, _LONGEST_STRIDE) if is_quick else max(1, stride // 2)
                 update(start, "")
         self._stride = stride

@@ -132,16 +132,8 @@ def _float_edges(width: int) -> list[float]:
         *(0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 0.5, 1.5, 2.5, *_DECIMALS),
         *(tiniest, tiniest, normal, normal / 200, math.sqrt(normal) / 1024, epsilon),
         *(1 - epsilon / 2, 1 + epsilon, 0.5 - epsilon / 4, 1 / epsilon + 1, 2 / epsilon),
-        *(
-            2.0**24 + 1,
-            2.0**31,
-            2.0**63,
-            3.5e38,
-            math.sqrt(largest) * 8,
-            largest * 0.56,
-            largest,
-            largest,
-        ),
+        *(2.0**24 + 1, 2.0**31, 2.0**63, 3.5e38),  # too much for a narrower type
+        *(math.sqrt(largest) * 8, largest * 0.56, largest, largest),  # squares and sums overflow
     ]
     return [edge for edge in edges if edge <= largest] + [math.inf] * 4 + [math.nan] * 4
 
@@ -283,14 +275,14 @@ _FALLING = Bias(0.75, repeats=0.3, drift=-1)
 EARLY_CASES, MIDDLE_CASES = 128, 1024
 _CASES_IN_256 = (
     # early, middle, late
-    (_PLAIN, 4, 140, 174),
+    (_PLAIN, 4, 139, 174),
     (MIXED, 52, 28, 22),
     (_SMALL_ONES, 42, 28, 20),
     (_EDGES, 78, 42, 30),
     (_COPIES, 26, 4, 3),
     (_FEW, 22, 3, 2),
     (_ALIKE, 8, 5, 2),
-    (_SAME, 8, 2, 1),
+    (_SAME, 8, 3, 1),
     (_RISING, 8, 2, 1),
     (_FALLING, 8, 2, 1),
 )
