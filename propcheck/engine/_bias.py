@@ -315,11 +315,11 @@ _LATE_ROUNDS = 4  # once they have had the turns that they need, one round in th
 
 
 def turns_of(case: int, constants: int) -> tuple[int | None, int | None]:
-    """The case's turn among those for so many constants, and among those for words, if any."""
+    """The first turn of the case's group at so many constants, and at words, if it has one."""
     rounds, group = divmod(case // GROUP, _GROUPS_IN_A_ROUND)
     if group != _WORDS_GROUP and (group != _CONSTANTS_GROUP or not constants):
         return None, None
-    turn = rounds * GROUP + case % GROUP
+    turn = rounds * GROUP
     needed = _WORD_TURNS if group == _WORDS_GROUP else _FEWEST_TURNS + constants
     if turn >= needed and rounds % _LATE_ROUNDS:
         return None, None

@@ -20,6 +20,7 @@ from propcheck.engine._bias import (
     EARLIER,
     EARLY_CASES,
     GOLDEN,
+    GROUP,
     NARROW,
     SCALES,
     SLOT_BITS,
@@ -84,7 +85,7 @@ class RandomChoices(Source):
         self._style = 0.0  # and where it has got to among the styles of text
         self._steady_until = 0  # the next case that needs a new bias or override
         self._case = EARLY_CASES
-        self._word_turn: int | None = None  # if the case is one for special words
+        self._word_turn: int | None = None  # if the group is one for special words
         self._override: Override | None = None
         self._use(bias.MIXED)
 
@@ -100,6 +101,7 @@ class RandomChoices(Source):
 
     def begin(self, case: int) -> None:
         """Start a case. It depends on the seed, and on the earlier cases of its block."""
+        self._case = case
         self.choices.clear()
         if self.shared:
             self.shared.clear()
@@ -120,26 +122,26 @@ class RandomChoices(Source):
             if self._override:
                 self._override.random = self.random
         else:
+            self._case = case
             self._prepare(case)
 
     def _prepare(self, case: int) -> None:
-        self._case, group = case, 1 if case < EARLY_CASES else self._group
+        group = 1 if case < EARLY_CASES else self._group
         constants, new = self.constants, bias.bias_of(case, self._start, group)
         turn, self._word_turn = bias.turns_of(case, constants.count if constants else 0)
         if constants and turn is not None:
-            constants.start(turn, self.random)
+            constants.start(turn + case % GROUP, self.random)
             self._use(new, constants)
         else:
             self._use(new)
-            if not new.repeats and self._word_turn is None:  # or the next case needs its own
+            if not new.repeats:  # an override lasts for one case
                 self._steady_until = case - case % group + group
 
     def _use(self, new: Bias, override: Override | None = None) -> None:
-        self._bias = new
-        plain, self._slots, repeats, _, _, self._longest = new
+        self._bias, self._slots = new, new.slots
         # Scaled by this, a roll below 1 means a plain choice, and is still evenly spread.
-        self._oddness = 1 / plain
-        self._override = override or (Repeater(self.random, new) if repeats else None)
+        self._oddness = 1.0 / new.plain
+        self._override = override or (Repeater(self.random, new) if new.repeats else None)
 
     def _earlier(self) -> Choice:
         choices = self._arguments if self._arguments and self.bits(1) else self.choices
@@ -326,12 +328,9 @@ class RandomChoices(Source):
         def draw() -> str:
             if (roll := random() * self._oddness) < 1.0:
                 value = usual[floor(roll * count)]
-            elif (
-                random() < _EARLIER_CHARS and type(it := self._earlier()) is str and it in alphabet
-            ):
-                value = it
             else:
-                value = favoured.odd_char(random)
+                old = self._earlier() if random() < _EARLIER_CHARS else None
+                value = old if type(old) is str and old in alphabet else favoured.odd_char(random)
             if self._override:
                 value = self._override.char(alphabet, value)
             self.choices.append(value)
@@ -346,7 +345,7 @@ class RandomChoices(Source):
             supply = 2 * room if 2 * room > self._budget else self._budget
             if (left := least + share * supply // self._outer_length) < room:
                 room = left
-        return room if room < self._longest else self._longest
+        return room if room < self._bias.longest else self._bias.longest
 
     def length(self, low: int, high: int) -> Draw[int]:
         def draw() -> int:
@@ -375,7 +374,8 @@ class RandomChoices(Source):
                 batch = batches[key] = self._strings(favoured, low, high)
             text = batch.pop()
             if self._word_turn is not None and len(choices) < _WORD_CHOICES:
-                word = favoured.word(self._word_turn + len(choices), self.random)
+                turn = self._word_turn + self._case % GROUP + len(choices)
+                word = favoured.word(turn, self.random)
                 text = word if word and low <= len(word) <= high else text
             if self._override:
                 other = self._override.text(favoured, low, high, text)

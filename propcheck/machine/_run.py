@@ -78,6 +78,7 @@ class Plan:
             [arg._bind(source) if isinstance(arg, Generator) else arg for arg in command.args]
             for command in commands
         ]
+        self.is_simple = [all(isinstance(a, Generator) for a in it.args) for it in commands]
         # A side that may skip the step goes first, so that the other has changed nothing yet.
         self.is_model_first = [
             "assume" in _names(command.model or getattr(blueprint.model, command.name, None))
@@ -86,12 +87,10 @@ class Plan:
         self.steps: list[Step] = [
             (
                 command,
-                joined(draws) if all(isinstance(it, Generator) for it in command.args) else None,
-                _sides(blueprint, command, is_model_first),
+                joined(self.draws[at]) if self.is_simple[at] else None,
+                _sides(blueprint, command, self.is_model_first[at]),
             )
-            for command, draws, is_model_first in zip(
-                commands, self.draws, self.is_model_first, strict=True
-            )
+            for at, command in enumerate(commands)
         ]
 
 
@@ -228,7 +227,7 @@ class Run:
                     own = shared.for_side(is_model) if shared else args
                     if not function:
                         # Looked up first, so that `raises=` cannot hide one that is not there.
-                        method = getattr(target, command.name, None)
+                        method: Any = getattr(target, command.name, None)
                         method = method or _no_method(command, target, is_model)
                     try:
                         value = function(target, *own) if function else method(*own)
