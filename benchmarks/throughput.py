@@ -10,8 +10,12 @@ from benchmarks._harness import Comparison, Run, parser, print_table
 from benchmarks.cases.everyday import WORKLOADS, Workload, size_of
 
 BY_HAND = "by-hand"
+WITH_CONSTANTS = "with-constants"  # propcheck again, on a predicate that mentions some
+CONSTANTS = {WITH_CONSTANTS: (100, 4096, 65_535, 0.25, "admin", "root", "utf-8")}
 TRIES = 1000
 LEAST_SECONDS = 0.1  # quicker checks are repeated, with other seeds
+# The sizes of trees vary so much that a thousand give only a rough mean.
+SEEDS_FOR_SIZE = {BY_HAND: 10, "propcheck": 10, WITH_CONSTANTS: 3}
 SEEDS_APART = 1000  # so that the repeats of two runs share no seed
 
 
@@ -19,19 +23,20 @@ def run(name: str, workload: Workload, seed: int, see) -> None:
     if name == BY_HAND:
         workload.by_hand(random.Random(seed), see, TRIES, mean_size("propcheck", workload))
     else:
-        workload.check(libraries.load(name), see, TRIES, seed)
+        library = libraries.load("propcheck" if name == WITH_CONSTANTS else name)
+        workload.check(library, see, TRIES, seed)
 
 
 @functools.cache
 def mean_size(name: str, workload: Workload) -> float:
     """From checks that are not timed, and that pay what a process pays only once."""
-    sizes = []
+    sizes, mentioned = [], CONSTANTS.get(name)
 
     def see(*args):
         sizes.append(sum(map(size_of, args)))
-        return True
+        return args is not mentioned
 
-    for seed in range(5 if name in (BY_HAND, "propcheck") else 1):
+    for seed in range(SEEDS_FOR_SIZE.get(name, 1)):
         run(name, workload, seed, see)
     return mean(sizes)
 
@@ -41,11 +46,12 @@ def measure(name: str, workload: Workload, seed: int) -> Run:
     if name != BY_HAND and name not in (workload.libraries or libraries.NAMES):
         return {}
     calls, seed, size = 0, seed * SEEDS_APART, mean_size(name, workload)
+    mentioned = CONSTANTS.get(name)
 
     def see(*args):
         nonlocal calls
         calls += 1
-        return True
+        return args is not mentioned
 
     start = time.process_time()
     while (seconds := time.process_time() - start) < LEAST_SECONDS:
@@ -84,7 +90,7 @@ def print_ratios(comparison: Comparison, workloads: list[Workload]) -> None:
 
 
 def main() -> None:
-    names = (BY_HAND, *libraries.NAMES)
+    names = (BY_HAND, *libraries.NAMES, WITH_CONSTANTS)
     comparison = Comparison(parser(__doc__, seeds=3, names=names).parse_args())
     workloads = comparison.select(WORKLOADS)
     comparison.measure(measure, comparison.to_run, workloads)

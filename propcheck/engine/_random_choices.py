@@ -373,13 +373,13 @@ class RandomChoices(Source):
             if not (batch := batches.get(key)):
                 batch = batches[key] = self._strings(favoured, low, high)
             text = batch.pop()
+            if self._override:
+                other = self._override.text(favoured, low, high, text)
+                text = other if low <= len(other) <= high else text
             if self._word_turn is not None and len(choices) < _WORD_CHOICES:
                 turn = self._word_turn + self._case % GROUP + len(choices)
                 word = favoured.word(turn, self.random)
                 text = word if word and low <= len(word) <= high else text
-            if self._override:
-                other = self._override.text(favoured, low, high, text)
-                text = other if low <= len(other) <= high else text
             choices.append(len(text))
             choices.extend(text.encode("latin-1") if is_binary else text)
             return text

@@ -64,6 +64,8 @@ _WORDS = """
     def lambda self __init__ __dict__ prototype toString COM1 LPT1 AUX PRN select order default
     now today localhost 0x10 0o17 010 1e3 1_000 -0 1.0 12:30 2000-01-01 .inf .nan << [] {} --help
 """.split()  # noqa: SIM905
+# And what filters remove, put inside itself so that one pass leaves it there.
+_WORDS += [it[0] + it + it[1:] for it in ("../", "..\\", "<script>", "<!--", "]]>", "/*", "\r\n")]
 _ALL_BYTES = "".join(map(chr, range(256)))
 _BYTE_PALETTES = (
     _ALL_BYTES + "\0\0\0\0\0\0\xff\xff\xff\x01\x7f\x80\n\r " * 3,

@@ -123,7 +123,7 @@ def test_a_loop_that_waits_for_another_value_ends():
 
 def test_workers_draw_the_same_constants():
     prop = claim(lambda a, b: (a, b) != (LIMIT + 1, 4242), int, int)
-    alone, shared = (prop.check(tries=1000, seed=2, workers=n, shrink=False) for n in (1, 2))
+    alone, shared = (prop.check(tries=9000, seed=2, workers=n, shrink=False) for n in (1, 2))
     assert alone.is_falsified
     assert shared.is_falsified
     assert (shared.count, shared.sample) == (alone.count, alone.sample)
@@ -228,3 +228,10 @@ def test_the_order_owes_nothing_to_hashes():
         paths = {"PYTHONHASHSEED": hash_seed, "PYTHONPATH": os.pathsep.join(sys.path)}
         output = subprocess.check_output([sys.executable, "-c", code], env=os.environ | paths)
         assert output.decode().strip() == "(5.5, 4, 'x', 'y', 'z', 'one', 'three', 'two')"
+
+
+def test_constants_grow_rarer_once_tried_and_never_stop():
+    seen = []
+    claim(lambda n: seen.append(n == 48_611) is None, int).check(tries=5000, seed=1)
+    assert 20 < sum(seen[:1000]) < 60
+    assert 5 < sum(seen[4000:]) < sum(seen[:1000])

@@ -2,6 +2,7 @@
 
 import math
 import random
+import zlib
 from collections import Counter
 from itertools import pairwise
 
@@ -64,7 +65,7 @@ def test_lengths_are_mostly_short():
     assert lengths[1800] > 40
 
 
-def test_nested_lists_share_a_budget_in_every_mood():
+def test_nested_lists_share_a_budget_in_every_bias():
     nested = integer
     for _ in range(5):
         nested = Arbitrary.list(nested)
@@ -99,7 +100,7 @@ def test_the_global_random_state_is_left_alone():
     assert random.getstate() == before
 
 
-def test_a_loop_that_waits_for_a_large_value_ends_in_every_mood():
+def test_a_loop_that_waits_for_a_large_value_ends_in_every_bias():
     def wait(draw):
         while (value := draw(Gen.choose(0, 1000))) < 100:
             pass
@@ -133,3 +134,22 @@ def test_extra_values_keep_coming_after_the_opening():
 
 def test_both_ends_of_a_long_list_of_values_are_picked():
     assert {0, 1999} <= set(cases(Gen.choose(list(range(2000))), seed=1))
+
+
+def test_a_short_sample_is_not_all_of_one_bias():
+    for seed in range(20):
+        sizes = [abs(n) for n in integer.sample(8, seed=seed)]
+        assert max(sizes) > 10
+
+
+def test_a_seed_gives_the_same_inputs_on_every_python():
+    """The digest may change with a release, but never with the interpreter."""
+    seen = []
+
+    def holds(value):
+        seen.append(value)
+        return value[0] != 0.5 or value[2][:3] in ("abc", "x")
+
+    parts = Gen.tuple(integer, Gen.float(), text, Arbitrary.bytes(), Gen.datetime())
+    claim(holds, parts).check(seed=1, tries=600).assert_satisfied()
+    assert zlib.crc32(ascii(seen).encode()) == 0

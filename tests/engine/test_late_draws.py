@@ -9,7 +9,7 @@ from tests.helpers import claim
 
 def pairs(first, second):
     seen = []
-    claim(lambda a: seen.append((a, draw(second))) is None, first).check(tries=1000, seed=1)
+    claim(lambda a: seen.append((a, draw(second))) is None, first).check(tries=4000, seed=1)
     return seen
 
 
@@ -24,7 +24,7 @@ def pairs(first, second):
     ],
 )
 def test_late_draws_sometimes_repeat_or_neighbour_the_arguments(first, second, condition):
-    assert 2 <= sum(bool(condition(*pair)) for pair in pairs(first, second)) <= 150
+    assert 2 <= sum(bool(condition(*pair)) for pair in pairs(first, second)) <= 400
 
 
 def test_late_draws_do_not_depend_on_those_of_earlier_cases():

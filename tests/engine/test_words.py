@@ -11,10 +11,10 @@ text = Arbitrary.string()
 SEEDS = range(5)
 
 
-def cases(*generators, seed):
+def cases(*generators, seed, tries=1000):
     """The inputs of a default check, whose predicate mentions no constant."""
     seen = []
-    claim(lambda *args: seen.append(args) is None, *generators).check(seed=seed, tries=1000)
+    claim(lambda *args: seen.append(args) is None, *generators).check(seed=seed, tries=tries)
     return seen
 
 
@@ -62,4 +62,13 @@ def test_two_strings_are_often_nearly_equal(pairs, key):
 
 @pytest.mark.parametrize("pattern", ["../", "<script>", "<!--"])
 def test_a_pattern_can_reappear_once_it_is_removed(strings, pattern):
-    assert any(pattern in s.replace(pattern, "") for found in strings for s in found)
+    assert all(any(pattern in s.replace(pattern, "") for s in found) for found in strings)
+
+
+def test_a_pattern_that_is_itself_drawn_can_reappear(pairs):
+    assert all(any(len(b) > 1 and b in a.replace(b, "") for a, b in found) for found in pairs)
+
+
+def test_words_keep_coming_in_a_long_run():
+    late = [s for (s,) in cases(text, seed=1, tries=6000)[2000:]]
+    assert 10 < sum(s.lower() in ("nan", "null", "true", "false", "none") for s in late) < 100
