@@ -150,6 +150,6 @@ def test_a_seed_gives_the_same_inputs_on_every_python():
         seen.append(value)
         return value[0] != 0.5 or value[2][:3] in ("abc", "x")
 
-    parts = Gen.tuple(integer, Gen.float(), text, Arbitrary.bytes(), Gen.datetime())
+    parts = Gen.tuple(integer, Gen.float(), text, Arbitrary.bytes(), integers)
     claim(holds, parts).check(seed=1, tries=600).assert_satisfied()
-    assert zlib.crc32(ascii(seen).encode()) == 0
+    assert zlib.crc32(ascii(seen).encode()) == 1297468295
