@@ -47,8 +47,10 @@ def require_shallow(value: object) -> bool:
     for _ in range(_DEEPEST + 1):
         parts: list[object] = []
         for part in level:
+            if type(part) in _PLAIN:
+                continue
             if not isinstance(part, tuple):
-                is_frozen = is_frozen and type(part) in _PLAIN
+                is_frozen = False
             elif not _PLAIN.issuperset(map(type, part)):
                 parts += part
         if not (level := parts):
@@ -103,9 +105,9 @@ def alike(one: State, other: State) -> bool:
             if kind in _TOLD_BY_REPR:
                 if repr(a) != repr(b):
                     return False
-            elif kind.__eq__ is tuple.__eq__:
+            elif kind is tuple or kind.__eq__ is tuple.__eq__:
                 if not all(map(is_, a, b)):
-                    pending.append(zip(a, b, strict=True))
+                    pending.append(zip(a, b))  # noqa: B905 (a keyword would double its cost)
             elif id(a) not in opened:
                 opened.add(id(a))
                 pending.append(_equal_parts(a, b))
@@ -150,11 +152,15 @@ def run_twice(step: Callable[[State], State], before: State) -> State:
             "The step mutated the state that it was given.\n"
             "Hint: return a changed copy, as _replace and dataclasses.replace do."
         )
-    require_shallow(after)
     require_state(after)
     again = step(before)
+    try:
+        is_unequal = again != after
+    except RecursionError:
+        require_shallow(after)
+        raise
     # States that compare by identity are unequal however pure the step is.
-    if again != after and _portrait(again) != _portrait(after):
+    if is_unequal and _portrait(again) != _portrait(after):
         raise SpecError(
             f"The step is not deterministic: it gave {show(after)}, and then {show(again)}.\n"
             + DETERMINISM_HINT

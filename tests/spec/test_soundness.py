@@ -320,7 +320,7 @@ def test_tuples_nest_only_as_deep_as_python_can_compare():
     with pytest.raises(TypeError, match="nested more than 500 deep"):
         ring(2).action("a", lambda n, arg: n, over=[nested(5000), nested(5000)])
     violation = Spec.from_(()).action("wrap", lambda s: (s,)).exhaustive().violation
-    assert (len(violation.trace), "more than 500 deep" in str(violation.error)) == (500, True)
+    assert (len(violation.trace), "more than 500 deep" in str(violation.error)) == (501, True)
 
 
 def test_a_countdown_that_is_too_long_to_search_leaves_the_search_incomplete(monkeypatch):
@@ -329,3 +329,8 @@ def test_a_countdown_that_is_too_long_to_search_leaves_the_search_incomplete(mon
     assert repr(spec.exhaustive()) == (
         "<SpecReport Incomplete: not closed, stopped at 50 values of the countdowns of responses>"
     )
+
+
+def test_a_step_that_makes_a_deep_tuple_at_once_is_refused_too():
+    violation = Spec.from_(0).action("deep", lambda s: nested(5000)).exhaustive().violation
+    assert "more than 500 deep" in str(violation.error)
