@@ -126,9 +126,23 @@ def _instant(moment: dt.datetime) -> dt.timedelta:
     return moment.replace(tzinfo=None) - dt.datetime.min - (moment.utcoffset() or dt.timedelta())
 
 
+def _standard(bound: Any, kind: type, *, is_low: bool) -> Any:
+    """One of NumPy's or pandas's times as the standard library's, rounded into the range."""
+    if type(bound).__name__ in ("datetime64", "timedelta64"):
+        unit = "D" if kind is dt.date else "us"
+        rounded = bound.astype(f"{bound.dtype.kind}8[{unit}]")
+        value = (rounded + 1 if is_low and rounded < bound else rounded).item()
+        return value if isinstance(value, kind) else bound  # NaT, or out of Python's range
+    if is_low and (getattr(bound, "nanosecond", 0) or getattr(bound, "nanoseconds", 0)):
+        bound += _TICK
+    return bound.to_pydatetime(warn=False) if type(bound).__name__ == "Timestamp" else bound
+
+
 def _bounds(
     call: str, kind: Any, min_value: Any, max_value: Any, *, may_be_aware: bool = False
 ) -> tuple[Any, Any]:
+    min_value = _standard(min_value, kind, is_low=True)
+    max_value = _standard(max_value, kind, is_low=False)
     given = [bound for bound in (min_value, max_value) if bound is not None]
     for bound in given:
         if not isinstance(bound, kind) or (kind is dt.date and isinstance(bound, dt.datetime)):

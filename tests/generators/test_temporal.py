@@ -1,6 +1,8 @@
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo, available_timezones
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from propcheck import Gen
@@ -148,3 +150,41 @@ def test_times_with_zones():
 def test_zones_are_those_that_python_lists():
     found = {_zones._zone(position).key for position in range(len(_zones._ring()[0]))}
     assert found == available_timezones() - {"localtime", "Factory", "posixrules"}
+
+
+@pytest.mark.parametrize(
+    ("make", "kind", "low", "high", "count"),
+    [
+        (Gen.date, np.datetime64, "2020-01-01T12", "2020-01-03T12", 2),
+        (
+            Gen.datetime,
+            np.datetime64,
+            "2020-01-01T00:00:00.0000001",
+            "2020-01-01T00:00:00.0000029",
+            2,
+        ),
+        (
+            Gen.datetime,
+            pd.Timestamp,
+            "2020-01-01T00:00:00.0000001",
+            "2020-01-01T00:00:00.0000029",
+            2,
+        ),
+        (Gen.timedelta, lambda n: np.timedelta64(n, "ns"), -1500, 1500, 3),
+        (Gen.timedelta, pd.Timedelta, -1500, 1500, 3),
+    ],
+)
+def test_numpys_and_pandas_bounds_are_rounded_inwards(make, kind, low, high, count):
+    values = every_value(make(kind(low), kind(high)))
+    exact = pd.Timedelta if make is Gen.timedelta else pd.Timestamp
+    assert len(values) == count
+    assert all(exact(low) <= exact(value) <= exact(high) for value in values)
+
+
+def test_a_zoned_timestamp_is_a_bound():
+    first = pd.Timestamp("2020-10-25 01:30", tz="UTC").tz_convert("Europe/London")
+    always(
+        Gen.datetime(first, timezones=Gen.timezone()),
+        lambda value: value.year > 2020 or value.timestamp() >= first.timestamp(),
+        tries=50,
+    )
