@@ -35,6 +35,10 @@ _TOOLS = {
 }
 # How far the search for a function with no name goes, which takes some milliseconds at most.
 _CALLERS, _MOST_OBJECTS, _MOST_MEMBERS = 4, 10_000, 1000
+_CONTAINERS: list[tuple[type, Any]] = [
+    (dict, dict.values),
+    *((kind, kind.__iter__) for kind in (list, tuple, set, frozenset, deque)),
+]
 _EMPTY_CELL = CellType()
 _LEAVES = (str, int, float, bytes, bool, type(None))
 
@@ -119,17 +123,18 @@ def _contents(thing: Any) -> Iterable[object]:
         return [*(thing.__closure__ or ()), thing.__defaults__, thing.__kwdefaults__, vars(thing)]
     if kind is CellType:
         return [] if thing == _EMPTY_CELL else [thing.cell_contents]
-    if issubclass(kind, dict):
-        return [*islice(dict.values(thing), _MOST_MEMBERS), attributes(thing)]
-    for base in (list, tuple, set, frozenset, deque):
-        if issubclass(kind, base):
-            return [*islice(base.__iter__(thing), _MOST_MEMBERS)]
     if issubclass(kind, type):
         return [*attributes(thing).values(), *type.__getattribute__(thing, "__bases__")]
     if issubclass(kind, ModuleType):
         return []
+    held: list[object] = []
+    for base, items in _CONTAINERS:
+        if issubclass(kind, base):
+            held += islice(items(thing), _MOST_MEMBERS)
+            if kind is base:
+                return held
+    held = [kind, *attributes(thing).values(), *held]
     # Slots, which is also how methods, properties and partials hold their functions.
-    held = [kind, *attributes(thing).values()]
     for slot in [it for base in kind.__mro__ for it in vars(base).values()]:
         if type(slot) is MemberDescriptorType:
             with suppress(AttributeError):

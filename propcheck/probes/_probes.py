@@ -114,11 +114,18 @@ def profiling(profiler: Callable[..., None]) -> Iterator[None]:
     """Profile this thread and those that start meanwhile. Coverage and debuggers trace instead."""
     ours: Any = sys.getprofile()
     theirs = threading.getprofile()
+    is_over = False
+
+    def in_thread(*event: object) -> None:
+        """A thread may outlive this, and only it can change its own profiler."""
+        sys.setprofile(theirs) if is_over else profiler(*event)
+
     try:
-        threading.setprofile(profiler)
+        threading.setprofile(in_thread)
         sys.setprofile(profiler)
         yield
     finally:
+        is_over = True
         sys.setprofile(ours if callable(ours) else None)
         threading.setprofile(theirs)
         # Before Python 3.12, cProfile sets a hook that is not callable.

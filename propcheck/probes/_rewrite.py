@@ -67,9 +67,11 @@ def recompiled(code: CodeType, namespace: Mapping[str, Any], rewrite: Rewrite) -
     does not if the file has been edited since it was loaded, or if `code` has probes already.
     """
     path = code.co_filename
-    if path.startswith("<frozen "):  # such as posixpath, which is built into the interpreter
+    # Such as posixpath, which is built into the interpreter, and what cloudpickle has copied.
+    if path.startswith(("<frozen ", "<dynamic-code>")):
         path = namespace.get("__file__") or path
-    pytest_hook = namespace.get("__loader__") if "@pytest_ar" in namespace else None
+    # A function that was sent to a worker has come without its module's loader.
+    pytest_hook = namespace.get("__loader__", True) if "@pytest_ar" in namespace else None
     return _recompiled(code, path, pytest_hook, rewrite)
 
 

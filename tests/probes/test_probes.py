@@ -11,7 +11,7 @@ import threading
 import pytest
 
 import propcheck
-from propcheck.probes._functions import owner
+from propcheck.probes._functions import functions_running, owner
 from propcheck.probes._probes import Probes, profiling
 from propcheck.probes._rewrite import stand_in
 
@@ -103,6 +103,64 @@ def test_closures_lambdas_and_hidden_functions(load):
         def run(): return one(), two(), TABLE["b"](), Box().get()
     """)
     assert followed(module.run) == ["hidden", "one", "hidden", "two", "lambda", "get", "__private"]
+
+
+@pytest.mark.parametrize(
+    "way",
+    ["box.slot", "box.items[0]", "Box.table['key']", "box.bound.func", "hidden()", "TABLE['b']"],
+)
+def test_the_function_of_a_frame_is_found_from_what_is_near(load, way):
+    module = load(f"""
+        import collections, functools, sys
+        def make(n): return lambda: (n, find(sys._getframe()))
+        TABLE = {{"a": make(0), "b": make(1)}}
+        class Box:
+            __slots__ = ("slot", "items", "bound", "unset")
+            table = collections.OrderedDict(key=make(2))
+        box = Box()
+        box.slot, box.items, box.bound = make(3), (make(4),), functools.partial(make(5))
+        def hidden(f=make(6)): return f
+        def run(): return ({way})()[1], {way}
+    """)
+    module.find = functions_running
+    found, expected = module.run()
+    assert found == [expected]
+
+
+def test_a_function_that_nothing_leads_to_is_soon_given_up(load):
+    module = load("import sys\ndef make(): return lambda: sys._getframe()")
+    frame, probes = module.make()(), Probes(announce, {"say": print})
+    notice = probes.profiler(lambda frame: True)
+    for _ in range(5):
+        notice(frame, "call", None)
+        notice(frame, "call", None)
+        assert probes.follows(frame.f_code)
+        assert not probes.catch_up()
+
+
+def test_a_method_of_a_class_inside_a_function(load):
+    module = load("""
+        def make(base, unused=0):
+            step = 2
+            for _ in range(1):
+                class Local(base):
+                    def __next(self): return super().__repr__() and step
+                    def get(self): return self.__next()
+            return Local()
+        MADE = make(list)
+        def run(): return MADE.get()
+    """)
+    assert followed(module.run) == ["get", "__next"]
+
+
+def test_a_thread_that_outlives_the_profiling_stops_it():
+    go, profilers = threading.Event(), []
+    with profiling(lambda *_: None):
+        thread = threading.Thread(target=lambda: (go.wait(), profilers.append(sys.getprofile())))
+        thread.start()
+    go.set()
+    thread.join()
+    assert profilers == [None]
 
 
 def test_a_closure_made_meanwhile_loses_its_probes(load):

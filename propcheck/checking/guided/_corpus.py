@@ -167,6 +167,9 @@ class State:
         self.lesser_finds: deque[Find] = deque(maxlen=MOST_KEPT // 10)  # of new counts
         self.promoted: list[tuple[int, int, Find]] = []  # a heap
         self._serial = 0
+        self.drawn = self.work = 0  # the cases so far, and what they have cost
+        self.has_new_probes = False  # whether the last profiled case led to any
+        self.choices: list[Choice] = []  # of the last case
         self.path: tuple[int, ...] = ()  # the branches of the last case, in order
         self.scores: dict[str, Number] = {}  # of the last case
         self.find: Find | None = None  # if the last case is among the finds
@@ -183,10 +186,12 @@ class State:
 
     def begin(self) -> None:
         self._last, self.find = None, None
+        self.drawn += 1
         self.mutator.begin()
 
-    def observe(self, choices: list[Choice]) -> None:
+    def observe(self) -> None:
         """Learn from the case that has just run."""
+        choices = self.choices
         news = self.corpus.news(self.path, len(choices))
         if news and (len(choices) <= LARGEST or not self.corpus.kept):
             counts, is_major = news

@@ -118,6 +118,11 @@ class Editable:
         return [_variable(leaf) for leaf in finite if leaf.domain.low != leaf.domain.high]
 
     @cached_property
+    def variables(self) -> list[Variable]:
+        """What a climb can turn."""
+        return self.numbers + self.characters()
+
+    @cached_property
     def lengths(self) -> list[Variable]:
         variables = (_variable(span.children[0]) for span in self.lists)
         return [variable for variable in variables if variable.low != variable.high]

@@ -30,6 +30,7 @@ from propcheck.engine._source import Rejected
 
 T = TypeVar("T")
 _CHARS = PUNCTUATION * 2 + DIGITS * 2 + LOWER + "AEFTXZ" + "      \n\n\n\n\t\r\0\x7f\xe9\xb2\u2028"
+PRINTABLE = "".join(map(chr, range(32, 127)))
 _BYTES = "".join(map(chr, [*range(256), *[0, 1, 2, 3, 4, 127, 128, 255] * 16]))
 _NUMBERS = (
     "0",
@@ -147,13 +148,15 @@ class Mutator:
 
     # Whole cases.
 
-    def mutate(self, case: Editable) -> Plan:
+    def mutate(self, case: Editable, *, is_gentle: bool = False) -> Plan:
+        """If `is_gentle`, a text changes by one character, as most of it is right already."""
         texts, singles, lists = case.texts, case.singles, case.collections
         roll = self.random() * (3 * len(texts) + len(singles) + 2 * len(lists))
         if lists and (roll < 2 * len(lists) or self.random() < 0.3):
             return self._edit_list(self.pick(lists), case)
         if texts and (roll >= 2 * len(lists) + len(singles)):
-            return self._edit_text(self.pick(texts), case)
+            text = self.pick(texts)
+            return self._edit_character(text) if is_gentle else self._edit_text(text, case)
         if singles:
             leaf = self.pick(singles)
             return replaced(leaf, self._edit_choice(leaf, singles))
@@ -267,6 +270,14 @@ class Mutator:
         if value == text.value:
             value = self._insert(value, case, text.is_bytes)
         return text.put(value[: text.span.children[0].domain.high])
+
+    def _edit_character(self, text: Text) -> Plan:
+        value, roll = text.value, self.random()
+        chars = _BYTES if text.is_bytes else PRINTABLE if roll < 0.6 else LOWER
+        char = self.pick(value if roll > 0.75 else chars)
+        at = self.below(len(value) + 1)
+        rest = value[at + (self.random() < 0.75) :]
+        return text.put((value[:at] + char + rest)[: text.span.children[0].domain.high])
 
     def _insert(self, text: str, case: Editable, is_bytes: bool) -> str:
         at = self.below(len(text) + 1)

@@ -26,6 +26,7 @@ _OPERATORS = {
     ast.Is: "",
     ast.IsNot: "",
 }
+_MOST_PATTERNS = 32  # of one `match`, each of which costs a call
 _LOGIC = (ast.BoolOp, ast.UnaryOp)
 # The ends of the names of calls that may give a `re.Match`, and of those that may take a start.
 _MATCHES = ("match", "search")
@@ -93,7 +94,8 @@ class _Rewriter:
                     node.orelse.insert(0, self._hit_statement(node, "else"))
             case ast.ExceptHandler():
                 node.body.insert(0, self._hit_statement(node, "body"))
-            case ast.Try(handlers=[_, *_]):
+            # After a compound statement, coverage.py would take the probe for one of its exits.
+            case ast.Try(handlers=[_, *_]) if not hasattr(node.body[-1], "body"):
                 node.body.append(self._hit_statement(node.body[-1], "done"))
             case ast.Match():
                 for case in node.cases:
@@ -168,10 +170,31 @@ class _Rewriter:
         return new
 
     def _watched_subject(self, node: ast.Match) -> ast.expr:
-        patterns = (each for case in node.cases for each in ast.walk(case.pattern))
-        values = [each.value for each in patterns if isinstance(each, ast.MatchValue)]
-        literals = tuple(each.value for each in values if isinstance(each, ast.Constant))
-        return _call("matched", self._number(node), literals, node.subject)
+        subject = node.subject
+        patterns = [each for case in node.cases for each in _alternatives(case.pattern)]
+        for pattern in patterns[:_MOST_PATTERNS]:
+            if (literals := _literals(pattern)) is not None:
+                subject = _call("matched", self._number(pattern), literals, subject)
+        return subject
+
+
+def _alternatives(pattern: ast.pattern) -> list[ast.pattern]:
+    match pattern:
+        case ast.MatchOr(patterns=patterns):
+            return [each for inner in patterns for each in _alternatives(inner)]
+        case ast.MatchAs(pattern=ast.pattern() as inner):
+            return _alternatives(inner)
+    return [pattern]
+
+
+def _literals(pattern: ast.pattern) -> object:
+    """The value that a pattern asks for, with `None` where anything would do."""
+    match _alternatives(pattern)[0]:
+        case ast.MatchValue(value=ast.Constant(value=value)):
+            return value
+        case ast.MatchSequence(patterns=items):
+            return tuple(_literals(it) for it in items if not isinstance(it, ast.MatchStar))
+    return None
 
 
 def _name(node: ast.AST) -> str:

@@ -176,7 +176,7 @@ async def _explore(job: Job, line: Line, order: _Order) -> _Report:
         # An executor sends a new copy of the subject with each task.
         with nullcontext() if resident.job is job else resident.job.subject.running():
             tally = await explorer.run(Budget(0, order.tries, deadline), order.known)
-        finds = [*map(_packed, explorer.take_finds())]
+        finds = [*map(_packed, explorer.jobs.take_finds())]
         resident.seen = {*order.shared, *finds}
         return _Report(tally.portable(), finds, [*explorer.branches()])
 

@@ -140,6 +140,7 @@ def _for_text(
 ) -> Iterator[Plan]:
     value, kind = comparison.value, comparison.kind
     if not (value or comparison.is_fixed):
+        yield from islice(_in_texts(case, "", [wanted], mutator), 1)
         return
     is_found = False
     for plan in _in_texts(case, value, answers(kind, value, wanted), mutator, comparison.turn):

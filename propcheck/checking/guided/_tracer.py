@@ -59,13 +59,16 @@ _MAPPINGS = (dict, MappingProxyType)
 _CONTAINERS = (dict, set, frozenset, tuple, list, deque)
 _HELD = (str, bytes, bytearray, int, float, re.Pattern, BuiltinMethodType, range, *_CONTAINERS)
 _FIELDS = ("year", "month", "day", "hour", "minute", "second", "microsecond")
-_CONVERSIONS: dict[type, Callable[[Any], Plain]] = {
-    memoryview: lambda view: view.tobytes().decode("latin-1"),
-    Decimal: float,
-    Fraction: float,
-    date: date.toordinal,
-    datetime: lambda moment: (moment.replace(tzinfo=None) - datetime.min) // timedelta.resolution,
-    timedelta: lambda span: span // timedelta.resolution,
+# By `id`, since a metaclass may have a hash of its own.
+_CONVERSIONS: dict[int, Callable[[Any], Plain]] = {
+    id(memoryview): lambda view: view.tobytes().decode("latin-1"),
+    id(Decimal): float,
+    id(Fraction): float,
+    id(date): date.toordinal,
+    id(datetime): lambda moment: (
+        (moment.replace(tzinfo=None) - datetime.min) // timedelta.resolution
+    ),
+    id(timedelta): lambda span: span // timedelta.resolution,
 }
 
 
@@ -112,9 +115,9 @@ def plain(value: Any) -> Plain | None:
         return value.decode("latin-1") if len(value) <= _LONGEST else None
     if issubclass(kind, int):
         return None if kind is bool else int.__index__(value)
-    if type(kind) is type and kind in _CONVERSIONS:
+    if convert := _CONVERSIONS.get(id(kind)):
         try:
-            return plain(_CONVERSIONS[kind](value))
+            return plain(convert(value))
         except (ValueError, OverflowError):
             return None
     return float.__float__(value) if issubclass(kind, float) and math.isfinite(value) else None
@@ -215,7 +218,8 @@ class Tracer:
     def tested(self, site: int, examples: tuple[str, ...], value: T) -> T:
         """Text that is read as a number, or asked whether it is all digits, say."""
         if site in self._sites and type(text := plain(value)) is str:
-            self._note(site, "==", text, examples, True)
+            as_long = (examples[0] * len(text),) * (len(text) > 1 and len(examples) > 1)
+            self._note(site, "==", text, as_long + examples, True)
         return value
 
     def modulus(self, site: int, is_mask: bool, value: T) -> T:
@@ -227,12 +231,10 @@ class Tracer:
                 self.moduli[number + 1] = None
         return value
 
-    def matched(self, site: int, literals: tuple[Any, ...], subject: T) -> T:
-        """The subject of a `match` statement."""
+    def matched(self, site: int, pattern: object, subject: T) -> T:
+        """The subject of a `match` statement, and a pattern's literal or tuple of them."""
         if self.is_on and site in self._sites:
-            is_sequence = type(subject) is tuple or type(subject) is list
-            for part in subject[:_FEW] if is_sequence else [subject]:  # type: ignore[index]
-                self._member(site, RIGHT, part, literals)
+            self._equal(site, "==", RIGHT, subject, pattern)
         return subject
 
     # Making sense of two operands.
@@ -303,7 +305,7 @@ class Tracer:
         """As far as the first difference, so that each case builds on the one before."""
         self._equal(site, "==", literal, len(left), len(right))
         for at, pair in enumerate(zip(left, right, strict=False)):
-            if (item := plain(pair[0])) is not None:
+            if (item := plain(pair[0])) is not None and pair[1] is not None:
                 self._equal(site + at + 1, kind, literal, *pair)
                 if item != plain(pair[1]):
                     break
