@@ -43,7 +43,7 @@ def mean_size(name: str, workload: Workload) -> float:
 
 def measure(name: str, workload: Workload, seed: int) -> Run:
     """The seconds for `TRIES` calls of the predicate, should a library make fewer or more."""
-    if name != BY_HAND and name not in (workload.libraries or libraries.NAMES):
+    if name in libraries.NAMES and name not in (workload.libraries or libraries.NAMES):
         return {}
     calls, seed, size = 0, seed * SEEDS_APART, mean_size(name, workload)
     mentioned = CONSTANTS.get(name)
