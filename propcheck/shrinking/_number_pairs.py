@@ -285,4 +285,8 @@ async def concentrate(shrinker: Shrinker) -> None:
         # One more may make up for a small item, or let a value differ from its neighbours.
         bumps = ({leaf: [leaf.domain.after(leaf.plan)]} for leaf in reversed(inside))
         changes += islice((bump for bump in bumps if [None] not in bump.values()), 1)
-        await shrinker.first(c | row.without((at,)) for c in changes for at in (0, count - 1))
+        # Of a command that comes twice in a row, one larger one may do.
+        commands = [item.plan[:1] if item.kind is Span.BRANCH else None for item in row.items]
+        twice = [at for at in range(count - 1) if commands[at] and commands[at] == commands[at + 1]]
+        positions = (0, count - 1, *twice[-1:])
+        await shrinker.first(change | row.without((at,)) for change in changes for at in positions)

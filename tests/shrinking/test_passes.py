@@ -218,6 +218,13 @@ CASES = [
         lambda d: (d.day, d.weekday()) == (13, 4),
         dt.date(2000, 10, 13),
     ),
+    (
+        _number_pairs.concentrate,
+        Arbitrary.list(Gen.of("end") | digit),
+        [4, 0, 0, 1, 1, 1, 5, 0, 0],
+        lambda xs: xs[0] == xs[-1] == "end" and sum(x for x in xs if x != "end") > 5,
+        ["end", 9, "end"],
+    ),
     (_number_pairs.concentrate, digits, [3, 2, 3, 4], lambda xs: math.prod(xs) > 20, [9, 9]),
     (_values.scan_from_bottom, integer, [5000], lambda n: n in (9, 5000), 9),
     (

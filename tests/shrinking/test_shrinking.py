@@ -181,6 +181,6 @@ def test_nothing_inside_an_unshrinkable_value_is_edited(seed):
 
 def test_lowering_a_bound_does_not_change_an_unshrinkable_value():
     values = Gen.choose(0, 10**6).flat_map(lambda high: Gen.choose(0, high).no_shrink())
-    result = claim(lambda n: n < 1000, values).check(seed=1)
-    assert result.shrinks
-    assert result.sample == result.original_sample
+    results = [claim(lambda n: n < 1000, values).check(seed=seed) for seed in range(10)]
+    assert any(result.shrinks for result in results)
+    assert all(result.sample == result.original_sample for result in results)
