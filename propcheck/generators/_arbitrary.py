@@ -16,7 +16,6 @@ from typing import (
     Any,
     AnyStr,
     ClassVar,
-    Concatenate,
     Literal,
     Never,
     ParamSpec,
@@ -90,6 +89,22 @@ class DrawFunction(Protocol):
     def __call__(self, generator: Arbitrary[T], /) -> T:
         """A value of the generator."""
         ...
+
+
+if TYPE_CHECKING:
+    # A lambda of `draw` alone fits neither. If it fitted two overloads, mypy would infer `Any`.
+
+    class _TakesMore(Protocol[P, T_co]):
+        @overload
+        def __call__(self, draw: DrawFunction, /, *args: P.args, **named: P.kwargs) -> T_co: ...
+        @overload
+        def __call__(self, draw: DrawFunction, more: Any, /, *args: Any, **named: Any) -> Any: ...
+
+    class _MayTakeMore(Protocol[T_co]):
+        @overload
+        def __call__(self, draw: DrawFunction, /) -> T_co: ...
+        @overload
+        def __call__(self, draw: DrawFunction, more: Any, /) -> T_co: ...
 
 
 class Arbitrary(Generator[T_co], metaclass=PublicClass):
@@ -446,10 +461,13 @@ class Arbitrary(Generator[T_co], metaclass=PublicClass):
 
     @overload
     @staticmethod
+    def compose(f: _MayTakeMore[T]) -> _Composed[T]: ...
+    @overload
+    @staticmethod
     def compose(f: Callable[[DrawFunction], T]) -> Arbitrary[T]: ...
     @overload
     @staticmethod
-    def compose(f: Callable[Concatenate[DrawFunction, P], T]) -> Callable[P, Arbitrary[T]]: ...  # type: ignore[overload-cannot-match]
+    def compose(f: _TakesMore[P, T]) -> Callable[P, Arbitrary[T]]: ...  # type: ignore[overload-cannot-match]
     @staticmethod
     def compose(f: Callable[..., Any]) -> Any:
         """`f(draw)`, where `draw(generator)` gives a value. It works as a decorator too.

@@ -133,7 +133,7 @@ def _standard(bound: Any, kind: type, *, is_low: bool) -> Any:
         rounded = bound.astype(f"{bound.dtype.kind}8[{unit}]")
         value = (rounded + 1 if is_low and rounded < bound else rounded).item()
         return value if isinstance(value, kind) else bound  # NaT, or out of Python's range
-    if is_low and (getattr(bound, "nanosecond", 0) or getattr(bound, "nanoseconds", 0)):
+    if is_low and any(getattr(bound, name, None) for name in ("nanosecond", "nanoseconds")):
         bound += _TICK
     return bound.to_pydatetime(warn=False) if type(bound).__name__ == "Timestamp" else bound
 

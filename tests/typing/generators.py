@@ -16,6 +16,14 @@ def padded(draw: DrawFunction, width: int, *, fill: str = " ") -> str:
     return str(draw(digits)).rjust(width, fill)
 
 
+@Arbitrary.compose
+def repeated(draw: DrawFunction, times: int = 2) -> list[int]:
+    return [draw(digits)] * times
+
+
+assert_type(repeated(times=3), Arbitrary[list[int]])
+assert_type(repeated.map(sum), Arbitrary[int])
+assert_type(padded(width=3), Arbitrary[str])
 assert_type(padded(3, fill="0"), Arbitrary[str])
 padded("3")  # type: ignore[arg-type]
 
