@@ -59,10 +59,18 @@ def passes(answer: object, who: str = _ANYONE) -> bool:
             f"{who} returned {show(answer)}, which is true whatever it holds.\n"
             "Hint: combine conditions with all(...) or any(...), and return no message with them."
         )
-    raise SpecError(f"{who} returned {show(answer)}, and not True or False.\nHint: {_COMPARE}")
+    raise SpecError(f"{who} returned {show(answer)}, and not True or False.\nHint: {_mend(answer)}")
 
 
-_COMPARE = "return a comparison, or wrap the value in bool(...) or all(...)."
+def _mend(answer: object) -> str:
+    if inspect.isroutine(answer):
+        return "are the () missing?"
+    if dimensions := getattr(answer, "ndim", 0):
+        # Python's own all(frame) goes through the column names, and so is true.
+        return f"reduce it with its own method, .all({'axis=None' * (dimensions > 1)})."
+    if type(answer).__name__ == "NAType":
+        return "a missing value was compared. Drop or fill the missing values first."
+    return "return a comparison, or wrap the value in bool(...) or all(...)."
 
 
 async def holds(returned: object, *, may_return_none: bool, can_await: bool) -> bool:
@@ -100,7 +108,7 @@ def _advice(returned: object, *, can_await: bool) -> str:
             "its code has not run. Check an async predicate with `await p.check_async()`, "
             "and wrap a generator expression in all(...)."
         )
-    return _COMPARE
+    return _mend(returned)
 
 
 @lru_cache(maxsize=256)

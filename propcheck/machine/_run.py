@@ -19,6 +19,7 @@ from propcheck.generators._same import same
 from propcheck.machine._blueprint import Blueprint, Command, Dependent, Invariant, Saved
 from propcheck.reporting._document import Phrase, Text
 from propcheck.reporting._show import show
+from propcheck.reporting._traceback import cut_lines
 
 RAISED = "raised"  # counted as (RAISED, name), beside the name of each command that ran
 _PLAIN: frozenset[type] = frozenset({int, str, bool, float, bytes, type(None)})
@@ -289,13 +290,14 @@ class Run:
         return _refuse_coroutine(value)
 
     def _agree(self, command: Command, ours: Any, theirs: Any) -> bool:
-        if agree(command, ours, theirs):
+        if agree(command, ours, theirs, why := []):
             return True
         self._case.cause = f'the two sides disagree on "{command.name}"'
         self.finding = [
             Text(f'The two sides disagree on the last "{command.name}":', "bad"),
             f"  actual {_told(ours)}",
             f"  model  {_told(theirs)}",
+            *why,
         ]
         kind: Any = type(ours)
         is_singleton = ours is None or isinstance(ours, Enum | type)
@@ -351,13 +353,30 @@ class Run:
 _SIDES = ("actual", "model")
 
 
-def agree(command: Command, ours: Any, theirs: Any) -> bool:
-    """Whether the two sides' answers to a command are the same, as far as they need be."""
+def agree(command: Command, ours: Any, theirs: Any, why: list[str] | None = None) -> bool:
+    """Whether the two sides' answers to a command are the same, as far as they need be.
+
+    `why` gets the lines of an assertion that failed in `compare=`.
+    """
     if isinstance(ours, Raised) or isinstance(theirs, Raised):
         return type(ours) is type(theirs) and type(ours.error) is type(theirs.error)
     if command.compare:
-        return passes(command.compare(ours, theirs), f'The compare= of "{command.name}"')
-    return command.saves is not None or same(ours, theirs)
+        try:
+            answer = command.compare(ours, theirs)
+        except AssertionError as error:
+            if why is not None:
+                why += cut_lines(str(error).strip())
+            return False
+        is_asserted = answer is None and asserts(command.compare)
+        return is_asserted or passes(answer, f'The compare= of "{command.name}"')
+    try:
+        return command.saves is not None or same(ours, theirs)
+    except Exception as error:
+        raise TypeError(
+            f'The results of "{command.name}", of types {type(ours).__name__} and '
+            f"{type(theirs).__name__}, could not be compared with ==.\n"
+            "Hint: give the command a compare= function."
+        ) from error
 
 
 class _Shared:

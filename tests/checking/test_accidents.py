@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from random import Random
 
+import pandas as pd
 import pytest
 
 from propcheck import Arbitrary, Gen, Property, assume, label, note, when
@@ -319,3 +320,23 @@ def test_a_property_that_generates_nothing_is_refused_after_a_few_calls():
     calls = []
     Property.def_("p").for_all().asserting(lambda: calls.append(0)).check().assert_erroneous()
     assert len(calls) == 3
+
+
+@pytest.mark.parametrize("condition", [lambda n: str(n).isdigit, lambda n: (n > 0 for _ in "ab")])
+def test_a_precondition_that_is_always_true_is_an_error(condition):
+    result = asserting(lambda n: assume(condition(n))).check().assert_erroneous()
+    assert "which is always true" in str(result.error)
+
+
+@pytest.mark.parametrize(
+    ("answer", "hint"),
+    [
+        (pd.DataFrame({"x": [True]}), ".all(axis=None)."),
+        (pd.Series([True]), ".all()."),
+        (pd.Series([True]).all, "are the () missing?"),
+        (pd.NA, "missing values first."),
+    ],
+    ids=range(4),
+)
+def test_the_hint_for_a_frame_leads_to_no_wrong_pass(answer, hint):
+    assert str(claim(lambda n: answer, numbers).check().error).endswith(hint)

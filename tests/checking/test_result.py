@@ -18,12 +18,14 @@ def below_five(n):
 
 @pytest.fixture
 def results():
-    return {
+    made = {
         Satisfied: claim(lambda n: True, digits).classify(lambda n: "all").check(tries=10, seed=1),
         Exhausted: claim(lambda n: False, digits).implies(bool).check(tries=10, seed=1),
         Falsified: claim(below_five, digits).check(seed=1),
         Erroneous: claim(lambda n: 1 / n > 0, digits).check(seed=1),
     }
+    assert all(result.count for result in made.values())  # or the unused ones would be unread
+    return made
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import threading
 from dataclasses import dataclass
 
 import pytest
+from pandas.testing import assert_series_equal
 
 from propcheck import Arbitrary, Gen, Machine, Saved, WorkerCrashed, assume, draw
 from propcheck.numpy import arrays
@@ -292,3 +293,25 @@ def test_prove_tries_every_sequence_with_every_saved_result():
     assert small.prove(2).is_proved
     assert small.prove(3).sample == (("add", (False,)),) * 3
     assert not machine.prove(1)  # drop never ran
+
+
+def test_compare_may_assert():
+    def check(actual, **options):
+        machine = Machine.def_("m", actual=list, model=list)
+        sides = {"actual": lambda _, it: actual(it), "model": lambda _, it: it}
+        return machine.command("get", series("int8"), **sides, **options).check(3, 9, seed=1)
+
+    check(lambda it: it, compare=assert_series_equal).assert_satisfied()
+    result = check(lambda it: it.astype(float), compare=assert_series_equal).assert_falsified()
+    assert 'Attribute "dtype" are different' in str(result)
+    assert "returned None" in str(check(lambda it: it, compare=lambda a, b: None).error)
+
+
+def test_results_that_cannot_be_compared_ask_for_compare():
+    class Vague:
+        def __eq__(self, other):
+            raise ValueError
+
+    sides = {"actual": lambda _: Vague(), "model": lambda _: Vague()}
+    result = Machine.def_("m", actual=list, model=list).command("get", **sides).check()
+    assert str(result.error).endswith("Hint: give the command a compare= function.")
