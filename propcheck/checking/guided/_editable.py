@@ -13,6 +13,7 @@ from propcheck.engine._recording import Part, Plan, Recording, edited
 from propcheck.engine._source import Span
 
 _UNBOUNDED = 2**256  # where a climb without end stops
+_THAWED: dict[Span | None, Span] = {Span.FROZEN: Span.FIELDS}
 _DIGITS = re.compile("[0-9]{1,40}")
 
 
@@ -65,6 +66,9 @@ def assigned(values: Mapping[Variable, Number]) -> Plan:
 
 class Editable:
     def __init__(self, recording: Recording) -> None:
+        if any(kind is Span.FROZEN for _, kind in recording.marks):  # That is only for shrinking.
+            marks = [(at, _THAWED.get(kind, kind)) for at, kind in recording.marks]
+            recording = Recording(recording.choices, recording.domains, marks)
         self.recording = recording
         self.size = len(recording.choices)
         self.comparisons: list[Comparison] = []  # some of those that it made, for random edits
@@ -126,6 +130,13 @@ class Editable:
     def lengths(self) -> list[Variable]:
         variables = (_variable(span.children[0]) for span in self.lists)
         return [variable for variable in variables if variable.low != variable.high]
+
+    @cached_property
+    def pieces(self) -> list[tuple[Part, str]]:
+        """The texts and the characters outside them, in order."""
+        pieces = [(leaf, leaf.plan) for leaf in self.singles if type(leaf.domain) is Alphabet]
+        pieces += [(text.span, text.value) for text in self.texts if not text.is_bytes]
+        return sorted(pieces, key=lambda piece: piece[0].start)
 
     def spelt_numbers(self) -> list[Variable]:
         return [

@@ -242,10 +242,10 @@ class Mutator:
     def _continued(self, item: Part) -> list[Plan]:
         """Copies of an item in which one number counts on, as keys and times do."""
         leaf = item
-        while leaf.children and not leaf.frozen:
+        while leaf.children:
             leaf = self.pick(leaf.children)
         counts = range(1, 1 + self.pick((1, 1, 2, 4, 8, 16)))
-        if type(leaf.domain) is not Ints or leaf.frozen:
+        if type(leaf.domain) is not Ints:
             return [item.plan for _ in counts]
         step = self.pick((1, 1, -1))
         values = (leaf.plan + step * count for count in counts)

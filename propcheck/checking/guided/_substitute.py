@@ -14,7 +14,7 @@ from propcheck.checking.guided._editable import Editable, Job, Text, Trial, assi
 from propcheck.checking.guided._mutate import Mutator, answers
 from propcheck.checking.guided._tracer import Comparison, Number, Plain, watching
 from propcheck.engine._domains import LAST_CODE
-from propcheck.engine._recording import Plan
+from propcheck.engine._recording import Part, Plan, edited
 
 _MOST_TRIALS = 120  # for one case
 _MOST_FOR_A_GOAL = 10
@@ -151,6 +151,7 @@ def _for_text(
     if is_found or kind != "==" or not (value and wanted) or len(value + wanted) == 2:
         return
     # The code has made the operand from the input: by adding to it, or by changing each character.
+    yield from _by_pieces(case, value, wanted)
     start = _alike(value, wanted)
     end = _alike(value[start:][::-1], wanted[start:][::-1])
     if start or end:
@@ -163,6 +164,27 @@ def _for_text(
             codes = [*zip(cycle(map(ord, text.value)), cycle(map(ord, value)), map(ord, wanted))]
             yield text.put("".join(chr((c + new - old) % LAST_CODE) for c, old, new in codes))
             yield text.put("".join(chr((c ^ new ^ old) % LAST_CODE) for c, old, new in codes))
+
+
+def _by_pieces(case: Editable, value: str, wanted: str) -> Iterator[Plan]:
+    """Where `value` is several pieces with fixed text between, cut `wanted` at the same text."""
+    found: list[tuple[Part, int]] = []
+    fixed, end = [], 0
+    for part, piece in case.pieces:
+        if (at := value.find(piece, end)) >= 0:
+            found.append((part, len(piece)))
+            fixed.append(value[end:at])
+            end = at + len(piece)
+    if len(found) < 2 or not (wanted.startswith(fixed[0]) and wanted.endswith(value[end:])):
+        return
+    rest, edits = wanted[len(fixed[0]) :].removesuffix(value[end:]), {}
+    for (part, length), after in zip(found, [*fixed[1:], None], strict=True):
+        cut = len(rest) if after is None else rest.find(after) if after else length
+        if cut < 0:
+            return
+        new, rest = rest[:cut], rest[cut + len(after or "") :]
+        edits[part] = [[len(new), *new] if part.children else new[:1]]
+    yield edited(edits)
 
 
 def _alike(one: str, other: str) -> int:

@@ -17,6 +17,8 @@ from itertools import chain, islice
 from types import BuiltinMethodType, MappingProxyType
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from propcheck.probes._functions import attributes
+
 T = TypeVar("T")
 Number: TypeAlias = int | float
 Plain: TypeAlias = str | int | float  # Bytes are taken as Latin-1 text.
@@ -184,6 +186,8 @@ class Tracer:
             or kind is date
             or kind is datetime
         ):
+            self._lefts[site] = value
+        elif _is_dataclass(kind):
             self._lefts[site] = value
         else:
             simple = plain(value)
@@ -373,12 +377,19 @@ class Tracer:
             self.comparisons[key] = Comparison(site, kind, value, wanted, is_fixed, turn)
 
 
+def _is_dataclass(kind: type) -> bool:
+    """If so, its comparisons have no source to put probes in."""
+    return "__dataclass_fields__" in attributes(kind)
+
+
 def _items(value: Any) -> list[Any] | None:
     kind = type(value)
     if kind is date or kind is datetime:
         return [getattr(value, field) for field in _FIELDS[: 3 if kind is date else None]]
     if kind is dict:
         return [*islice(chain.from_iterable(value.items()), _FEW)]
+    if _is_dataclass(kind):
+        return [*islice(attributes(value).values(), _FEW)]
     base: Any = tuple if issubclass(kind, tuple) else list
     return [*islice(base.__iter__(value), _FEW)] if issubclass(kind, base) else None
 

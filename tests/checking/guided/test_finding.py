@@ -1,6 +1,7 @@
 """Guided search gets past conditions that random inputs and the code's constants do not."""
 
 import base64
+import dataclasses
 import datetime as dt
 import decimal
 import re
@@ -142,6 +143,27 @@ def key_and_value(options):
 @bug(Arbitrary.list(INT), smallest=([9009, 16016, 25025],))
 def equal_lists(items):
     return items == [n * n * 1001 for n in range(3, 6)]
+
+
+@bug(Gen.regex("[a-z]+-[a-z][a-z]"), smallest=("zyx-cb",))
+def pieces_of_a_generated_pattern(text):
+    return text == backwards("bc-xyz")
+
+
+@bug(Gen.integer().no_shrink(), smallest=(123457,))
+def not_to_be_shrunk(n):
+    return n * 3 == 370371
+
+
+@dataclasses.dataclass
+class User:
+    name: str
+    age: int
+
+
+@bug(User, smallest=(User("admin", 8638),))
+def equal_dataclasses(user):
+    return user == User(backwards("nimda"), 1234 * len("a" * 7))
 
 
 @bug(Gen.date(), smallest=(dt.date(2032, 8, 22),))
