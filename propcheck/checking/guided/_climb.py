@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection
 
 from propcheck.checking.guided._corpus import LARGEST, Peak, State
 from propcheck.checking.guided._editable import Editable, Job, Trial, Variable, assigned
@@ -27,7 +27,7 @@ class Climb:
         peak: Peak,
         height: Callable[[], Number | None],
         *,
-        sites: Container[int] = (),
+        sites: Collection[int] = (),
     ) -> None:
         self._state, self.peak, self._height, self._sites = state, peak, height, sites
         self._steps: dict[int, Number] = {}  # the last that was useful, by a variable's position

@@ -168,6 +168,7 @@ class State:
         self.promoted: list[tuple[int, int, Find]] = []  # a heap
         self._serial = 0
         self.drawn = self.work = 0  # the cases so far, and what they have cost
+        self.fields: set[int] = set()  # sites that check a part of the input against the rest
         self.has_new_probes = False  # whether the last profiled case led to any
         self.choices: list[Choice] = []  # of the last case
         self.path: tuple[int, ...] = ()  # the branches of the last case, in order

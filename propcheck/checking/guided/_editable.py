@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Generator, Mapping
+from collections.abc import Collection, Generator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -71,6 +71,7 @@ class Editable:
             recording = Recording(recording.choices, recording.domains, marks)
         self.recording = recording
         self.size = len(recording.choices)
+        self.fields: list[int] = []  # the sites of the checksums and the like that it got right
         self.comparisons: list[Comparison] = []  # some of those that it made, for random edits
 
     @cached_property
@@ -169,7 +170,7 @@ class Trial(NamedTuple):
     """A case to run. With no plan, it is a random one."""
 
     plan: Plan = None
-    sites: Container[int] = ()  # of the comparisons to watch
+    sites: Collection[int] = ()  # of the comparisons to watch
     is_flat: bool = False
     is_profiled: bool = False  # whether to look for functions that have no probes yet
     is_needed: bool = False  # even if it has run before, and nothing is watched

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from heapq import heappop
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from propcheck.checking.guided._climb import Climb
 from propcheck.checking.guided._corpus import LARGEST, MOST_KEPT, Counts, Find, Peak, State
 from propcheck.checking.guided._editable import Editable, Job, Trial, replaced
 from propcheck.checking.guided._secant import solve_numbers
-from propcheck.checking.guided._substitute import substitute
+from propcheck.checking.guided._substitute import repaired, substitute
 from propcheck.checking.guided._tracer import ALL_SITES, Number, Trace, watching
 from propcheck.engine._domains import Choice
 
@@ -183,7 +183,7 @@ class Jobs:
         return all(taken[branch] >= count for branch, count in counts.items())
 
     def _trim(
-        self, case: Editable, is_as_good: Callable[[], bool], runs: int, sites: Container[int] = ()
+        self, case: Editable, is_as_good: Callable[[], bool], runs: int, sites: Collection[int] = ()
     ) -> Job[Editable]:
         """Delete what is not needed, in ever smaller chunks, each time from the end."""
         position = 0
@@ -225,6 +225,7 @@ class Jobs:
             if it.is_fixed or (type(it.value) is str and it.value in text and not it.met())
         ]
         case.comparisons = hints[-_MOST_HINTS // 2 :] + state.mutator.some(hints, _MOST_HINTS // 2)
+        case.fields = [it.site for it in trace.comparisons if it.site in state.fields and it.met()]
         self._waiting.append((case, trace))
 
     def _solve(self) -> Job[None]:
@@ -241,8 +242,9 @@ class Jobs:
     def _edit(self) -> Job[None]:
         state, kept = self.state, self.state.corpus.promising()
         kept.edits += _BATCH
-        for _ in range(_BATCH):
-            yield Trial(state.mutator.mutate(kept.case))
+        for count in range(_BATCH):
+            fields = kept.case.fields if count % 4 else []  # The bug may be in a wrong field.
+            yield from repaired(state, Trial(state.mutator.mutate(kept.case)), fields)
         # A fresh edit, since a cache in the code would hide what a case did before.
         if (roll := state.mutator.random()) < _LOOK:
             yield Trial(state.mutator.mutate(kept.case), is_profiled=True)

@@ -146,7 +146,8 @@ class _Rewriter:
                         operands[at : at + 2] = _pair(site + at, kind, pair, operands[at : at + 2])
                 new.left, *new.comparators = operands
             case ast.BinOp():
-                new.right = _call("modulus", site, type(new.op) is ast.BitAnd, new.right)
+                operator = type(new.op).__name__
+                new.right = _call("divisor", site, operator, _is_literal(new.right), new.right)
             case ast.Subscript():
                 pair = new.value, new.slice
                 new.value, new.slice = _pair(site, "get", pair, pair)
@@ -209,8 +210,12 @@ def _is_watched(node: ast.AST) -> bool:
     match node:
         case ast.Compare():
             return any(_OPERATORS.get(type(op), "<") for op in node.ops)
+        case ast.BinOp(left=ast.Constant(value=str() | bytes())):
+            return False
+        case ast.BinOp(op=ast.Div() | ast.FloorDiv()):
+            return not _is_literal(node.right)
         case ast.BinOp(op=ast.Mod() | ast.BitAnd()):
-            return not isinstance(node.left, ast.Constant)  # which would be a format
+            return True
         case ast.Subscript(slice=ast.Constant(value=key), ctx=ast.Load()):
             return isinstance(key, str | bytes)
         case ast.Subscript(ctx=ast.Load()):

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from propcheck.checking.guided._corpus import State
 from propcheck.checking.guided._editable import Editable, Job, Trial, Variable, assigned
+from propcheck.checking.guided._substitute import repaired
 from propcheck.checking.guided._tracer import Number, Trace, watching
 
 Gaps: TypeAlias = dict[int, list[Number]]
@@ -59,7 +60,7 @@ def solve_numbers(state: State, case: Editable, trace: Trace) -> Job[None]:
         if not (directions and goals):
             return
         direction = directions.popleft()
-        line = _Line(state, direction, sites)
+        line = _Line(state, direction, sites, case.fields)
         moved = yield from line.explore(gaps, [*goals])
         for place, (step, gap) in moved.items():
             points = place, gaps[place.site][place.turn], step, gap
@@ -122,8 +123,11 @@ def _like(variable: Variable, value: Fraction) -> Number:
 class _Line:
     """The cases some number of steps away in one direction. Fractions keep long integers exact."""
 
-    def __init__(self, state: State, direction: Direction, sites: set[int]) -> None:
+    def __init__(
+        self, state: State, direction: Direction, sites: set[int], fields: list[int]
+    ) -> None:
         self._state, self._direction, self._sites = state, direction, sites
+        self._fields = fields
         self._is_whole = all(type(variable.value) is int for variable in direction)
         self.spoils: tuple[_Place, Number] | None = None  # an equation that held, and by how much
 
@@ -140,7 +144,9 @@ class _Line:
         return (yield from self._run(self._values(steps)))
 
     def _run(self, values: dict[Variable, Number]) -> Job[Gaps]:
-        has_run = yield Trial(assigned(values), self._sites)
+        has_run = yield from repaired(
+            self._state, Trial(assigned(values), self._sites), self._fields
+        )
         return self._state.tracer.gaps if has_run else {}
 
     def explore(

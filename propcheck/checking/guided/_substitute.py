@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from base64 import b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import chain, cycle, islice, takewhile
 from typing import Any, Literal
 
@@ -23,7 +23,8 @@ _PLACES = 3  # that are tried, where an operand occurs in many
 _MOST_HELD = 8  # equations that are watched, in case an edit spoils one
 _SAMPLES = 3  # of a pattern, in one attempt to match it
 _PATTERN_PER_SAMPLE, _MOST_SAMPLES = 2, 100  # when it is first met
-_REPAIRS = 2  # earlier comparisons that are put right again, such as a length and a checksum
+_REPAIRS = 4  # runs to put earlier comparisons right again, such as a length and a checksum
+_DIGEST = 8  # characters, from which a text that must equal another may be a checksum
 _ENCODINGS: tuple[Callable[[str], str], ...] = (
     lambda text: text[::-1],
     lambda text: text.encode("latin-1", "replace").hex(),
@@ -37,6 +38,7 @@ def substitute(state: State, case: Editable, comparisons: list[Comparison]) -> J
     """The last comparisons come first, as they are the ones that turned the case away."""
     trials = 0
     held = [it.site for it in comparisons if it.kind == "==" and not it.is_fixed and it.met()]
+    held = held[-_MOST_HELD:]
     splits = (it for it in comparisons if it.kind == "separator")
     separators = [*dict.fromkeys(it.wanted[0] for it in splits)][-_PLACES:]
     for comparison in reversed(comparisons):
@@ -65,10 +67,10 @@ def substitute(state: State, case: Editable, comparisons: list[Comparison]) -> J
                     trials += 1
                     yield Trial(plan)
                 continue
-            sites = sites or watching([comparison.site, *held[-_MOST_HELD:]])
+            sites = sites or watching([comparison.site])
             for plan in chain([first], plans):
                 trials += 1
-                if (yield from _attempt(state, Trial(plan, sites), comparison, wanted, _REPAIRS)):
+                if (yield from _attempt(state, Trial(plan, sites), comparison, wanted, held)):
                     break
 
 
@@ -80,30 +82,46 @@ def _sample_pattern(state: State, case: Editable, old: str, pattern: re.Pattern[
 
 
 def _attempt(
-    state: State, trial: Trial, target: Comparison, wanted: Plain, repairs: int
+    state: State, trial: Trial, target: Comparison, wanted: Plain, held: list[int]
 ) -> Job[bool]:
-    if not (yield trial):
+    if not (yield from repaired(state, trial, held, until=target.site)):
         return False
-    made = [*state.tracer.comparisons.values()]
-    again = [each for each in made if each.site == target.site]
-    if any(wanted in each.met() for each in again):
-        state.corpus.solve(goal(target, wanted))
-        if target.kind != "<" and (target.is_fixed or type(wanted) is str):
-            state.promote((target.site, target.turn))
-        return True
-    if repairs and not again:
-        # The edit may have spoilt something that is computed from the input, and checked earlier.
-        spoilt = [it for it in made[-4:] if not (it.is_fixed or it.met())]
-        case = state.last
-        plans = (p for it in spoilt[-2:] for p in _plans(case, it, it.wanted[0], state.mutator))
-        for repaired in islice(plans, _PLACES):
-            if (
-                yield from _attempt(
-                    state, trial._replace(plan=repaired), target, wanted, repairs - 1
-                )
-            ):
-                return True
-    return False
+    again = [it for it in state.tracer.comparisons.values() if it.site == target.site]
+    if not any(wanted in each.met() for each in again):
+        return False
+    state.corpus.solve(goal(target, wanted))
+    if target.kind != "<" and (target.is_fixed or type(wanted) is str):
+        state.promote((target.site, target.turn))
+    if target.kind == "==" and not target.is_fixed and len(state.fields) < _MOST_HELD:
+        # Parsers of text compare small positions and short words all the time.
+        is_long = len(wanted) >= _DIGEST if isinstance(wanted, str) else abs(wanted) > 255
+        if is_long or any(text.is_bytes for text in state.last.texts):
+            state.fields.add(target.site)
+    return True
+
+
+def repaired(state: State, trial: Trial, held: Collection[int], until: int = -1) -> Job[bool]:
+    """Run an edit, and put right what it has spoilt of the equations at `held`, such as a checksum.
+
+    There is no need if it gets to the comparison at `until` all the same.
+    """
+    if not held:
+        return (yield trial)
+    trial = trial._replace(sites={*trial.sites, *held})
+    plans: Iterator[Plan] = iter(())
+    has_run, last = (yield trial), None
+    for _ in range(_REPAIRS):
+        made = [*state.tracer.comparisons.values()]
+        spoilt = [it for it in made[-4:] if it.site in held and not (it.is_fixed or it.met())]
+        if not (has_run and spoilt) or any(it.site == until for it in made):
+            break
+        if spoilt[-1].site != last:  # Otherwise the last repair was in the wrong place.
+            case, last = state.last, spoilt[-1].site
+            plans = chain(*[_plans(case, it, it.wanted[0], state.mutator) for it in spoilt[-2:]])
+        if (plan := next(plans, None)) is None:
+            break
+        has_run = yield trial._replace(plan=plan)
+    return has_run
 
 
 def _appended(case: Editable, separators: list[str], wanted: object) -> Iterator[Plan]:

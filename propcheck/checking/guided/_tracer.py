@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import re
 from collections import deque
-from collections.abc import Callable, Container, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -60,6 +60,7 @@ _MOST_READINGS = 16  # of larger containers, in one case
 _MAPPINGS = (dict, MappingProxyType)
 _CONTAINERS = (dict, set, frozenset, tuple, list, deque)
 _HELD = (str, bytes, bytearray, int, float, re.Pattern, BuiltinMethodType, range, *_CONTAINERS)
+_HELD_EXACTLY = {id(MappingProxyType), id(date), id(datetime)}
 _FIELDS = ("year", "month", "day", "hour", "minute", "second", "microsecond")
 # By `id`, since a metaclass may have a hash of its own.
 _CONVERSIONS: dict[int, Callable[[Any], Plain]] = {
@@ -154,7 +155,7 @@ class Tracer:
         self.switch_on(())
         self.is_on = False
 
-    def switch_on(self, sites: Container[int]) -> None:
+    def switch_on(self, sites: Collection[int]) -> None:
         """Watch some comparisons of the next case."""
         self.is_on, self._sites = True, sites
         self.comparisons: dict[Hashable, Comparison] = {}  # in order, and each once
@@ -179,15 +180,8 @@ class Tracer:
         if site not in self._sites:
             return value
         kind = type(value)
-        if (
-            value is None
-            or issubclass(kind, _HELD)
-            or kind is MappingProxyType
-            or kind is date
-            or kind is datetime
-        ):
-            self._lefts[site] = value
-        elif _is_dataclass(kind):
+        is_held = value is None or id(kind) in _HELD_EXACTLY or issubclass(kind, _HELD)
+        if is_held or _is_dataclass(kind):
             self._lefts[site] = value
         else:
             simple = plain(value)
@@ -226,13 +220,16 @@ class Tracer:
             self._note(site, "==", text, as_long + examples, True)
         return value
 
-    def modulus(self, site: int, is_mask: bool, value: T) -> T:
-        """The right operand of `%` or `&`."""
-        if site in self._sites and type(number := plain(value)) is int and number > 1:
-            if not is_mask:
-                self.moduli[number] = None
-            elif not number & (number + 1):
-                self.moduli[number + 1] = None
+    def divisor(self, site: int, operator: str, literal: bool, value: T) -> T:
+        """The right operand of `/`, `//`, `%` or `&`."""
+        if site in self._sites and isinstance(number := plain(value), int | float):
+            if operator != "BitAnd" and not literal:
+                self._equal(site, "==", RIGHT, number, 0)
+            if type(number) is int and number > 1:
+                if operator == "Mod":
+                    self.moduli[number] = None
+                elif operator == "BitAnd" and not number & (number + 1):
+                    self.moduli[number + 1] = None
         return value
 
     def matched(self, site: int, pattern: object, subject: T) -> T:

@@ -135,6 +135,16 @@ def checksum_and_field(data):
     return struct.unpack(">H", data[:2])[0] == 0xBEEF
 
 
+@bug(BYTES)
+def division_behind_a_length_and_a_checksum(data):
+    if len(data) < 6 or data[0] != len(data) or zlib.crc32(data[:-4]) != int.from_bytes(data[-4:]):
+        return False
+    try:
+        100 // (data[1] * 2 - 346)
+    except ZeroDivisionError:
+        return True
+
+
 @bug(Arbitrary.dict(TEXT, INT), smallest=({"seirter": 27003},))
 def key_and_value(options):
     return options.get(backwards("retries"), 0) / 3 == 9001
