@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice
 from numbers import Real
 from operator import is_not
+from types import BuiltinFunctionType, CoroutineType, FunctionType, GeneratorType, MethodType
 from typing import Any, NoReturn, TypeVar
 
 from propcheck.engine._enumeration import SweepingSource
@@ -31,6 +32,7 @@ from propcheck.reporting._show import show
 T = TypeVar("T")
 U = TypeVar("U")
 
+_ROUTINES = (BuiltinFunctionType, FunctionType, MethodType)
 _REFUSED: Any = object()
 _shared_at = Counter[tuple[str, int]]()  # how often each top-level call of `shared` has run
 _is_accepted = partial(is_not, _REFUSED)
@@ -103,6 +105,19 @@ def filtered(inner: Bind[T], accept: Callable[[T], object], what: str) -> Bind[T
     return lambda source: source.filtered(inner(source), accept, location)
 
 
+def _truth(answer: object, value: object) -> bool:
+    """A filter may answer with any value, but for those that are true only by a slip."""
+    if isinstance(answer, CoroutineType | GeneratorType):
+        answer.close()
+        problem = f"a {type(answer).__name__}"
+        hint = "it cannot be async, and a generator needs all(...) or any(...)."
+    elif isinstance(answer, _ROUTINES) and answer is not value:
+        problem, hint = f"{answer.__qualname__} without calling it", "are the () missing?"
+    else:
+        return bool(answer)
+    raise TypeError(f"A filter returned {problem}, which is always true.\nHint: {hint}")
+
+
 def chosen_by(inner: Bind[T], predicate: Callable[[T], object]) -> Bind[T]:
     """`filtered`, for a user's predicate, which may change a value or use it up."""
 
@@ -111,9 +126,14 @@ def chosen_by(inner: Bind[T], predicate: Callable[[T], object]) -> Bind[T]:
 
         def judged() -> Any:
             if type(value := draw()) in PLAIN:
-                return value if predicate(value) else _REFUSED
-            holds, value = look(predicate, value)
-            return value if holds else _REFUSED
+                holds = predicate(value)
+            else:
+                holds, value = look(predicate, value)
+            return (
+                value
+                if holds is True or (holds is not False and _truth(holds, value))
+                else _REFUSED
+            )
 
         return judged
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import sys
+from bisect import bisect_left
 from collections import Counter, OrderedDict, UserList, deque
 from collections.abc import Callable, Iterable, Mapping, Set
 from contextlib import suppress
 from functools import lru_cache
 from numbers import Number
 from typing import Any, TypeVar
+
+from propcheck.reporting._show import show
 
 T = TypeVar("T")
 
@@ -86,7 +89,10 @@ def _same_cells(a: Any, b: Any) -> bool:
         return same(a.tolist(), b.tolist())
     if "c" in (a.dtype.kind, b.dtype.kind):
         return same(a.real, b.real) and same(a.imag, b.imag)
-    return bool(numpy.all((a == b) | ((a != a) & (b != b))))
+    if not numpy.all((a == b) | ((a != a) & (b != b))):
+        return False
+    # NumPy rounds an integer to compare it with a float, and takes a duration for its count.
+    return bool(a.dtype.kind == b.dtype.kind) or same(a.tolist(), b.tolist())
 
 
 def _same_tables(kind: str, a: Any, b: Any) -> bool:
@@ -121,15 +127,22 @@ def _same_parts(a: Any, b: Any) -> bool:
     return is_alike and _all_same(a, b)
 
 
+@by_type
+def _is_numpy_number(kind: type) -> bool:
+    numpy = sys.modules.get("numpy")
+    return bool(numpy and issubclass(kind, numpy.number) and kind is not numpy.timedelta64)
+
+
 def _holds_table(value: Any) -> bool:
-    """`[a] == [b]` is true of arrays with one equal cell, whatever their shapes. `NA` raises."""
+    """Whether `==` would misjudge a container. It ignores shapes, rounds, and raises on `NA`."""
     if isinstance(value, dict):
         value = list(value.values())
     elif names := _compared_fields(type(value)):
         value = [getattr(value, name, None) for name in names]
     if isinstance(value, _SEQUENCES):
         return not PLAIN.issuperset(map(type, value)) and any(map(_holds_table, value))
-    return bool(table_kind(type(value))) or type(value).__name__ == "NAType"
+    kind = type(value)
+    return bool(table_kind(kind)) or _is_numpy_number(kind) or kind.__name__ == "NAType"
 
 
 def same(a: Any, b: Any) -> bool:
@@ -145,6 +158,9 @@ def same(a: Any, b: Any) -> bool:
         if missing == ("nan", "nan") and (a.imag or b.imag):
             return same(a.real, b.real) and same(a.imag, b.imag)
         return missing[0] == missing[1]
+    if _is_numpy_number(type(a)) or _is_numpy_number(type(b)):
+        a, b = (each.item() if _is_numpy_number(type(each)) else each for each in (a, b))
+        return not table_kind(type(answer := a == b)) and bool(answer)
     if "numpy" in sys.modules and _either_holds_table(a, b):
         return _same_parts(a, b)
     answer = a == b
@@ -157,6 +173,35 @@ def _either_holds_table(a: Any, b: Any) -> bool:
         return _holds_table(a) or _holds_table(b)
     except RecursionError:
         return False  # it contains itself, which `==` can deal with
+
+
+def first_difference(a: Any, b: Any) -> str | None:
+    """Where two arrays, series or frames differ, which a report that cuts them may not show."""
+    kind = table_kind(type(a))
+    if kind in ("", "void") or kind != table_kind(type(b)):
+        return None
+    if a.shape != b.shape:
+        return f"in their shapes: {a.shape} and {b.shape}"
+    if kind in ("DataFrame", "Series"):
+        for name, *labels in zip(("row", "column"), a.axes, b.axes, strict=False):
+            if found := _first_cells(*labels):
+                return f"in the label of {name} {found[0]}: {found[1]}"
+    if kind == "DataFrame":
+        for (name, these), (_, those) in zip(a.items(), b.items(), strict=True):
+            if found := _first_cells(these.array, those.array):
+                return f"at row {found[0]}, column {show(name)}: {found[1]}"
+    elif kind != "ndarray":
+        found = _first_cells(*((a.array, b.array) if kind == "Series" else (a, b)))
+        return found and f"at row {found[0]}: {found[1]}"
+    elif a.ndim and (found := _first_cells(a.ravel(), b.ravel())):
+        index = sys.modules["numpy"].unravel_index(found[0], a.shape)
+        return f"at [{', '.join(map(str, index))}]: {found[1]}"
+    return None
+
+
+def _first_cells(a: Any, b: Any) -> tuple[int, str] | None:
+    at = bisect_left(range(len(a)), True, key=lambda end: not same(a[: end + 1], b[: end + 1]))
+    return (at, f"{show(a[at])} and {show(b[at])}") if at < len(a) else None
 
 
 def _digests(values: Iterable[Any]) -> int:

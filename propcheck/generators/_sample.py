@@ -17,6 +17,7 @@ from propcheck._validate import need_count, need_integer
 from propcheck.engine._random import BLOCK, RandomSource
 from propcheck.engine._source import Draw, GaveUp, GenerationError, Location, Skip, Source
 from propcheck.generators._base import Bind, Generator
+from propcheck.generators._same import table_kind
 from propcheck.reporting._document import (
     Bars,
     Block,
@@ -120,6 +121,7 @@ def sample(bind: Bind[T], n: int, size: int, seed: int) -> list[T]:
 
 _BARS = 12
 _SHOWN = 6
+_WIDTH, _FRAME_WIDTH = 80, 300  # characters of one example
 
 
 class Description(Reportable):
@@ -156,7 +158,9 @@ def describe(generator: Generator[Any], n: int, size: int, seed: int) -> Descrip
         facts.append(f"Filters threw away {thrown}.")
     bars = _histogram(drawn) if distinct > _BARS else []
     if len(bars) > 1:
-        blocks = [Bars(bars, n), _examples(drawn)]
+        blocks: list[Block] = [Bars(bars, n), _examples(drawn)]
+    elif distinct > max(_BARS, n - n // 50 - 1):  # all but a few differ
+        blocks = [_examples(drawn)]
     else:
         # There are few values, or nothing to measure, as with tuples that all have one length.
         examples = dict(zip(texts, drawn, strict=True))
@@ -169,7 +173,10 @@ def describe(generator: Generator[Any], n: int, size: int, seed: int) -> Descrip
 
 
 def _examples(drawn: Iterable[object]) -> Block:
-    texts = dict.fromkeys(show(value, 80) for value in islice(drawn, 5 * _SHOWN))
+    texts = dict.fromkeys(
+        show(value, _FRAME_WIDTH if table_kind(type(value)) == "DataFrame" else _WIDTH)
+        for value in islice(drawn, 5 * _SHOWN)
+    )
     return Listing([Text("For example:", "muted"), *(f"  {t}" for t in islice(texts, _SHOWN))])
 
 
@@ -185,6 +192,8 @@ def _histogram(drawn: list[Any]) -> list[tuple[str, int]]:
                 others[show(value)] += 1
             case int() | float() | Decimal() | Fraction():
                 measures[""].append(Fraction(value))
+            case _ if table_kind(type(value)) == "ndarray":
+                measures["size "].append(Fraction(value.size))
             case Sized():
                 measures["length "].append(Fraction(len(value)))
             case dt.date():

@@ -15,7 +15,7 @@ from propcheck.engine._source import Draw, Skip, Source
 from propcheck.generators._base import Generator, need_generator
 from propcheck.generators._combinators import joined
 from propcheck.generators._copy import copy, fresh
-from propcheck.generators._same import same
+from propcheck.generators._same import first_difference, same
 from propcheck.machine._blueprint import Blueprint, Command, Dependent, Invariant, Saved
 from propcheck.reporting._document import Phrase, Text
 from propcheck.reporting._show import show
@@ -299,6 +299,8 @@ class Run:
             f"  model  {_told(theirs)}",
             *why,
         ]
+        if where := first_difference(ours, theirs):
+            self.finding.append(f"  They first differ {where}.")
         kind: Any = type(ours)
         is_singleton = ours is None or isinstance(ours, Enum | type)
         if not is_singleton and kind.__eq__ is object.__eq__ and not command.compare:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import datetime as dt
+import inspect
 import math
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Never
 
 import numpy as np
 import pandas as pd  # type: ignore[import-untyped]
@@ -15,7 +17,7 @@ import pandas as pd  # type: ignore[import-untyped]
 from propcheck.engine._domains import Floats
 from propcheck.engine._source import Draw, Source
 from propcheck.generators._arbitrary import Arbitrary, Gen
-from propcheck.generators._base import Bind, Generator
+from propcheck.generators._base import Bind, Generator, need_generator
 from propcheck.generators._combinators import mapped, unprovable
 from propcheck.numpy._elements import Elements, covering, or_missing, plain_range
 from propcheck.numpy._elements import given as given_elements
@@ -56,15 +58,26 @@ def column(
     dtype: object = None,
     unique: bool = False,
     allow_missing: bool | None = None,
+    **others: Never,
 ) -> Column:
     """A dtype or a generator with options, for wherever `propcheck.pandas` takes one of those.
 
     `dtype` is the dtype for a generator's values. With `unique` no value comes twice. Missing
     values come by default where `values` is a dtype that can hold them, and not with a generator.
     """
+    refuse_options("column", others)
     described = Column(values, dtype, unique, allow_missing)
     cells_of("column", described)  # so that a mistake is reported where it is made
     return described
+
+
+def refuse_options(call: str, options: Mapping[str, object]) -> None:
+    if options:
+        raise TypeError(
+            f"{call} has no option {show(next(iter(options)))}.\n"
+            "Hint: to narrow the values, pass a generator such as Gen.float(0, 1). "
+            "column(dtype, allow_missing=False) leaves out missing ones."
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +131,8 @@ def _evident_dtype(bind: Bind[Any], is_nullable: bool) -> Any:
 
 
 def _need_dtype(call: str, value: Any) -> Any:
+    if inspect.isroutine(value):
+        need_generator(call, value, "a dtype or a generator")
     try:
         # This is the dtype that pandas would store, which for `str` depends on its version.
         dtype = None if value is None else pd.api.types.pandas_dtype(value)
@@ -125,6 +140,11 @@ def _need_dtype(call: str, value: Any) -> Any:
         dtype = None
     # pandas would take any class for `object`, and an array for its dtype.
     is_class = isinstance(value, type) and value is not object and dtype == "O"
+    if dtype is None and (zoned := re.fullmatch(r"datetime64\[(?:[mun]?s), *(.*)\]", str(value))):
+        raise ValueError(
+            f"{call} got the dtype {show(value)}, but there is no time zone {show(zoned[1])}.\n"
+            "Hint: use an IANA name, such as 'Europe/London', or 'UTC'."
+        )
     if dtype is None or is_class or (hasattr(value, "__array__") and not isinstance(value, type)):
         raise TypeError(
             f"{call} needs a dtype or a generator, but got {show(value)}.\n"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, Never, TypeAlias
 
 import numpy as np
 import pandas as pd  # type: ignore[import-untyped]
@@ -16,7 +16,7 @@ from propcheck.generators._collections import Sizes, need_room, sizes
 from propcheck.generators._combinators import together
 from propcheck.generators._same import key_of
 from propcheck.numpy._arguments import made
-from propcheck.pandas._columns import Cells, cells_of
+from propcheck.pandas._columns import Cells, cells_of, refuse_options
 from propcheck.reporting._show import show
 
 Row: TypeAlias = tuple[Any, ...]
@@ -25,7 +25,7 @@ _NUMBERED = object()  # in place of the values of labels, for a `RangeIndex`
 
 
 def frames(
-    columns: Mapping[Any, object],
+    columns: Mapping[Any, object] | pd.Series,
     *,
     index: object = None,
     min_size: int = 0,
@@ -38,6 +38,13 @@ def frames(
     labels, or an index or a generator of them. By default the rows are numbered. `rows` is for
     cells that depend on each other: it gives a tuple for all the columns, or a dict for some.
     """
+    if isinstance(columns, pd.Series):  # a frame's `dtypes`
+        columns = columns.to_dict()
+    if isinstance(rows, int):
+        raise TypeError(
+            f"frames needs a generator of rows, but got rows={rows}.\n"
+            f"Hint: for that many rows, pass min_size={rows} and max_size={rows}."
+        )
     if not isinstance(columns, Mapping):
         raise TypeError(
             f"frames needs a dict of columns, but got {show(columns)}.\n"
@@ -67,8 +74,10 @@ def series(
     max_size: int | None = None,
     unique: bool = False,
     name: Hashable | Arbitrary[Hashable] = None,
+    **others: Never,
 ) -> Gen[pd.Series]:
     """A series of a dtype, a generator or a `column`. The rest is as for `frames`."""
+    refuse_options("series", others)
     cells = cells_of("series", values)
     cells = replace(cells, unique=cells.unique or unique)
     table = _table("series", [cells], index, sizes("series", min_size, max_size))

@@ -12,6 +12,7 @@ from propcheck.reporting._document import printable
 _LIMIT = 4000
 _LINE_LIMIT = 200
 _MAX_DEPTH = 40
+_LEAST_SHARE = 60  # characters, which hold a column's name, its dtype and a value
 _ARRAY_MODULES = ("numpy", "pandas", "propcheck.reporting._show_arrays")
 
 
@@ -86,7 +87,11 @@ class _Reader:
         self.parents.append(id(value))
         try:
             if parts := _take_apart(value, self.marks_unset):
-                return self._branch(prefix, *parts)
+                room, node = self.room, self._branch(prefix, *parts)
+                if self.room > 0 or type(value).__name__ != "DataFrame":
+                    return node
+                self.room = room  # The failure may rest on any column, so each gets a share.
+                return self._branch(prefix, *(_take_apart(value, False) or parts), is_shared=True)
             return self._leaf(prefix, _repr(value))
         except Exception as error:
             kind = type(value).__name__
@@ -102,15 +107,28 @@ class _Reader:
         lines = map(printable, text.split("\n"))
         return _Node(printable(prefix) + f"\n{' ' * len(prefix)}".join(lines))
 
-    def _branch(self, prefix: str, opening: str, items: _Items, size: int, closing: str) -> _Node:
+    def _branch(
+        self,
+        prefix: str,
+        opening: str,
+        items: _Items,
+        size: int,
+        closing: str,
+        *,
+        is_shared: bool = False,
+    ) -> _Node:
         self.room -= len(prefix + opening + closing)
         nodes: list[_Node] = []
         for name, item in items:
             if self.room <= 0:
                 nodes.append(_Node(f"... ({size - len(nodes):,} more)"))
                 break
+            share = max(self.room // (size - len(nodes)), _LEAST_SHARE) if is_shared else self.room
+            kept = max(0, self.room - share)
+            self.room -= kept
             key = name if isinstance(name, str) else self.read(name[0]).flat() + ": "
             nodes.append(self.read(item, key))
+            self.room += kept
         opening = printable(prefix + opening)
         return _Node(opening, tuple(nodes), closing) if nodes else _Node(opening + closing)
 

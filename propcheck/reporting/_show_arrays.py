@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable
+from itertools import accumulate, groupby, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,10 @@ def as_code(value: Any, show: Callable[[object], str]) -> Code | None:
         return _frame(pd, value, show)
     if pd and (type(value) is pd.Series or isinstance(value, pd.Index)):
         return _labelled(pd, value, show)
+    if pd and isinstance(value, pd.api.extensions.ExtensionArray):
+        return _column(pd, pd.Series(value, dtype=value.dtype), "pd.array", ")", show)
+    if pd and isinstance(value, pd.Timedelta) and abs(value.days) >= _READABLE_DAYS:
+        return _listed("pd.Timedelta(", [value.asm8], 1, ")")
     if pd and (value is pd.NA or value is pd.NaT):
         return Code("pd.NA" if value is pd.NA else "pd.NaT")
     if pd and isinstance(value, pd.Timestamp | pd.Timedelta | pd.Period | pd.Interval):
@@ -191,15 +196,45 @@ def _labelled(pd: Any, value: Any, show: Callable[[object], str]) -> Code:
         if (value.start, value.step) == (0, 1):
             return Code(f"pd.RangeIndex({value.stop}{name})")
         return Code(f"pd.RangeIndex({value.start}, {value.stop}, {value.step}{name})")
+    if isinstance(value, pd.DatetimeIndex | pd.TimedeltaIndex) and value.freq:
+        closing = f", freq={value.freqstr!r}{name})"
+        return _column(pd, value, f"pd.{type(value).__name__}", closing, show)
     if isinstance(value, pd.Index):
         has_tuples = value.dtype == "O" and any(isinstance(label, tuple) for label in value)
         flat = ", tupleize_cols=False" if has_tuples else ""
         return _column(pd, value, "pd.Index", f"{name}{flat})", show)
-    return _column(pd, value, "pd.Series", f"{name}){_with_index(pd, value, show)}", show)
+    code = _column(pd, value, "pd.Series", f"{name})", show)
+    return code._replace(closing=code.closing + _with_index(pd, value, show))
+
+
+def _runs(values: Any) -> list[int] | None:
+    """The lengths of the runs of equal cells in a long column, if they are few."""
+    if len(values) <= _MANY:
+        return None
+    most = min(len(values) // 4, 4 * _MANY)
+    cells = values.tolist()
+    if values.dtype == "O" and not {*map(type, cells)} <= {str, int, float, bool, type(None)}:
+        return None  # a `repr` may not tell other objects apart
+    counts = [len([*run]) for _, run in islice(groupby(cells, repr), most + 1)]
+    return counts if len(counts) <= most else None
+
+
+def _pandas_dtype(pd: Any, dtype: Any) -> str:
+    """Its name, unless that stands for another way to store text."""
+    name = str(dtype)
+    if isinstance(dtype, pd.StringDtype) and pd.api.types.pandas_dtype(name) != dtype:
+        missing = "" if dtype.na_value is pd.NA else ", np.nan"
+        return f"pd.StringDtype({dtype.storage!r}{missing})"
+    return (
+        "object" if dtype == "O" else repr("utf8[pyarrow]" if name == "string[pyarrow]" else name)
+    )
 
 
 def _column(pd: Any, values: Any, call: str, closing: str, show: Callable[[object], str]) -> Code:
     dtype = values.dtype
+    if counts := _runs(values):
+        values = values.take([0, *accumulate(counts[:-1])])
+        closing += f".repeat({counts})" + ".reset_index(drop=True)" * (call == "pd.Series")
     if isinstance(dtype, pd.CategoricalDtype):
         ordered = ", ordered=True" if dtype.ordered else ""
         spelling = f"pd.CategoricalDtype({show(dtype.categories)}{ordered})"
@@ -207,7 +242,7 @@ def _column(pd: Any, values: Any, call: str, closing: str, show: Callable[[objec
         cells = (None if code < 0 else categories[code] for code in values.array.codes)
         cells = (cell.item() if isinstance(cell, np.number | np.bool_) else cell for cell in cells)
     else:
-        spelling = "object" if dtype == "O" else repr(str(dtype))
+        spelling = _pandas_dtype(pd, dtype)
         cells = (_pandas_cell(pd, cell, dtype) for cell in values.array)
     return _listed(f"{call}([", cells, len(values), f"], dtype={spelling}{closing}")
 

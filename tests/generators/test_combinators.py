@@ -313,3 +313,19 @@ def test_a_generator_that_is_drawn_again_is_bound_only_once():
     gen = Arbitrary.compose(lambda draw: (draw(counted), draw(counted.resize(3))))
     assert set(gen.sample(50, size=7)) == {(7, 3)}
     assert sizes.count(7) <= 3
+
+
+@pytest.mark.parametrize(
+    ("predicate", "problem"),
+    [
+        (lambda text: text.isdigit, "str.isdigit without calling it"),
+        (lambda text: (char.isdigit() for char in text), "a generator"),
+    ],
+)
+def test_a_filter_that_is_always_true_by_a_slip(predicate, problem):
+    with pytest.raises(TypeError, match=f"A filter returned {problem}, which is always true"):
+        Arbitrary.string().filter(predicate).sample(1)
+
+
+def test_a_filter_may_return_the_function_that_it_was_given():
+    assert Gen.of(None, len).filter(lambda f: f).sample(3) == [len] * 3

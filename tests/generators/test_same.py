@@ -11,8 +11,8 @@ import pandas as pd
 import pydantic
 import pytest
 
-from propcheck import Arbitrary, Gen
-from propcheck.generators._same import key_of, same
+from propcheck import Arbitrary, Gen, Machine
+from propcheck.generators._same import first_difference, key_of, same
 from tests.helpers import always, every_value
 
 
@@ -29,6 +29,16 @@ class Crate:
 
 class Model(pydantic.BaseModel):
     item: object
+
+
+WRAPS = [
+    lambda n: np.array([n]),
+    lambda n: np.array([n])[0],
+    lambda n: [np.array([n])[0]],
+    lambda n: pd.Series([n]),
+    lambda n: pd.array([n]),
+    lambda n: pd.DataFrame({"a": [n]}),
+]
 
 
 def nan():
@@ -66,6 +76,9 @@ def groups():
         ),
         [np.array([1]), np.array([1.0]), np.array([1], dtype=object)],
         [np.array([[1]])],
+        *([wrap(n)] for n in (2**53 + 1, 2.0**53) for wrap in WRAPS),
+        [np.float32(0.1)],
+        [0.1, np.float64(0.1)],
         [[np.array([1])]],
         [[np.array([[1]])]],
         [np.array([1, nan()]), np.array([1, nan()], dtype=">f4")],
@@ -182,3 +195,32 @@ def test_unique_items_with_only_an_eq_of_their_own():
 
     pairs = Arbitrary.list(Gen.choose(0, 9).map(Parity), min_size=2, max_size=2, unique=True)
     always(pairs, lambda pair: (pair[0].n + pair[1].n) % 2 == 1, tries=50)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "where"),
+    [
+        (np.zeros(2), np.zeros(3), "in their shapes: (2,) and (3,)"),
+        (np.eye(2), np.tri(2), "at [1, 0]: np.float64(0.0) and np.float64(1.0)"),
+        (pd.Series([*"ab"]), pd.Series([*"ac"]), "at row 1: 'b' and 'c'"),
+        (pd.Index([*"ab"]), pd.Index([*"cb"]), "at row 0: 'a' and 'c'"),
+        (pd.Series([1], ["x"]), pd.Series([1], ["y"]), "in the label of row 0: 'x' and 'y'"),
+        (pd.DataFrame({"a": []}), pd.DataFrame({"b": []}), "in the label of column 0: 'a' and 'b'"),
+        (
+            pd.DataFrame({"a": [nan()] * 2, "b": [*"xy"]}),
+            pd.DataFrame({"a": [nan()] * 2, "b": [*"xz"]}),
+            "at row 1, column 'b': 'y' and 'z'",
+        ),
+        (np.eye(2), np.eye(2), None),
+        (np.eye(2), [1], None),
+    ],
+)
+def test_the_first_difference(a, b, where):
+    assert first_difference(a, b) == where
+
+
+def test_a_machine_says_where_its_sides_differ():
+    machine = Machine.def_("m", actual=list, model=list).command(
+        "read", actual=lambda _: np.arange(999), model=lambda _: np.arange(999) % 700
+    )
+    assert "They first differ at [700]: " in str(machine.check(seed=1).assert_falsified())

@@ -225,3 +225,23 @@ def test_the_cells_of_a_frame_have_a_limit():
 def test_a_dtype_that_is_only_partly_generated_is_never_proved(dtype):
     result = claim(lambda _: True, series(dtype, max_size=1)).prove()
     assert "cannot be proved" in str(result.assert_erroneous())
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: frames({"a": int}, rows=10), "min_size=10 and max_size=10"),
+        (lambda: frames({"a": Gen.float}), "call it, as in Gen.float"),
+        (lambda: series("datetime64[ns, Europe/Lundon]"), "no time zone 'Europe/Lundon'"),
+        (lambda: series(float, allow_nan=False), "no option 'allow_nan'.\nHint: .* a generator"),
+        (lambda: column(float, min_value=0), "no option 'min_value'"),
+    ],
+)
+def test_slips_of_a_new_user(call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call()
+
+
+def test_the_dtypes_of_a_frame_serve_as_columns():
+    model = pd.DataFrame({"a": [1], "b": pd.Categorical(["x"])})
+    always(frames(model.dtypes), lambda frame: frame.dtypes.equals(model.dtypes), tries=5)

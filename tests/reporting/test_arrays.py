@@ -124,3 +124,31 @@ def test_other_values_do_not_import_numpy():
         "assert 'numpy' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("dtype", COLUMNS, ids=str)
+def test_long_columns_are_written_as_runs(dtype):
+    for short in series(dtype, min_size=2, max_size=2).sample(3, seed=1):
+        long = short.repeat([40, 3])
+        assert ".repeat([4" in show(long, PLENTY)
+        pd.testing.assert_series_equal(pasted(long), long, check_exact=True)
+        pd.testing.assert_extension_array_equal(pasted(long.array), long.array)
+
+
+def test_frequencies_and_the_lowest_duration_can_be_pasted():
+    for index in (pd.date_range("2020", periods=2, tz="UTC"), pd.timedelta_range(0, periods=2)):
+        assert (pasted(index).freq, list(pasted(index))) == (index.freq, list(index))
+    assert pasted(pd.Timedelta.min) == pd.Timedelta.min
+
+
+def test_each_column_of_a_frame_that_is_cut_gets_a_share():
+    frame = pd.DataFrame({"a": range(999), "b": range(999), "price": [0.0] * 998 + [-1.0]})
+    text = show(frame, 1000)
+    assert "'b': pd.Series([0, 1, 2" in text
+    assert "'price': pd.Series([0.0, -1.0], dtype='float64').repeat([998, 1])" in text
+
+
+def test_describing_arrays_and_frames():
+    assert "size 1 " in str(arrays(bool).describe(200, seed=1))
+    text = str(frames(dict.fromkeys("abc", "int8"), min_size=50, max_size=50).describe(30, seed=1))
+    assert ("commonest" in text, "'c': pd.Series([" in text) == (False, True)
