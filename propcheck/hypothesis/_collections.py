@@ -118,7 +118,7 @@ def lists(
 ) -> Made:
     item = bind_of(elements, "elements")
     need(not unique or unique_by is None, "Give unique or unique_by, and not both.")
-    if not unique and unique_by is None:
+    if max_size == 0 or (not unique and unique_by is None):
         return listed(item, min_size, max_size)
     keys = unique_by if isinstance(unique_by, tuple) else (_itself if unique else unique_by,)
     need(keys, "unique_by has no functions.")
@@ -155,8 +155,14 @@ def dictionaries(
     min_size: int = 0,
     max_size: int | None = None,
 ) -> Made:
-    pair = combinators.fields([bind_of(keys, "keys"), bind_of(values, "values")])
-    return combinators.mapped(listed(pair, min_size, max_size, itemgetter(0)), dict_class)
+    if max_size == 0 and min_size == 0:
+        return constant(dict_class)
+    key, value = bind_of(keys, "keys"), bind_of(values, "values")
+    if value is nothing and key is not nothing and not min_size:
+        need_sizes(min_size, max_size)
+        return constant(dict_class)
+    pairs = listed(combinators.fields([key, value]), min_size, max_size, itemgetter(0))
+    return combinators.mapped(pairs, dict_class)
 
 
 @defines

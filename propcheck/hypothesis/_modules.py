@@ -36,6 +36,7 @@ _MODULES: dict[str, dict[str, str]] = {
         "Unsatisfiable UnsatisfiedAssumption"
     },
     "hypothesis.extra": {},
+    "hypothesis.extra.array_api": {"_array_api": "make_strategies_namespace"},
     "hypothesis.extra.dateutil": {"_times": "timezones=dateutil_timezones"},
     "hypothesis.extra.numpy": {
         "_numpy": "BroadcastableShapes array_dtypes array_shapes arrays basic_indices "
@@ -115,7 +116,7 @@ class _Finder:
     def exec_module(self, module: ModuleType) -> None:
         # These are optional in Hypothesis too, and suites import them to see whether they work.
         if module.__name__.startswith("hypothesis.extra."):
-            import_module(module.__name__.rpartition(".")[2])
+            import_module(module.__name__.rpartition(".")[2].replace("array_api", "numpy"))
         if module.__name__ == "hypothesis" and not os.environ.get("HYPOTHESIS_NO_PLUGINS"):
             _load_extensions()
 
@@ -125,12 +126,15 @@ def _load_extensions() -> None:
     from importlib.metadata import entry_points
 
     for entry in entry_points(group="hypothesis"):
+        before = {*refused}
         try:
             if callable(hook := entry.load()):
                 hook()
         except ImportError as error:
             # Whatever needed the extension fails by itself, and other tests should still run.
-            refused.add(f"the extension {entry.value}, for want of {error.name}")
+            before.add(f"{error.name} (for {entry.value})")
+        refused.clear()  # of what an extension could do without
+        refused.update(before)
 
 
 _FINDER = _Finder()
@@ -142,6 +146,8 @@ def is_installed() -> bool:
 
 def install() -> None:
     sys.meta_path.insert(0, _FINDER)
+    # Now, because pytest may yet put a finder before ours, which would find the real one.
+    import_module("hypothesis")
 
 
 def _is_hypothesis(name: object) -> bool:

@@ -92,7 +92,7 @@ def complex_numbers(
 ) -> Made:
     need(width in (32, 64, 128), f"complex_numbers got width={show(width)}.")
     least, most = min_magnitude, math.inf if max_magnitude is None else max_magnitude
-    need(0 <= least <= most and least < math.inf, "Magnitudes must be in order, from 0 up.")
+    need(0 <= least <= most, "Magnitudes must be in order, from 0 up.")
     need(not allow_infinity or most == math.inf, "max_magnitude rules out allow_infinity=True.")
     is_free = not least and most == math.inf
     need(not allow_nan or is_free, "A bound on the magnitude rules out allow_nan=True.")
@@ -131,14 +131,14 @@ def fractions(
     return Gen.fraction(low, high, max_denominator=max_denominator)
 
 
-def _decimal(bound: Any) -> Decimal | None:
+def _decimal(bound: Any, no_limit: float) -> Decimal | None:
     if bound is None:
         return None
     exact = Decimal(bound.numerator) / bound.denominator if type(bound) is Fraction else bound
     need(type(bound) is not Fraction or exact == bound, f"{bound} has no exact decimal.")
     exact = Decimal(exact)
-    need(exact.is_finite(), f"decimals needs finite bounds or none, but got {show(bound)}.")
-    return exact
+    need(exact.is_finite() or exact == no_limit, f"decimals cannot have the bound {show(bound)}.")
+    return exact if exact.is_finite() else None
 
 
 @defines
@@ -150,10 +150,12 @@ def decimals(
     allow_infinity: bool | None = None,
     places: int | None = None,
 ) -> Made:
-    low, high = _decimal(min_value), _decimal(max_value)
+    low, high = _decimal(min_value, -math.inf), _decimal(max_value, math.inf)
     finite = Gen.decimal(low, high, places)
     infinities = ["Infinity"] * (high is None) + ["-Infinity"] * (low is None)
     need(infinities or not allow_infinity, "Two bounds rule out allow_infinity=True.")
+    is_named = (low is None and min_value is not None) or (high is None and max_value is not None)
+    need(not is_named or allow_infinity is not False, "An infinite bound needs allow_infinity.")
     special = infinities if allow_infinity or allow_infinity is None else []
     if allow_nan or (allow_nan is None and infinities):
         special = [*special, "NaN", "-NaN", "sNaN", "-sNaN"]

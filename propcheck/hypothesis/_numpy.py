@@ -166,12 +166,14 @@ def array_shapes(
     return native.shapes(**_limits(min_dims, most, min_side, _or(max_side, min_side + 5)))
 
 
-def _around(base: Shape, dims: int, most_dims: Any, side: int, most_side: Any) -> dict[str, Any]:
-    """The limits on shapes that broadcast with `base`."""
+def _around(
+    base: Shape, dims: int, most_dims: Any, side: int, most_side: Any, *, is_strict: bool
+) -> dict[str, Any]:
+    """The limits on shapes that broadcast with `base`. If strict, the longest must be possible."""
     need(isinstance(base, tuple), f"A shape must be a tuple, but got {show(base)}.")
     most = _or(most_dims, min(max(len(base), dims) + 2, _MOST_DIMS))
     most_side = _or(most_side, max((*base[-most:], side)) + 2)
-    aligned = [size for size in base[::-1][: _or(most_dims, dims)] if size != 1]
+    aligned = [size for size in base[::-1][: most if is_strict else dims] if size != 1]
     fits = all(side <= size <= most_side for size in aligned)
     is_possible = side <= 1 <= most_side or fits
     need(
@@ -189,7 +191,9 @@ def broadcastable_shapes(
     min_side: int = 1,
     max_side: Any = None,
 ) -> Made:
-    return native.broadcastable(shape, **_around(shape, min_dims, max_dims, min_side, max_side))
+    is_strict = max_dims is None or max_side is None
+    limits = _around(shape, min_dims, max_dims, min_side, max_side, is_strict=is_strict)
+    return native.broadcastable(shape, **limits)
 
 
 @defines
@@ -204,7 +208,8 @@ def mutually_broadcastable_shapes(
     max_side: Any = None,
 ) -> Made:
     need((num_shapes is None) != (signature is None), "Give one of num_shapes and signature.")
-    options = _around(base_shape, min_dims, max_dims, min_side, max_side)
+    is_strict = max_dims is not None
+    options = _around(base_shape, min_dims, max_dims, min_side, max_side, is_strict=is_strict)
     options["base"] = base_shape
     if signature is not None:
         return native.gufunc_shapes(signature, **options).map(BroadcastableShapes._make)
@@ -239,6 +244,8 @@ def basic_indices(
 ) -> Made:
     need(isinstance(shape, tuple), f"A shape must be a tuple, but got {show(shape)}.")
     most = _or(max_dims, max(len(shape), min_dims) + 2 if allow_newaxis else len(shape))
+    _limits(min_dims, min(most, _MOST_DIMS) if max_dims is None else most, 0, None)
+    most = most if allow_newaxis else min(most, len(shape))
     allowed = {"allow_newaxis": allow_newaxis, "allow_ellipsis": allow_ellipsis}
     return native.indices(shape, kind="basic", min_dims=min_dims, max_dims=most, **allowed)  # type: ignore[arg-type]
 

@@ -19,7 +19,7 @@ from propcheck.hypothesis._run import OPTIONS, LayerSubject, run
 from propcheck.hypothesis._settings import Said, Verbosity
 from propcheck.hypothesis._settings import settings as Settings
 from propcheck.hypothesis._strategy import SearchStrategy, binds_of
-from propcheck.reporting._document import Block, Listing, Text
+from propcheck.reporting._document import Block, Lines, Text
 from propcheck.reporting._show import show
 
 T = TypeVar("T")
@@ -291,9 +291,10 @@ class _Run:
                 self._bundles.update(before)
                 return False
         line, drawn = len(self._script), len(case.draws)
+        words = ["..."]
         if self._is_told:
             words = [f"{k}={variables.get(k) or show(v, _WIDEST)}" for k, v in values.items()]
-            self._script.append(f"state.{name}({', '.join(words)})")
+        self._script.append(f"state.{name}({', '.join(words)})")
         case.checkpoint()
         try:
             returned = self._subject.timed(case, role.function, self._machine, **values)
@@ -363,7 +364,7 @@ class _Machines(LayerSubject):
             machine.teardown()
 
     def show(self, sample: Args) -> Sequence[Block]:
-        return [Listing([Text(line, "code") for line in sample])]
+        return [Lines([Text(line, "code") for line in sample])]
 
 
 def run_state_machine_as_test(state_machine_factory: Any, *, settings: Any = None) -> None:

@@ -390,26 +390,18 @@ def recursive(
         return recursion.recursive(leaf, extended, max_leaves)
 
     def counted(source: Source) -> Draw[Any]:
+        # A source forgets what was shared in choices that it throws away, as for a filter.
         draw = leaf(source)
-
-        def counted_leaf() -> Any:
-            # A leaf that a filter threw away began at or after the place where this one does.
-            starts, start = source.shared[key], len(source.choices)
-            starts[:] = [*(at for at in starts if at < start), start]
-            return draw()
-
-        return counted_leaf
+        return lambda: source.share((key, object()), draw)()
 
     trees = recursion.recursive(counted, extended, max_leaves)
 
     def bind(source: Source) -> Draw[Any]:
-        tree = trees(source)
+        def has_enough(tree: object) -> bool:
+            found = [it for it in source.shared if type(it) is tuple and it[0] is key]
+            return len([*map(source.shared.pop, found)]) >= min_leaves
 
-        def draw() -> Any:
-            source.shared[key] = []
-            return tree()
-
-        return source.filtered(draw, lambda _: len(source.shared[key]) >= min_leaves, location)
+        return source.filtered(trees(source), has_enough, location)
 
     return bind
 

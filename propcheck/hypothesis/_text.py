@@ -93,13 +93,13 @@ def characters(
     high = LAST_CODE if max_codepoint is None else min(max_codepoint, LAST_CODE)
     ranges = [(low, high)] if low <= high else []
     if categories is not None:
-        need(not (categories and exclude_categories), "Give categories or exclude_categories.")
+        need(not categories or exclude_categories is None, "Give categories or exclude_categories.")
         ranges = unicode.common(ranges, _in_categories(categories))
     included, excluded = _ranges(include_characters or ""), _ranges(exclude_characters or "")
     need(not unicode.common(included, excluded), "A character is both included and excluded.")
     limits = (codec, min_codepoint, max_codepoint, categories, exclude_categories)
     need(
-        not included or any(limit is not None for limit in limits),
+        include_characters is None or any(limit is not None for limit in limits),
         "include_characters adds nothing to all characters. For those alone, use sampled_from.",
     )
     unwanted = unicode.merged([*excluded, *_in_categories(exclude_categories or ())])

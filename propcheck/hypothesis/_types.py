@@ -147,7 +147,7 @@ def _subclasses(base: type, args: tuple[Any, ...]) -> Any:
     """Registered subclasses stand for their base, and concrete ones for an abstract class."""
     known = [kind for kind in _registered if base in getattr(kind, "__mro__", ())[1:]]
     if not known and inspect.isabstract(base):
-        known = [kind for kind in base.__subclasses__() if _is_resolvable(kind)]
+        known = [*filter(_is_resolvable, base.__subclasses__())]
     with_args = [
         kind[args] if args and len(getattr(kind, "__parameters__", ())) == len(args) else kind
         for kind in known
