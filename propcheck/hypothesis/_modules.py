@@ -172,7 +172,8 @@ def take_over() -> None:
     install()
     # A module is moved to the end when it has loaded, so each comes after those that it needs.
     for name, module in [*sys.modules.items()] if real else ():
-        if type(module) is not ModuleType or name == "__main__" or not module.__spec__:
+        is_theirs = name.startswith("_hypothesis")
+        if type(module) is not ModuleType or is_theirs or name == "__main__" or not module.__spec__:
             continue
         if any(map(_is_from_hypothesis, [*vars(module).values()])):
             with warnings.catch_warnings(action="ignore"):  # they were given the first time

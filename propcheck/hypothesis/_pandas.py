@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -145,6 +145,7 @@ def data_frames(columns: Any = None, *, rows: Any = None, index: Any = None) -> 
         need(isinstance(each, column), f"Expected a column, but got {show(each)}.")
         name = at if each.name is None else each.name
         need(name not in cells, f"Two columns have the name {show(name)}.")
-        cells[name] = each._native()
+        is_filled = rows is not None and each.fill is not None  # where a row has no value
+        cells[name] = (replace(each, elements=each.fill) if is_filled else each)._native()
     whole = None if rows is None else rows.map(partial(_as_dict, [*cells]))
     return native.frames(cells, index=_index(index), rows=whole)

@@ -34,7 +34,7 @@ from propcheck.testing._verdict import failure_of, located
 
 OPTIONS = Options(counts_valid_cases=True, replay_call='@reproduce_failure("propcheck", {token})')
 _GRACE = 1.25  # a search lets a case overrun its deadline by this, so that a replay does too
-_REDRAWS = 3  # for a case that has been run before
+_REDRAWS = 12  # for a case that has been run before
 _MOST_SEEN = 100_000
 _REPEATS = Location("check for repeats", __file__, 0, 0)
 
@@ -128,20 +128,26 @@ class LayerSubject(Subject):
 def _seldom_repeated(draw: Draw[Any], source: Source) -> Draw[Any]:
     """Hypothesis never runs an input twice, so repeats would make its 100 cases count for less."""
     seen: set[int] = set()
-    redraws = 0
+    start = redraws = 0
 
     def is_new(value: object) -> bool:
         nonlocal redraws
         key = hash(tuple(source.choices))
-        if key in seen and redraws < _REDRAWS:
+        if key in seen and redraws < _REDRAWS and len(source.choices) > start:
             redraws += 1
             return False
         if len(seen) < _MOST_SEEN:
             seen.add(key)
-        redraws = 0
         return True
 
-    return source.filtered(draw, is_new, _REPEATS)
+    filtered = source.filtered(draw, is_new, _REPEATS)
+
+    def new() -> Any:
+        nonlocal start, redraws
+        start, redraws = len(source.choices), 0
+        return filtered()
+
+    return new
 
 
 def seed_of(value: object) -> int:

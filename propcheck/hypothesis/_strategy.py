@@ -331,8 +331,7 @@ def _raise(error: Exception) -> NoReturn:
 
 def _flags(kind: Any) -> Made:
     members = [*kind.__members__.values()]
-    if not members:
-        return just(kind(0))
+    need(members, f"{kind.__name__} has no members.")
     single = sampled_from(members)
     several = Arbitrary.list(single, max_size=len(members))
     return single | several.map(lambda some: reduce(or_, some, kind(0)))

@@ -5,6 +5,7 @@ PYTEST_DONT_REWRITE: it has no assertions.
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 import pytest
@@ -13,7 +14,6 @@ from propcheck.hypothesis import _modules
 from propcheck.hypothesis._errors import InvalidArgument
 from propcheck.hypothesis._settings import Phase, settings
 
-_THEIRS = "hypothesispytest"
 _OPTIONS: dict[str, dict[str, Any]] = {
     "profile": {"help": "load this profile of Hypothesis settings"},
     "seed": {"help": "as --propcheck-seed"},
@@ -27,10 +27,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
-    if not pluginmanager.has_plugin(_THEIRS):  # or else it has added them
+    theirs = sys.modules.get("_hypothesis_pytestplugin")
+    if theirs and pluginmanager.is_registered(theirs):
+        pluginmanager.unregister(theirs)  # its options stay
+    else:
         for name, options in _OPTIONS.items():
             parser.getgroup("hypothesis").addoption(f"--hypothesis-{name}", **options)
-    pluginmanager.set_blocked(_THEIRS)
+    pluginmanager.set_blocked("hypothesispytest")
     _modules.take_over()
 
 

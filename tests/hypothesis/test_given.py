@@ -75,7 +75,7 @@ def test_collections_are_mostly_short_and_sometimes_long(strategy, mean):
 
 
 @pytest.mark.parametrize(
-    "strategy", [st.nothing(), st.integers().filter(lambda n: False), st.builds(hypothesis.reject)]
+    "strategy", [st.nothing(), st.just(0).filter(bool), st.builds(hypothesis.reject)]
 )
 def test_a_test_with_no_valid_case_fails(strategy):
     failure(given(strategy)(lambda value: None), errors.Unsatisfiable)
@@ -201,7 +201,7 @@ def test_phases_turn_parts_off():
         assert 0 <= n < 1000
 
     assert "shrunk" not in failure(test) and "n = -1" not in failure(test)
-    failure(settings(phases=[])(given(st.none())(print)), unittest.SkipTest)
+    failure(settings(phases=[])(given(st.none())(lambda x: None)), unittest.SkipTest)
 
 
 def test_a_reports_last_line_reproduces_it():
@@ -370,7 +370,7 @@ def test_profiles():
     [{"max_example": 1}, {"max_examples": 0}, {"backend": "crosshair"}, {"phases": ["x"]}],
 )
 def test_a_setting_that_cannot_be_used_is_named(options):
-    assert [*options][0] in failure(lambda: settings(**options), errors.InvalidArgument)
+    assert next(iter(options)) in failure(lambda: settings(**options), errors.InvalidArgument)
 
 
 def test_verbose_lists_the_cases(capsys):

@@ -179,6 +179,7 @@ def test_install_for_other_runners(pytester):
 
 def test_nothing_changes_unless_asked():
     import hypothesis
+
     import propcheck.hypothesis
 
     assert "site-packages" in hypothesis.__file__

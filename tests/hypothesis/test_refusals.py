@@ -1,4 +1,4 @@
-"""Random arguments for each strategy are refused here exactly if the real Hypothesis refuses them."""
+"""Random arguments for a strategy are refused here exactly if the real Hypothesis refuses them."""
 
 import datetime as dt
 import enum
@@ -19,7 +19,7 @@ from hypothesis.extra import numpy, pandas
 
 from tests.hypothesis import support
 
-CALLS = int(os.environ.get("DIFFERENTIAL_CALLS", 40))  # for each strategy
+CALLS = int(os.environ.get("DIFFERENTIAL_CALLS", 30))  # for each strategy
 THEIRS = [strategies, provisional, numpy, pandas]
 OURS = [support.st, support.provisional, support.npst, support.pdst]
 

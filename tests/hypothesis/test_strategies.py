@@ -4,7 +4,6 @@ import abc
 import asyncio
 import copy
 import datetime as dt
-import enum
 import pickle
 import random
 import typing
@@ -223,9 +222,6 @@ class Opaque:
     def __init__(self, secret): ...
 
 
-class Empty(enum.Flag): ...
-
-
 def test_registered_strategies_serve_everywhere():
     early = st.from_type(list[Opaque])
     st.register_type_strategy(Opaque, st.just("opaque"))
@@ -271,7 +267,6 @@ def test_a_type_variable_is_one_type_in_a_case(variable):
 def test_other_types():
     assert type(st.from_type(Callable[[], int]).example()()) is int
     assert st.from_type(type[int]).example() is int
-    assert st.sampled_from(Empty).example() == Empty(0)
 
 
 def test_builds_infers_what_is_required_or_asked_for():

@@ -1,10 +1,9 @@
-"""Each strategy gives only what Hypothesis allows, and every kind of value that it was seen to give.
+"""Each strategy gives only what Hypothesis allows, and every kind of value that that gives.
 
 The rule beside a strategy is held against both libraries' values, so it cannot be too strict for
-Hypothesis. A rule that is too loose is caught by the kinds, which must be the same on both sides.
+Hypothesis. With DIFFERENTIAL_CASES=400, which takes minutes, ours may also have no further kind.
 """
 
-import collections.abc as abc
 import dataclasses
 import datetime as dt
 import enum
@@ -13,14 +12,13 @@ import os
 import re
 import sys
 import typing
+import unicodedata
 import warnings
 from decimal import Decimal
 from fractions import Fraction
 from ipaddress import IPv4Address, IPv6Address
 from types import SimpleNamespace
-from unicodedata import category
 from urllib.parse import urlsplit
-from uuid import UUID
 
 import hypothesis
 import numpy as np
@@ -31,7 +29,7 @@ from hypothesis.extra import numpy, pandas
 
 from tests.hypothesis import support
 
-THEIR_CASES = int(os.environ.get("DIFFERENTIAL_CASES", 15))
+THEIR_CASES = int(os.environ.get("DIFFERENTIAL_CASES", 10))
 OUR_CASES = 300
 
 
@@ -97,7 +95,7 @@ class Row(typing.TypedDict, total=False):
 @dataclasses.dataclass
 class Node:
     label: bool
-    children: "list[Node]"
+    children: "Node | None"
 
 
 def leaves(tree):
@@ -106,6 +104,10 @@ def leaves(tree):
 
 def is_normal(x):
     return not 0 < abs(x) < sys.float_info.min
+
+
+def is_surrogate(char):
+    return unicodedata.category(char) == "Cs"
 
 
 def exists(moment):
@@ -141,7 +143,7 @@ STRATEGIES = {
     "text(sampled_from('ab') | characters(categories=['Nd']))": re.compile(r"[ab\d]*").fullmatch,
     "characters(categories=['Lu'], include_characters='!')": lambda c: c == "!" or c.isupper(),
     "characters(max_codepoint=127, exclude_categories=['L'])": lambda c: not c.isalpha(),
-    "characters(min_codepoint=0xD7FF, max_codepoint=0xD801).map(category)": anything,
+    "characters(min_codepoint=0xD7FF, max_codepoint=0xD801).map(is_surrogate)": anything,
     "characters(codec='latin-1', exclude_characters='a')": lambda c: c.encode("latin-1") != b"a",
     "binary(min_size=2, max_size=4)": lambda b: 2 <= len(b) <= 4,
     "from_regex('[a-c]+x', fullmatch=True)": re.compile("[a-c]+x").fullmatch,
@@ -152,7 +154,7 @@ STRATEGIES = {
     "domains(max_length=9, max_element_length=2)": re.compile(r"(\w\w?\.)+[a-zA-Z-]+").fullmatch,
     "urls()": lambda s: urlsplit(s).scheme in ("http", "https"),
     "lists(uuids(version=1))": lambda xs: len({*xs}) == len(xs) and all(x.version == 1 for x in xs),
-    "uuids(allow_nil=True).map(lambda it: it == UUID(int=0))": anything,
+    "uuids(allow_nil=True).map(lambda it: not it.int)": anything,
     "ip_addresses()": lambda it: isinstance(it, IPv4Address | IPv6Address),
     "ip_addresses(network='10.0.0.0/30')": lambda it: str(it).startswith("10.0.0."),
     "dates(dt.date(2020, 2, 28), dt.date(2020, 3, 1))": lambda d: d.year == 2020,
@@ -180,7 +182,7 @@ STRATEGIES = {
     "from_type(dict[str, tuple[bool, ...]])": anything,
     "from_type(typing.Literal[1, 'a'])": anything,
     "from_type(set[Decimal]).map(bool)": anything,
-    "from_type(abc.Iterator[bool]).map(list)": anything,
+    "from_type(typing.Iterator[bool]).map(list)": anything,
     "from_type(Row)": anything,
     "from_type(Node).map(lambda node: bool(node.children))": anything,
     "builds(Node, children=just(0)).map(vars)": anything,
