@@ -1,6 +1,7 @@
 """CPU time of whole default checks, from building the generators to the result."""
 
 import functools
+import gc
 import random
 import time
 from statistics import geometric_mean, mean, median
@@ -53,6 +54,7 @@ def measure(name: str, workload: Workload, seed: int) -> Run:
         calls += 1
         return args is not mentioned
 
+    gc.collect()  # or one library would pay for what another left
     start = time.process_time()
     while (seconds := time.process_time() - start) < LEAST_SECONDS:
         run(name, workload, seed, see)
