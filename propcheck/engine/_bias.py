@@ -60,12 +60,16 @@ _NUDGES = (0, -1, 0, 1, 0, -1, 0)
 _SMALL = (0, 0, 0, 1, 1, 1, -1, -1, 2, 2, -2, 3, 3, -3, 4, -4, 5, -5, 6, 7, 8, 9, 10, -7, -10)
 
 # A slot says how to make a number that is not plain. Those of notable values always give the same
-# value for one range, so it is worked out once. Remainders by coprime numbers split a slot into
-# independent decisions.
+# value for one range, so it is worked out once.
 SMALL_SLOTS = range(4 * len(_SMALL))
 EDGE_SLOTS = range(SMALL_SLOTS.stop, SMALL_SLOTS.stop + 512)
 EARLIER, NEARBY, SPREAD = -1, -2, -3  # an earlier choice, one near it, or one of any size
 SLOT_BITS = 9
+
+
+def _chance(slot: int, times: int, out_of: int) -> bool:
+    """True for that share of the slots. Decisions are independent if `out_of` is coprime."""
+    return slot % out_of < times
 
 
 def below(count: int, bits: Bits) -> int:
@@ -99,11 +103,12 @@ def notable(low: Bound, high: Bound, origin: int, slot: int) -> int:
     if slot in EDGE_SLOTS:
         slot -= EDGE_SLOTS.start
         ends = (low, high, high, origin, low, high, low + 1, high - 1)
-        if slot % 5 < 2 and type(value := ends[slot % 8]) is int and low <= value <= high:
-            return value
+        end = ends[slot % len(ends)]
+        if _chance(slot, 2, out_of=5) and type(end) is int and low <= end <= high:
+            return end
         fitting = bisect_right(_ROUND, (high if high > -low else -low) + 1)
-        value = _ROUND[slot * fitting // len(EDGE_SLOTS)] + _NUDGES[slot % 7]
-        for candidate in (-value, value) if slot % 3 == 0 else (value, -value):
+        value = _ROUND[slot * fitting // len(EDGE_SLOTS)] + _NUDGES[slot % len(_NUDGES)]
+        for candidate in (-value, value) if _chance(slot, 1, out_of=3) else (value, -value):
             if low <= candidate <= high:
                 return int(candidate)
     offset = _SMALL[slot % len(_SMALL)]
@@ -113,7 +118,8 @@ def notable(low: Bound, high: Bound, origin: int, slot: int) -> int:
 
 
 def near(earlier: int, random: Uniform) -> int:
-    step = (1, -1, 1, -1, 2, -3, 0)[floor(random() * 7)]
+    """A close neighbour, or the negative."""
+    step = any_of((1, -1, 1, -1, 2, -3, 0), random)
     return earlier + step if step else -earlier
 
 
@@ -164,7 +170,13 @@ def plain_float(kind: float, roll: float, width: int) -> float:
         return floor(roll * count) / divisor
     exponents = _EXPONENTS[width]
     exponent = exponents[floor((1 - kind) / (1 - _EVERYDAY) * len(exponents)) - 1]
+    # From 0.5 to just under 1, with either sign. At -1 the largest exponent would overflow.
     return ldexp(roll if roll >= 0.5 else roll - 0.999, exponent)
+
+
+_DIVISORS = (1, 1, 2, 10)  # make halves and tenths of small integers
+_SIGNS = (1, -1, 1, -1, 1, -1, 1)
+_TENTHS = [count / 10 for count in range(11)]  # where in its range a value goes that is outside it
 
 
 def notable_float(domain: Floats, slot: int) -> float:
@@ -173,17 +185,18 @@ def notable_float(domain: Floats, slot: int) -> float:
     if not slot:
         return float(domain.simplest)
     if slot in SMALL_SLOTS:
-        value = abs(_SMALL[slot % len(_SMALL)]) / (1, 1, 2, 10)[slot % 4]
-    elif slot % 17 < (2 if high - low == math.inf else 8):
+        value = abs(_SMALL[slot % len(_SMALL)]) / _DIVISORS[slot % len(_DIVISORS)]
+    elif _chance(slot, 2 if high - low == math.inf else 8, out_of=17):
         ends = (low, high, low, high, next_up(low, domain.width), -next_up(-high, domain.width))
-        return domain.fit(ends[slot % 6])
+        return domain.fit(ends[slot % len(ends)])
     else:
         edges = _float_edges(domain.width)
         value = edges[(slot - EDGE_SLOTS.start) * len(edges) // len(EDGE_SLOTS)]
-    return placed(-value if slot % 7 in (1, 3, 5) else value, domain, slot % 11 / 10)
+    return placed(_SIGNS[slot % len(_SIGNS)] * value, domain, _TENTHS[slot % len(_TENTHS)])
 
 
 def near_float(earlier: float, domain: Floats, random: Uniform) -> float:
+    """The negative, the next float on either side, or a little more, about equally often."""
     if (roll := random()) < 0.33:
         return domain.fit(-earlier)
     if roll < 0.67 and math.isfinite(fitted := domain.fit(earlier)):
@@ -214,6 +227,10 @@ def placed(value: float, domain: Floats, share: float) -> float:
 _SHORT, _ON_A_LOG_SCALE, _FULL = 0.42, 0.9, 0.93
 _SHORT_LENGTHS = (0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 8)
 _PER_SHORT_LENGTH = len(_SHORT_LENGTHS) / _SHORT
+# On the log scale, the power of the room starts past the lengths that are common already, and its
+# slope is rounded down so that it stays below 1.
+_LEAST_POWER = 0.15
+_POWER_SLOPE = floor(100 * (1 - _LEAST_POWER) / (_ON_A_LOG_SCALE - _SHORT)) / 100
 
 
 def length_at(roll: float, low: int, room: int) -> int:
@@ -221,11 +238,11 @@ def length_at(roll: float, low: int, room: int) -> int:
     if roll < _SHORT:
         return low + _SHORT_LENGTHS[floor(roll * _PER_SHORT_LENGTH)] % (room + 1)
     if roll < _ON_A_LOG_SCALE:
-        # The exponent runs from 0.15, which skips lengths that are common already, to below 1.
-        return low + floor((room + 2.0) ** (roll * 1.77 - 0.5934)) - 1  # type: ignore[no-any-return]
+        return low + floor(math.pow(room + 2.0, _LEAST_POWER + (roll - _SHORT) * _POWER_SLOPE)) - 1
     if roll < _FULL:
         return low + room
-    return notable(low, low + room, low, EDGE_SLOTS[floor((roll - _FULL) / (1 - _FULL) * 511)])
+    slot = EDGE_SLOTS[floor((roll - _FULL) / (1 - _FULL) * (len(EDGE_SLOTS) - 1))]
+    return notable(low, low + room, low, slot)
 
 
 @lru_cache(maxsize=256)

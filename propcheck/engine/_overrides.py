@@ -12,7 +12,6 @@ from propcheck.engine._bias import Bias, any_of, near, near_float
 from propcheck.engine._domains import Alphabet, Bound, Floats
 from propcheck.engine._source import Uniform
 from propcheck.engine._text_bias import BYTES, TextBias, nested
-from propcheck.probes._constants import Constant
 
 T = TypeVar("T")
 
@@ -58,6 +57,8 @@ class Proposal(Override):
 _LONGEST_MEMORY = 2000  # past this nothing repeats, so a loop that waits for a new value ends
 _JUMPS = 0.1  # how often a copy that could go on starts somewhere else
 _FROM_THE_FIRST = 0.2  # parts begin at the first choice of a kind more often than at any other
+_STEPS = (*[1] * 8, *range(2, 10))  # along a sorted run
+_UNBROKEN = 0.998  # a run starts afresh now and then, so that no value is ruled out
 _NESTED = 0.1  # the share of new strings that are put inside themselves
 
 
@@ -110,8 +111,8 @@ class Repeater(Override):
     def _stepped(self, low: Bound, high: Bound, fresh: int) -> int:
         """Step on from the last integer of this range, which makes sorted runs."""
         roll = self.random()
-        if (latest := self._latest.get((low, high))) is not None and roll < 0.998:
-            value = latest + self._drift * (1 if roll < 0.5 else floor(roll * 16) - 6)
+        if (latest := self._latest.get((low, high))) is not None and roll < _UNBROKEN:
+            value = latest + self._drift * _STEPS[floor(roll * len(_STEPS))]
             fresh = value if low <= value <= high else fresh
         self._latest[low, high] = fresh
         return fresh
@@ -131,7 +132,8 @@ class Repeater(Override):
             return self._changed(favoured.variant(text, self.random))
         if not self._next and len(text) > 1 and self.random() < _NESTED:
             # A later string that repeats this one is then a pattern that reappears once removed.
-            return nested(self._changed(text[: 2 + len(text) % 3]), self.random)
+            pattern = text[: 2 + len(text) % 3]  # two to four characters
+            return nested(self._changed(pattern), self.random)
         return text
 
     def length(self, low: int, high: int, fresh: int) -> int:
@@ -146,6 +148,7 @@ _IN_ORDER = 64  # choices of a case. A loop that waits for another value must en
 _MOST_DOMAINS = 256  # for which the fitting constants are kept
 # Out of order, a choice is fresh, a constant or else a variation of one, each up to its number.
 _FRESH, _EXACT = 0.2, 0.65
+_INSIDE_ITSELF, _CHANGED, _JOINED = 0.2, 0.4, 0.55  # likewise, the variations of a string
 _AS_LENGTH = 0.12  # most numbers are not meant as lengths, and long values are slow
 _NUDGES = (-1, 0, 0, 1)
 
@@ -157,7 +160,7 @@ class Constants(Override):
     them at random with each other, their neighbours and fresh values.
     """
 
-    def __init__(self, constants: Sequence[Constant]) -> None:
+    def __init__(self, constants: Sequence[int | float | str | bytes]) -> None:
         numbers = [it for it in constants if isinstance(it, int | float)]
         strings = [it for it in constants if isinstance(it, str | bytes)]
         kept = lru_cache(_MOST_DOMAINS)
@@ -215,11 +218,11 @@ class Constants(Override):
     def _varied(self, text: str, constants: Sequence[str], favoured: TextBias, rest: str) -> str:
         """`text` inside itself, changed a little, before another constant, or inside `rest`."""
         random = self.random
-        if (roll := random()) < 0.2:
+        if (roll := random()) < _INSIDE_ITSELF:
             return nested(text, random)
-        if roll < 0.4:
+        if roll < _CHANGED:
             return favoured.variant(text, random)
-        if roll < 0.55:
+        if roll < _JOINED:
             return text + any_of(constants, random)
         cut = any_of((0, len(rest), floor(random() * len(rest))), random)
         return rest[:cut] + text + rest[cut:]

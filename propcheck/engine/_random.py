@@ -34,14 +34,14 @@ _FEWEST_ATTEMPTS = 20  # however large they are
 _SAME_BIAS, _SAME_BUDGET = 4, 10  # failed attempts before each of those is blamed, and changed
 _MISSES = 8  # duplicates in a row that end a unique collection, plus one for every two items
 _MISSES_PER_ITEM = 30  # the last of a few possible items is harder to hit, the more there are
-_LENIENT, _LENIENT_IF_DEEP = 4, 100  # one in so many attempts to end a tree, as `_close` says
+_LENIENT, _LENIENT_IF_DEEP = 4, 100  # one in so many attempts at a base case
 _DEEPEST = 32  # levels of recursion, which keeps replays well inside Python's stack
 _BUSHY = 0.6  # the share of trees in which a subtree leaves some nodes for its siblings
 _MOST_KEPT = 0.7  # and the largest share of the nodes that it leaves
 
 
 class _NoBaseCase(BaseException):
-    """While a recursive value was being closed off, this alternative led back into it."""
+    """While a base case was being drawn, this alternative led back into the recursion."""
 
 
 class RandomSource(RandomChoices):
@@ -55,8 +55,8 @@ class RandomSource(RandomChoices):
         self._depth = 0  # in the tree that is being drawn, if any
         self._nodes_left = 0  # how many more the current subtree may open freely
         self._is_bushy = False
-        self._closing: list[object] | None = None  # the nodes entered since none were left
-        self._strict = True  # false in a lenient attempt, which takes the simplest way everywhere
+        self._entered: list[object] | None = None  # the nodes entered since none were left
+        self._avoids_key = True  # false in a lenient attempt, which takes the simplest way
         self._overflowed: set[object] = set()  # the keys of nodes that ran out of stack
 
     def _seed(self, seed: int, number: int) -> None:
@@ -156,7 +156,7 @@ class RandomSource(RandomChoices):
     ) -> list[T]:
         """The items after a length. They end early, if they may, when new ones or nodes run out."""
         choices, outer = self.choices, self._outer_length
-        at, missing = len(choices) - 1, count if self._strict else low
+        at, missing = len(choices) - 1, count if self._avoids_key else low
         self._outer_length = outer * missing
         admit = Seen().admit if key else bool
         items: list[T] = []
@@ -188,7 +188,7 @@ class RandomSource(RandomChoices):
 
         def back_out(mark: int, tried: list[int]) -> T:
             # Another at random, so that the last nodes of a tree vary, and then all in order.
-            for option in [branch() if self._strict else 0, *range(len(draws))]:
+            for option in [branch() if self._avoids_key else 0, *range(len(draws))]:
                 if option not in tried:
                     self._undo(mark)
                     choices.append(option)
@@ -199,10 +199,10 @@ class RandomSource(RandomChoices):
             raise _NoBaseCase
 
         def draw() -> T:
-            if self._closing is None:
+            if self._entered is None:
                 return draws[branch()]()
             mark = len(choices)
-            if self._strict:
+            if self._avoids_key:
                 option = branch()
             else:
                 choices.append(option := 0)
@@ -227,34 +227,34 @@ class RandomSource(RandomChoices):
             self._nodes_left -= kept + 1
             self._depth += 1
             try:
-                if self._closing is None and self._nodes_left >= 0 and self._depth < _DEEPEST:
+                if self._entered is None and self._nodes_left >= 0 and self._depth < _DEEPEST:
                     return draw()
-                return self._close(key, draw)
+                return self._draw_base_case(key, draw)
             finally:
                 self._depth -= 1
                 self._nodes_left += kept
 
         return enter
 
-    def _close(self, key: object, draw: Draw[T]) -> T:
+    def _draw_base_case(self, key: object, draw: Draw[T]) -> T:
         """Draw a node that does not contain itself, by backing out of alternatives that do."""
-        if self._closing is not None:
-            entered = key if self._strict else draw
-            if entered in self._closing:
+        if self._entered is not None:
+            node = key if self._avoids_key else draw
+            if node in self._entered:
                 raise _NoBaseCase
-            self._closing.append(entered)
+            self._entered.append(node)
             try:
                 return draw()
             finally:
-                self._closing.pop()
+                self._entered.pop()
         mark = len(self.choices)
         try:
             # A lenient attempt avoids only the very same node, and not all with its key.
             # It may still end with empty lists, by a depth limit, or by chance in a `flat_map`.
             for attempt in range(_ATTEMPTS):
                 period = _LENIENT_IF_DEEP if key in self._overflowed else _LENIENT
-                self._strict = (attempt + 1) % period != 0
-                self._closing = [key if self._strict else draw]
+                self._avoids_key = (attempt + 1) % period != 0
+                self._entered = [key if self._avoids_key else draw]
                 try:
                     return draw()
                 except _NoBaseCase:
@@ -263,7 +263,7 @@ class RandomSource(RandomChoices):
                     self._overflowed.add(key)  # such attempts are slow, so they become rare
                 self._discard(mark, attempt)
         finally:
-            self._closing, self._strict = None, True
+            self._entered, self._avoids_key = None, True
         raise GenerationError(
             "A recursive generator has no base case: every alternative contains itself.\n"
             "Hint: give it a way to end, such as a leaf in one_of, optional, "

@@ -92,7 +92,8 @@ _ALMOST_PLAIN, _ANY_CHARS, _FRAGMENTS = 0.81, 0.86, 0.99  # and the rest are spe
 _MOST_COPIES, _MOST_SPOILT = 4, 8  # in one batch, as each is made by itself
 _OVERHANG = 16  # characters
 _ENOUGH_FRAGMENTS = 15  # with fewer than these they are used less, or they would be most strings
-_TABLE_CHOICES = 256
+_TABLE_CHOICES = 256  # one for each value of a byte
+_SMALL_ALPHABET, _FEWEST_USUAL = 128, 32  # characters
 
 
 def _tables(palette: str) -> list[str]:
@@ -129,8 +130,8 @@ class TextBias:
         lacking = {ord(char): None for char in set().union(*palettes) if char not in alphabet}
         usable = [palette.translate(lacking) for palette in palettes]
         # A small alphabet is used whole. So is a stretch of one that the palettes barely touch.
-        if alphabet.count <= 128 or len(usable[0]) < 32:
-            step = 1 + alphabet.count // 257
+        if alphabet.count <= _SMALL_ALPHABET or len(usable[0]) < _FEWEST_USUAL:
+            step = 1 + alphabet.count // (_TABLE_CHOICES + 1)
             usable[0] = "".join(map(alphabet.at, range(0, alphabet.count, step)))
         self.usual = usable[0]
         self._usual_set = set(self.usual)
@@ -247,7 +248,7 @@ class TextBias:
 
     def variant(self, text: str, random: Uniform) -> str:
         """Something that code might confuse with `text`, or look for in it."""
-        if (roll := random()) < 0.5:
+        if (roll := random()) < 0.5:  # another normal form, or the other case
             # These tables are frozen, so a seed gives the same text on every Python.
             changed = ucd_3_2_0.normalize("NFD" if roll < 0.2 else "NFKC", text)
             if roll > 0.35 or changed == text:
@@ -257,19 +258,19 @@ class TextBias:
         cut, other = floor(random() * len(text)), any_of(self.usual, random)
         before, after = text[:cut], text[cut:]
         match floor(random() * 9):
-            case 0:
+            case 0:  # a prefix
                 return before
-            case 1:
+            case 1:  # a suffix, or a short stretch
                 return after if random() < 0.6 else after[:2]
-            case 2:
+            case 2:  # one character replaced
                 return before + other + after[1:]
-            case 3:
+            case 3:  # one doubled or dropped
                 return before + after[:1] + after if random() < 0.5 else before + after[1:]
-            case 4:
+            case 4:  # reversed, or two swapped
                 return text[::-1] if random() < 0.5 else before + after[1::-1] + after[2:]
-            case 5:
+            case 5:  # one longer
                 return text + other
-            case 6:
+            case 6:  # with something in front that is often stripped, or else behind
                 first = any_of("  0\ufeff", random)
                 return (first if first in self.alphabet else other) + text
         last = any_of("  \n\n\0/.", random)
