@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
+from propcheck.races import _scheduler
 from propcheck.races._program import CLOSE, FINALLY, SETUP, Untrue
-from propcheck.races._scheduler import END, MOST_STEPS, Event, Run, Stuck, Waiting
+from propcheck.races._scheduler import END, Event, Run, Stuck, Waiting
 from propcheck.races._sites import Site
 from propcheck.reporting._document import Block, Lines, Listing, Phrase, Text, counted
 from propcheck.reporting._traceback import place
@@ -151,7 +152,7 @@ def error(stuck: Stuck) -> Exception:
         hint = "guard it with when=, or use a call that does not block."
     elif stuck.reason == "endless":
         who, site, _ = stuck.running[0]
-        problem = f"The run did not end within {MOST_STEPS:,} steps. {who} was at {_at(site)}."
+        problem = f"The run did not end within {_scheduler.MOST_STEPS:,} steps. {who} was at {_at(site)}."
         hint = "look for a loop that waits for what never comes. If it is only long, do less."
     else:
         who, site, _ = (stuck.running or stuck.waits or [Waiting("A task", END)])[0]
