@@ -175,7 +175,7 @@ class _History:
     def side(self, *, is_model: bool) -> _Side:
         return _Side(self.blueprint, is_model=is_model, can_await=self.is_async)
 
-    def driven(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def driven(self, function: Any) -> Any:
         """An async function as a program needs it."""
         return function if self.is_async else lambda *args: run_now(function(*args))
 
@@ -251,8 +251,8 @@ class _History:
                     at - len(self.prefix),
                     _shown(calls[len(self.prefix) : at + 1] or [call]),
                 )
-                why = [f"  actual {_told(call.result)}", f"  model  {_told(expected)}"]
-                return reached, [f"The nearest is {shown}, on whose last call:", *why]
+                told = [f"  actual {_told(call.result)}", f"  model  {_told(expected)}"]
+                return reached, [f"The nearest is {shown}, on whose last call:", *told]
         why = await self._broken_invariant(actual, model)
         return len(order), why and [f"The nearest is {_shown(order) or 'the prefix'}.", *why]
 
@@ -349,7 +349,8 @@ class _Subject(ScheduledSubject):
     def __init__(self, blueprint: Blueprint, threads: int) -> None:
         super().__init__()
         self._machine = machine = MachineSubject(blueprint)
-        self.name, self.binds, self.options = machine.name, machine.binds, machine.options
+        self.name, self.binds = machine.name, machine.binds
+        self.options = machine.options._replace(minds_probes=True)
         self._blueprint, self._threads = blueprint, threads
         self._plan = partial(Plan, blueprint)
         self._is_async: bool | None = None

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
+from math import inf
 from types import FrameType
 from typing import Any
 
@@ -25,7 +26,7 @@ from propcheck.races._tracing import site_here, site_under
 _END_SLEEP = vars(asyncio.futures)["_set_result_unless_cancelled"]
 _SELECT, _ITERATION = Site(Kind.WAIT, "select"), Site(Kind.FOR, "select")
 _RESUME, _REACH = Site(Kind.RESUME, "a task"), Site(Kind.RESUME, "a timer")
-_CLOSE_CALLS = 6  # iterations of the loop, which is as many as a wake-up takes through a few layers
+_CLOSE_ITERATIONS = 8  # as many as a wake-up takes to pass through a few layers of futures
 _DELAY = [(1, 1)]
 
 
@@ -68,8 +69,8 @@ class Loop:
         self._thread, self._run, self._loop = thread, thread.run, loop
         self._select, self._call_later = loop._selector.select, loop.call_later
         self._delayed: list[_Delayed] = []
-        self._resumed: _Delayed  # the latest, if `_close_calls` is not 0
-        self._close_calls = 0
+        self._close_call: tuple[_Delayed, asyncio.TimerHandle] | None = None
+        self._iterations = 0  # for which that still holds
         self._late: dict[object, int] = {}
         self.names: dict[object, str] = {}
         self.holders: dict[object, Event] = {}  # of asyncio's locks
@@ -107,13 +108,15 @@ class Loop:
     def select(self, timeout: float | None = None) -> Any:
         __tracebackhide__ = True
         run, thread = self._run, self._thread
-        if self._resume_some(is_timer_due=False):
+        if resumed := self._resume_some(is_timer_due=False):
+            if timeout and timeout > 0 and (timer := self._first_timer(self._loop.time())):
+                self._close_call, self._iterations = (resumed, timer), _CLOSE_ITERATIONS
             run.step(thread, _ITERATION)
         elif timeout is not None and timeout <= 0:
             self._perhaps_reach_timer()
             run.step(thread, _ITERATION)
         elif not self._select(0):
-            self._close_calls = 0
+            self._close_call = None
             deadline = run.after(None if timeout is None else timeout + LATENCY / SECOND)
             # One of its sockets is the loop's own, by which other threads wake it.
             has_sockets = len(self._loop._selector.get_map()) > 1
@@ -122,11 +125,13 @@ class Loop:
             self._resume_some(is_timer_due=not run.block(thread, wait))
         return self._select(0)
 
+    def _first_timer(self, after: float = -inf) -> Any:
+        timers = (it for it in self._loop._scheduled if not it.cancelled() and it.when() > after)
+        return min(timers, default=None)
+
     def next_timer(self) -> tuple[int, Why] | None:
-        timers = [timer for timer in self._loop._scheduled if not timer.cancelled()]
-        if not timers:
+        if (first := self._first_timer()) is None:
             return None
-        first = min(timers)
         is_sleep = first._callback in (self._end_sleep, self._resume)
         deadline = self._run.after(max(0, first.when() - self._loop.time()))
         return None if deadline is None else (deadline, Why.ASLEEP if is_sleep else Why.BLOCKED)
@@ -162,39 +167,40 @@ class Loop:
         delayed.timer = self._call_later(slack / SECOND, self._resume, delayed)
         self._delayed.append(delayed)
 
-    def _resume_some(self, *, is_timer_due: bool) -> bool:
+    def _resume_some(self, *, is_timer_due: bool) -> _Delayed | None:
         """Let the policy end delays in this iteration of the loop, ahead of its timers or after."""
-        has_resumed = False
+        delayed = None
         while self._delayed:
             self._delayed = [it for it in self._delayed if not it.is_cancelled()]
             choices = range(0, 2 * len(self._delayed), 1 if is_timer_due else 2)
             options = [(choice, 0) for choice in choices]
             if (choice := self._run.decide(self._thread, _RESUME, options.copy)) is None:
                 break
-            delayed, has_resumed = self._delayed.pop(choice // 2), True
+            delayed = self._delayed.pop(choice // 2)
             assert delayed.timer
             delayed.timer.cancel()
             if choice % 2:
                 self._loop.call_soon(self._resume, delayed)
             else:
                 self._loop.call_at(self._loop.time(), self._resume, delayed)
-        return has_resumed
+        return delayed
 
     def _perhaps_reach_timer(self) -> None:
-        """A delay may end a hair before a timer, which then fires amid what the delay held up."""
-        if not self._close_calls:
+        """A delay may end a hair before an idle loop's timer, which then fires amid the effects."""
+        self._iterations -= 1
+        if not self._close_call or self._iterations < 0:
             return
-        self._close_calls -= 1
-        run, timer = self._run, self.next_timer()
-        is_near = timer and run.now < timer[0] <= self._resumed.since + self._resumed.slack
-        if timer and is_near and run.decide(self._thread, _REACH, [(1, 0)].copy):
-            self._late[self._resumed.owner] += timer[0] - run.now
-            self._close_calls = 0
-            run.block(self._thread, Wait(_SELECT, deadline=timer[0] + LATENCY, why=Why.ASLEEP))
+        run, (resumed, timer), due = self._run, self._close_call, self.next_timer()
+        is_near = due and run.now < due[0] <= resumed.since + resumed.slack
+        if not (due and is_near and timer is self._first_timer()):
+            return
+        if run.decide(self._thread, _REACH, [(1, 0)].copy):
+            self._close_call = None
+            self._late[resumed.owner] = self._late.get(resumed.owner, 0) + due[0] - run.now
+            run.block(self._thread, Wait(_SELECT, deadline=due[0] + LATENCY, why=Why.ASLEEP))
 
     def _resume(self, delayed: _Delayed) -> None:
         self._delayed = [it for it in self._delayed if it is not delayed]
-        self._resumed, self._close_calls = delayed, _CLOSE_CALLS
         late = self._run.now - delayed.since
         self._late[delayed.owner] = self._late.get(delayed.owner, 0) + late
         if not delayed.is_cancelled():

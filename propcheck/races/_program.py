@@ -244,7 +244,8 @@ class _Director:
             self._become(FINALLY)
             run.is_exploring = False
             answer = await self._settled(program.holds(state), FINALLY)
-            has_asserted = answer is None and asserts(program.holds, type(state))
+            kind: Any = type(state)
+            has_asserted = answer is None and asserts(program.holds, kind)
             if not has_asserted and not passes(answer, FINALLY):
                 with unwatched():
                     run.fail(Untrue(described(state)))  # before `close` changes it

@@ -194,7 +194,7 @@ class _RaceSubject(ScheduledSubject):
         for function in code:
             need_asserts(f"The race {self.name!r}", function)
         names = parameter_names("The setup of a race", setup, len(self.binds))
-        self.options = Options(parameters=names, code=code, watched=holds)
+        self.options = Options(parameters=names, code=code, watched=holds, minds_probes=True)
 
     def program(self, case: Case, args: Args) -> Program:
         # A proof runs the same arguments many times.

@@ -152,7 +152,9 @@ def error(stuck: Stuck) -> Exception:
         hint = "guard it with when=, or use a call that does not block."
     elif stuck.reason == "endless":
         who, site, _ = stuck.running[0]
-        problem = f"The run did not end within {_scheduler.MOST_STEPS:,} steps. {who} was at {_at(site)}."
+        problem = (
+            f"The run did not end within {_scheduler.MOST_STEPS:,} steps. {who} was at {_at(site)}."
+        )
         hint = "look for a loop that waits for what never comes. If it is only long, do less."
     else:
         who, site, _ = (stuck.running or stuck.waits or [Waiting("A task", END)])[0]

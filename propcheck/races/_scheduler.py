@@ -5,9 +5,11 @@ from __future__ import annotations
 import _thread
 import sys
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import Enum, auto
+from math import ceil
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias, TypeVar, cast
 
@@ -21,7 +23,8 @@ MOST_STEPS = 250_000
 LATENCY = 100_000
 _GRACE = 2000  # steps that a failed run gets to end by itself, which leaves the least behind
 _MOST_STOPS = 20  # a thread that has swallowed `Stopped` so often is left waiting for ever
-_OUTSIDE_SECONDS, _POLL_SECONDS = 1.0, 0.001  # of real waiting for what is not under the scheduler
+# Real waiting for what is not under the scheduler, and less if nothing suggests that it helps.
+_OUTSIDE_SECONDS, _UNEXPECTED_SECONDS, _POLL_SECONDS = 1.0, 0.1, 0.001
 
 # A loop that never blocks may be waiting for another thread, so it gives way when its laps add up.
 _LAPS = {Kind.FOR: 1, Kind.WHILE: 20, Kind.SPIN: 20}
@@ -31,6 +34,7 @@ _SPINS_BEFORE_TIME, _LAPS_BEFORE_TIME, _LAPS_BEFORE_TIMEOUT = 100, 10_000, 400_0
 _LEAST_TICK, _USUAL_TICK, _TICK_SHARE = SECOND // 1000, SECOND // 20, 20
 
 acquire, release = _thread.LockType.acquire, _thread.LockType.release  # as they are unpatched
+ACTIVE: dict[int, threading.Thread] = vars(threading)["_active"]
 END, _PAUSE = Site(Kind.WAIT, "end"), Site(Kind.WAIT, "a pause")
 
 
@@ -176,7 +180,8 @@ class Outside:
     """What the runs of a check have learnt about waiting in real time, so that they do it once."""
 
     def __init__(self) -> None:
-        self.is_quiet = False  # whether waiting for threads outside the race has been in vain
+        self.is_involved = False  # whether a run has woken an outside thread, or been woken by one
+        self.vain: dict[int, float] = defaultdict(float)  # seconds of waiting in vain, by site
         self.held_long: set[int] = set()  # sites whose lock an outside thread did not soon release
         self.blocking: set[tuple[str, int]] = set()  # lines that blocked outside the scheduler
 
@@ -195,7 +200,8 @@ class Run:
         self.origins: dict[str, int] = {}  # what each clock showed at the start
         self.default = 0  # the choice that a policy makes by making none, after a wait
         self.is_exploring = True
-        self.has_met_outsider = self._has_timers = False
+        self._has_timers = False
+        self.caller = threading.current_thread()
         self.log: list[Event] = []
         self.turns: list[Turn] = []
         self.preemptions = 0
@@ -329,7 +335,7 @@ class Run:
             if self.on_idle():
                 continue
             timers = self._timers(ready)
-            if self._has_heard_from_outside(timers[0][0] - self.now if timers else None):
+            if self._has_heard_from_outside(timers[0][2].wait if timers else None):
                 continue
             if timers:
                 default = timers[0][2]
@@ -350,31 +356,36 @@ class Run:
         choice = self.decide(thread, site, lambda: self._options(ready, default, 0))
         return default if choice is None else self.threads[choice]
 
-    def _has_heard_from_outside(self, until_timer: int | None) -> bool:
-        """Wait in real time, where a thread outside the race or a socket may end a wait."""
+    def _has_heard_from_outside(self, first: Wait | None) -> bool:
+        """Before a timeout or a deadlock, give sockets and outside threads some real time.
+
+        `first` is the wait whose deadline comes next, if any has one.
+        """
+        outside, key = self.outside, first.site.key if first else 0
         waits = {it.wait.why for it in self.live if it.wait}
-        is_expected = self.has_met_outsider or Why.OUTSIDE in waits or until_timer is None
-        if self.outside.is_quiet or self.failure is not None or until_timer == 0:
+        is_expected = not first or outside.is_involved or bool(waits & {Why.OUTSIDE, Why.SOCKET})
+        seconds = (_OUTSIDE_SECONDS if is_expected else _UNEXPECTED_SECONDS) - outside.vain[key]
+        if self.failure is not None or seconds <= 0:
             return False
-        # One of the threads outside is the one that called `check`.
-        if Why.SOCKET not in waits and not (
-            is_expected
-            and len(sys._current_frames()) > len(self.live) + 1
-            and self._has_outsiders()
-        ):
+        if first and first.deadline is not None:
+            if first.why in (Why.ASLEEP, Why.LOOPING) or first.deadline <= self.now:
+                return False
+            seconds = min(seconds, (first.deadline - self.now) / SECOND)
+        if Why.SOCKET not in waits and not self._has_outsiders():
             return False
-        seconds = min(_OUTSIDE_SECONDS, (until_timer or sys.maxsize) / SECOND)
-        for _ in range(round(seconds / _POLL_SECONDS)):
+        for _ in range(ceil(seconds / _POLL_SECONDS)):
             acquire(self.is_over, True, _POLL_SECONDS)
             if self._ready():
+                outside.vain[key], outside.is_involved = 0, True
                 return True
-        self.outside.is_quiet = seconds == _OUTSIDE_SECONDS
-        self.has_met_outsider = False
+        outside.vain[key] += seconds
         return False
 
     def _has_outsiders(self) -> bool:
+        """Other than the thread that called `check`, and the run's own."""
+        others = [it for it in list(ACTIVE.values()) if it is not self.caller]
         ours = {it.real for it in self.threads}
-        return sum(it not in ours for it in list(vars(threading)["_active"].values())) > 1
+        return not all(it in ours for it in others)
 
     def _wake(self, thread: Thread) -> None:
         wait = thread.wait

@@ -24,6 +24,7 @@ from propcheck.probes._functions import owner
 from propcheck.races._clock import seconds_text
 from propcheck.races._patches import around, attributes
 from propcheck.races._scheduler import (
+    ACTIVE,
     END,
     Event,
     Run,
@@ -49,7 +50,6 @@ _SimpleQueue: Any = queue.SimpleQueue
 _ORIGINAL = {kind: dict(vars(kind)) for kind in (_Lock, _RLock, _SimpleQueue)}
 _acquire_again, _release_once = _RLock.acquire, _RLock.release
 _START = "_start_joinable_thread" if sys.version_info >= (3, 13) else "_start_new_thread"
-_ACTIVE: dict[int, threading.Thread] = vars(threading)["_active"]
 MOST_THREADS = 500
 _BRIEFLY = 0.05  # real seconds
 # A thread takes these as it starts and exits, when it is not under the scheduler.
@@ -135,7 +135,7 @@ def _before_release(lock: Any) -> tuple[Thread, Event] | None:
         if (log := thread.run.log) and log[-1].site is site:
             thread.run.step(thread, site_here(Kind.LOCK, "Lock.release"))
     elif thread and not holder and not thread.unwatched and lock not in _BOOKKEEPING:
-        thread.run.has_met_outsider = True  # It may be waking one.
+        thread.run.outside.is_involved = True  # It may be waking one.
     return holders.pop(lock, None)
 
 
@@ -193,8 +193,11 @@ class _OfTheLock:
 def release_all(run: Run) -> None:
     """Free what a run left locked, since the lock may be a global that the next run takes."""
     for lock, (thread, _) in list(holders.items()):
-        if thread.run is run and holders.pop(lock, None) and isinstance(lock, _Lock):
-            with suppress(RuntimeError):
+        if thread.run is run:
+            holders.pop(lock, None)
+            with suppress(
+                RuntimeError, TypeError
+            ):  # It is free, or an RLock for its owner to free.
                 release(lock)
 
 
@@ -307,13 +310,13 @@ class _Own(threading.Thread):
         own: Any = self
         own._ident, own._native_id = _thread.get_ident(), _thread.get_native_id()
         own._started._flag = True
-        _ACTIVE[own._ident] = self
+        ACTIVE[own._ident] = self
         sys.settrace(threading.gettrace())
         sys.setprofile(threading.getprofile())
         try:
             self.run()
         finally:
-            del _ACTIVE[own._ident]
+            del ACTIVE[own._ident]
             release(self._is_running)
 
     def join(self, timeout: float | None = None) -> None:
@@ -409,7 +412,7 @@ class Future(futures.Future[Any]):
 def _make_future(original: Any, future: Any) -> None:
     if (thread := current()) and type(future) is futures.Future:
         thread.run.serial += 1
-        future.serial, future.__class__ = thread.run.serial, Future
+        vars(future)["serial"], future.__class__ = thread.run.serial, Future
     original(future)
 
 

@@ -130,11 +130,12 @@ else:
         pass
 
     def follow(thread: Thread) -> None:
-        step, modules, other = thread.run.step, thread.run.trace, sys.gettrace()
+        step, modules = thread.run.step, thread.run.trace
+        other: Any = sys.gettrace()
 
         def on_call(frame: FrameType, event: str, arg: object) -> _Tracer | None:
             known = _known.get(id(frame.f_code)) or _about(frame)
-            theirs = None
+            theirs: _Tracer | None = None
             if other:  # such as coverage.py's, which takes the thread back whenever it is called
                 theirs = other(frame, event, arg)
                 sys.settrace(on_call)

@@ -110,7 +110,9 @@ def take(model):
     return model.popleft()
 
 
-@pytest.mark.parametrize("get", [{"model": collections.deque.popleft, "when": len}, {"model": take}])
+@pytest.mark.parametrize(
+    "get", [{"model": collections.deque.popleft, "when": len}, {"model": take}]
+)
 def test_a_guard_holds_in_every_order(get):
     machine = (
         Machine.def_("jobs", actual=queue.Queue, model=collections.deque)
@@ -171,4 +173,6 @@ def test_slips_are_refused():
     same = Machine.def_("same", actual=lambda: one, model=lambda: one).command("get")
     assert "the very same object" in str(same.concurrently().check().assert_erroneous())
     hidden = counter().command("nap", actual=lambda _: asyncio.sleep(0), model=lambda _: None)
-    assert "has not run" in str(hidden.concurrently().check(seed=0, shrink=False).assert_erroneous())
+    assert "has not run" in str(
+        hidden.concurrently().check(seed=0, shrink=False).assert_erroneous()
+    )

@@ -28,7 +28,7 @@ OWNERS = [
 @pytest.fixture(autouse=True)
 def leaves_nothing():
     def look():
-        patched = [dict(vars(owner)) for owner in OWNERS]
+        patched = [[it for it in vars(owner).values() if callable(it)] for owner in OWNERS]
         return patched, time.sleep.__self__, gc.isenabled(), sys.gettrace(), threading.enumerate()
 
     EMPTY.thread(len).check(tries=1).assert_satisfied()
@@ -47,7 +47,9 @@ def test_locks_that_a_run_kept_are_released(make):
     lock.release()
 
 
-def test_an_outside_thread_has_real_time_and_may_serve_the_race():
+def test_an_outside_thread_has_real_time_and_may_serve_the_race(monkeypatch):
+    monkeypatch.setattr(_scheduler, "_OUTSIDE_SECONDS", 10)
+    monkeypatch.setattr(_scheduler, "_UNEXPECTED_SECONDS", 10)
     requests, naps = queue.Queue(), []
 
     def serve():
@@ -99,8 +101,7 @@ def test_a_call_that_blocks_outside_is_named(monkeypatch):
     assert f"test_isolation.py:{receive.__code__.co_firstlineno + 1}.\n" in report
 
 
-def test_a_task_that_waits_on_a_socket_is_named(monkeypatch):
-    monkeypatch.setattr(_scheduler, "_OUTSIDE_SECONDS", 0.01)
+def test_a_task_that_waits_on_a_socket_is_named():
     ours, theirs = socket.socketpair()
     ours.setblocking(False)
 

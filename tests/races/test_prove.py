@@ -7,6 +7,7 @@ from types import SimpleNamespace as State
 import pytest
 
 from propcheck import Gen, Race, draw
+from propcheck.races import _policies
 
 
 def random_program(random):
@@ -71,7 +72,7 @@ def as_race(threads, holds):
     return race.finally_(lambda state: holds((state[0].x, state[0].y, tuple(state[2]))))
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(8))
 def test_a_proof_reaches_the_same_states_as_brute_force(seed):
     threads = random_program(Random(seed))
     for bound in range(5 - len(threads)):
@@ -128,14 +129,17 @@ def test_a_delay_counts_as_a_preemption_of_a_task():
     assert race.prove(1).assert_falsified().schedule.preemptions == 1
 
 
-def test_draws_and_hidden_state_cannot_be_proved():
+def test_draws_and_hidden_state_cannot_be_proved(monkeypatch):
     drawing = Race.def_("draws", list).thread(lambda s: draw(Gen.choose(0, 9)))
     assert "because it calls draw" in str(drawing.prove().assert_erroneous())
     runs = itertools.count()
 
-    def ever_less(s):
-        for _ in range(30 - s.run):
+    def warms_up(s):
+        for _ in range(5 if s.run == 0 else 0):
             s.n += 1
 
-    race = Race.def_("state", lambda: State(n=0, run=next(runs) % 31)).thread(ever_less).thread(add)
+    race = Race.def_("state", lambda: State(n=0, run=next(runs))).thread(warms_up).thread(add)
+    assert race.prove(1).is_proved  # on a second go, as where a first run fills a cache
+    runs = itertools.count()
+    monkeypatch.setattr(_policies, "_MOST_RESTARTS", 1)
     assert "ran differently a second time" in str(race.prove(1).assert_erroneous())

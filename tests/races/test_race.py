@@ -58,12 +58,12 @@ def test_a_pass_has_no_schedule():
 
 def test_who_waits_for_what_is_told():
     def forth(s):
-        with s.a:  # forth's first
-            with s.b:  # forth's second
+        with s.a:  # noqa: SIM117
+            with s.b:
                 pass
 
     def back(s):
-        with s.b:
+        with s.b:  # noqa: SIM117
             with s.a:
                 pass
 
@@ -73,7 +73,7 @@ def test_who_waits_for_what_is_told():
     assert (
         "  It ends in a deadlock:\n"
         f"    forth waits in RLock.acquire at FILE:{line + 2}\n"
-        "      with s.b:  # forth's second\n"
+        "      with s.b:\n"
         f"      for a lock that back holds, since FILE:{line + 6}\n"
         f"    back waits in Lock.acquire at FILE:{line + 7}\n"
         "      with s.a:\n"
@@ -210,7 +210,7 @@ def test_inputs_shrink_with_the_schedule():
 
     race = (
         Race.def_("amounts", lambda amounts: State(amounts=amounts, account=Account()))
-        .for_all(Gen.choose(0, 99).list(max_size=8))
+        .for_all(Gen.list(Gen.choose(0, 99), max_size=8))
         .thread(deposit_all)
         .thread(deposit_all)
         .finally_(lambda s: s.account.balance == 2 * sum(s.amounts))
