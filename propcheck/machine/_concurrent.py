@@ -6,13 +6,13 @@ returned before another began comes first (Herlihy and Wing, 1990).
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from inspect import isasyncgen, isawaitable, iscoroutine, iscoroutinefunction, isgenerator
 from itertools import chain, count, islice
-from typing import Any
+from typing import Any, NoReturn
 
 from propcheck.checking._case import Args, Case
 from propcheck.checking._checkable import Checkable
@@ -61,6 +61,13 @@ class Concurrently(Checkable):
 
     def __repr__(self) -> str:
         return f"<Machine {show(self._blueprint.name)} on {self._threads} threads>"
+
+    def prove(self, *args: object, **options: object) -> NoReturn:
+        """Refused, since each of the many lists of commands has thousands of schedules."""
+        raise TypeError(
+            "A concurrent machine has too many runs to prove.\n"
+            "Hint: use check(), or write the calls that matter as a Race and prove that."
+        )
 
     def _subject(self) -> _Subject:
         return _Subject(self._blueprint, self._threads)

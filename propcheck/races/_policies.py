@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from random import Random
 from typing import TypeAlias
 
@@ -30,7 +30,10 @@ class Replay:
 # Random schedules.
 
 _ACCESSES = (Kind.READ, Kind.LOOKUP, Kind.WRITE, Kind.USE, Kind.CHANGE)
-_WRITES = (Kind.WRITE, Kind.CHANGE)
+# For each thread, the weight of all its steps, and the same if each site's fades with its visits.
+Totals: TypeAlias = dict[int, tuple[float, float]]
+_NOTHING = 0.0, 0.0
+_MOST_RUNS, _ONE_RUN = 24, 0.3  # how many a profile keeps, and the odds of going by one alone
 
 
 class Profile:
@@ -43,27 +46,32 @@ class Profile:
         self._readers: dict[str, set[int]] = defaultdict(set)
         self._setters: dict[str, set[int]] = defaultdict(set)
         self._changers: dict[str, set[int]] = defaultdict(set)
-        self._unlocked: set[str] = set()  # the names that were touched with no lock held
+        self._locked: set[str] = set()  # the names that were touched with a lock held
+        self._unlocked: set[str] = set()
+        self._unlocked_sites: set[Site] = set()
         self._functions: set[str] = set()
-        self._runs: list[Counter[tuple[int, Site, bool]]] = []
+        self._runs: list[Counter[tuple[int, Site]]] = []
         self._has_time = False
         self._weights: dict[tuple[int, Site], float] = {}
-        self._totals: dict[bool, dict[int, float]] = {}
+        self._totals: dict[int | None, Totals] = {}
 
     def watch(self, policy: Policy) -> Policy:
         """`policy`, with a note taken of what its run touches."""
-        self._runs.append(Counter())
+        self._runs = [*self._runs[1 - _MOST_RUNS :], Counter()]
         self._policy, self._weights, self._totals = policy, {}, {}
         return self
 
     def choose(self, thread: Thread, site: Site, visit: int, options: GetOptions) -> int | None:
         if site.kind not in (Kind.WAIT, Kind.RESUME):
-            self._runs[-1][thread.index, site, bool(options())] += 1
+            self._runs[-1][thread.index, site] += 1
             name = site.name if site.kind in _ACCESSES else site.target
             touched = {Kind.WRITE: self._setters, Kind.CHANGE: self._changers}
             touched.get(site.kind, self._readers)[name].add(thread.index)
-            if not any(by is thread and is_lock(it.site) for by, it in list(holders.values())):
+            if any(by is thread and is_lock(it.site) for by, it in list(holders.values())):
+                self._locked.add(name)
+            else:
                 self._unlocked.add(name)
+                self._unlocked_sites.add(site)
             self._functions.update(site.function.split("."))
         self._has_time |= thread.has_read_clock or thread.run.now > 0
         return self._policy.choose(thread, site, visit, options)
@@ -95,32 +103,56 @@ class Profile:
             # A function that is followed has sites of its own.
             Kind.CALL: 0.01 if site.name in self._functions else 1 if is_changed else 0.3,
         }[kind]
-        is_guarded = is_shared and name not in self._unlocked
-        return weight * (0.2 if is_guarded else 1)
+        if not is_shared or name not in self._locked:
+            return weight
+        # What is touched both with and without a lock is the likeliest of all.
+        return weight * (
+            0.2 if name not in self._unlocked else 2 if site in self._unlocked_sites else 1
+        )
 
-    def totals(self, *, fades: bool) -> dict[int, float]:
-        """For each thread, the most weight that it has been seen to pass in one run."""
-        if fades not in self._totals:
-            most: dict[tuple[int, bool], float] = defaultdict(float)
-            for visits in self._runs:
-                sums: dict[tuple[int, bool], float] = defaultdict(float)
-                for (thread, site, could_switch), count in visits.items():
-                    times = sum(1 / n**2 for n in range(1, min(count, 9) + 1)) if fades else count
-                    sums[thread, could_switch] += self.weight(thread, site) * times
-                for key, total in sums.items():
-                    most[key] = max(most[key], total)
-            # A thread that ran last could not be preempted then, but could be in another order.
-            self._totals[fades] = {
-                thread: max(most.get((thread, True), 0), most.get((thread, False), 0) / 2)
-                for thread, _ in most
-            }
-        return self._totals[fades]
+    def totals(self, random: Random) -> Totals:
+        """The most of any run, or at times those of just one, since runs may differ in length."""
+        count = len(self._runs)
+        at = random.randrange(count) if count and random.random() < _ONE_RUN else None
+        if at not in self._totals:
+            self._totals[at] = most = {}
+            for visits in self._runs if at is None else [self._runs[at]]:
+                sums: Totals = {}
+                for (thread, site), times in visits.items():
+                    weight, (plain, faded) = self.weight(thread, site), sums.get(thread, _NOTHING)
+                    sums[thread] = plain + weight * times, faded + weight * (2 - 1 / times)
+                for thread, pair in sums.items():
+                    most[thread] = max(pair, most.get(thread, _NOTHING))
+        return self._totals[at]
 
 
-# How many preemptions a schedule may have. Most bugs need one or two, and extra ones hide them.
-_DEPTHS = (1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 6)
+# The odds of each number of preemptions. Most bugs need one or two, and extra ones hide them.
+_DEPTHS = {0: 0.5, 1: 3, 2: 4, 3: 3, 4: 1, 6: 1}
 _MOST_DELAYS = 4  # since delays add up along a chain of tasks, and must not reach a long timeout
 _RESUME_ODDS = (0.0, 0.1, 0.25, 0.5)
+_FADING = 0.55  # the share of preemptions for which a site's weight fades with each visit
+_MOST_REMEMBERED, _FORGETTING, _LEAST_NOVELTY = 100_000, 0.15, 0.02
+
+
+class Tried:
+    """The schedules that one program has had. A small one soon runs out of shallow ones."""
+
+    def __init__(self) -> None:
+        self._schedules: set[int] = set()
+        self.dead_ends: set[int] = set()  # turns after which nothing was left to choose
+        self._novelty = dict.fromkeys(_DEPTHS, 1.0)  # the recent share of new schedules
+
+    def depth(self, random: Random) -> int:
+        odds = [it * (self._novelty[depth] + _LEAST_NOVELTY) for depth, it in _DEPTHS.items()]
+        return random.choices([*_DEPTHS], odds)[0]
+
+    def add(self, sample: Sample, turns: Sequence[Turn]) -> None:
+        if len(self._schedules) < _MOST_REMEMBERED:
+            is_new = (key := hash(tuple(turns))) not in self._schedules
+            self._novelty[sample.depth] += _FORGETTING * (is_new - self._novelty[sample.depth])
+            self._schedules.add(key)
+            if not sample.has_chosen_since:
+                self.dead_ends.add(key)
 
 
 class Sample:
@@ -130,44 +162,60 @@ class Sample:
     steps evenly, this picks them by the profile's weights.
     """
 
-    def __init__(self, random: Random, profile: Profile, depth: int | None = None) -> None:
-        self._random, self._profile = random, profile
-        self._left = random.choice(_DEPTHS) if depth is None else depth
+    def __init__(
+        self, random: Random, profile: Profile, depth: int, dead_ends: Container[int] = ()
+    ) -> None:
+        self._random, self._profile, self._dead_ends = random, profile, dead_ends
+        self._left = self.depth = depth
+        self.has_chosen_since = False  # its last preemption
         self._delays = _MOST_DELAYS
-        # If the weights fade with each visit, a long loop cannot drown a step outside it.
-        self._fades = random.random() < 0.6
-        self._totals = profile.totals(fades=self._fades)
+        self._totals = profile.totals(random)
+        # If the weights fade, a long loop cannot drown a step outside it.
+        self._fades = random.random() < _FADING
         self._share = random.choice((1.0, 1.0, 0.5))  # the odds that a thread is preempted at all
         self._keeps_order = random.random() < 0.6
         self._resume_odds = random.choice(_RESUME_ODDS)
-        self._passed: dict[int, float] = {}
+        self._passed: dict[int, tuple[float, float]] = {}  # as in `totals`
+        self._visits: dict[tuple[int, Site], int] = {}
         self._priorities: dict[int, float] = {}
 
     def choose(self, thread: Thread, site: Site, visit: int, options: GetOptions) -> int | None:
         kind, uniform = site.kind, self._random.random
-        if kind is Kind.WAIT:
-            return self._successor(thread, options())
-        if kind is Kind.RESUME:
-            choices = options()
-            is_now = choices and uniform() < self._resume_odds
-            return self._random.choice(choices)[0] if is_now else None
+        if kind is Kind.WAIT or kind is Kind.RESUME:
+            if not (choices := options()):
+                return None
+            self.has_chosen_since = True
+            if kind is Kind.WAIT:
+                return self._successor(thread, choices)
+            return self._random.choice(choices)[0] if uniform() < self._resume_odds else None
         if not self._left or (kind is Kind.DELAY and not self._delays):
             return None
-        if not (choices := options()):
-            return None
-        index = thread.index
-        weight = self._profile.weight(index, site) / (visit**2 if self._fades else 1)
-        passed, total = self._passed.get(index, 0), self._totals.get(index, 0)
-        self._passed[index] = passed + weight
+        index, fades = thread.index, self._fades
+        weight = self._profile.weight(index, site)
+        # Unlike `visit`, this tells apart two sites in a function that touch the same name.
+        times = self._visits[index, site] = self._visits.get((index, site), 0) + 1
+        faded = weight / max(1, times * (times - 1))  # which add up to `2 - 1 / times`
+        weights, before = (weight, faded), self._passed.get(index, _NOTHING)
+        self._passed[index] = before[0] + weights[0], before[1] + weights[1]
+        weight, passed, total = (
+            weights[fades],
+            before[fades],
+            self._totals.get(index, _NOTHING)[fades],
+        )
         # These odds make each unit of weight equally likely to be the one. Past the profile's end,
         # all that is known is how far the thread has come.
         remaining = total / self._share - passed if passed < total else passed + 2
-        if uniform() * max(remaining, 1.25 * weight) >= weight:
+        if uniform() * max(remaining, 1.25 * weight) >= weight or not (choices := options()):
+            return None
+        choice = self._best([choice for choice, _ in choices])
+        turn = Turn(index, site.key, visit, choice)
+        if self._left == 1 and hash((*thread.run.turns, turn)) in self._dead_ends:
             return None
         self._left -= 1
         self._delays -= kind is Kind.DELAY
         self._priorities[index] = self._left - 100
-        return self._best([choice for choice, _ in choices])
+        self._fades, self.has_chosen_since = uniform() < _FADING, False
+        return choice
 
     def _best(self, choices: list[int]) -> int:
         if not self._keeps_order:

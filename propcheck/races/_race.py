@@ -19,12 +19,10 @@ from propcheck._validate import (
     without_none,
 )
 from propcheck.checking._case import Args, Case
-from propcheck.checking._check import Check
 from propcheck.checking._checkable import Checkable
 from propcheck.checking._predicate import parameter_names
+from propcheck.checking._proof import prove
 from propcheck.checking._result import CheckResult
-from propcheck.checking._runner import run_now
-from propcheck.checking._settings import resolve
 from propcheck.checking._subject import Options
 from propcheck.checking._truth import need_asserts
 from propcheck.generators._base import Bind
@@ -146,13 +144,8 @@ class Race(Checkable, Generic[S]):
         Generators that depend on the size need one. The result is erroneous if there are more than
         `limit` schedules.
         """
-        bound = need_count("prove", "preemptions", preemptions)
-        size = None if size is None else need_count("prove", "size", size)
-        subject, limit = self._subject(), need_count("prove", "limit", limit)
-        config = resolve(subject.name, {"size": size or 0, "store": False})
-        config = config._replace(workers=1, timeout=None, tries=None, time=None)
-        search = partial(EverySchedule, bound=bound, size=size, limit=limit)
-        return run_now(Check(subject, config, can_await=False, search=search).run())._published()
+        search = partial(EverySchedule, bound=need_count("prove", "preemptions", preemptions))
+        return prove(self._subject(), size, limit, search, timeout=None)
 
     def __repr__(self) -> str:
         return f"<Race {show(self._declared.name)}>"

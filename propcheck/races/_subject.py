@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from itertools import combinations, islice
-from math import inf
+from math import inf, isqrt
 from random import Random
 from typing import Any
 
@@ -29,7 +29,7 @@ from propcheck.engine._recording import Plan, Recording
 from propcheck.engine._replay import Fill
 from propcheck.engine._source import Draw, Rejected, Skip, Span
 from propcheck.races import _report
-from propcheck.races._policies import Exhaustive, Profile, Replay, Sample, Unrepeatable
+from propcheck.races._policies import Exhaustive, Profile, Replay, Sample, Tried, Unrepeatable
 from propcheck.races._program import Program, Untrue, execute, installed
 from propcheck.races._scheduler import Outside, Policy, Run, Stuck, Turn
 from propcheck.reporting._document import Block, Values, counted
@@ -38,7 +38,7 @@ from propcheck.shrinking._shrinker import Trial
 _TURN = struct.Struct(">HIIH")  # Tokens hold turns in this form, behind a byte for its version.
 _VERSION = b"\x01"
 _SEEDS = 2**32
-_WATCHED_FIRST, _WATCHED_EVERY = 8, 64  # the runs that add to the profile
+_WATCHED_FIRST = 8  # runs, which add to the profile
 # Runs that look for a schedule: in order and then at random for one with fewer preemptions, and for
 # one that fails on a simpler input. A long run counts as several.
 _IN_ORDER, _AT_RANDOM, _FOR_AN_INPUT, _FOR_ALL_INPUTS = 1000, 800, 40, 1500
@@ -70,12 +70,12 @@ class Sampled(tuple[Any, ...]):
 class ScheduledSubject(Subject):
     def __init__(self, trace: Sequence[str] = ()) -> None:
         self._trace, self._runs = trace, 0
-        self.profile, self.outside = Profile(), Outside()
+        self.profile, self.outside, self._tried = Profile(), Outside(), Tried()
         self.policy: Policy | None = None  # if set, it decides in place of the choices
         self.last_run: Run | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"profile": Profile(), "last_run": None, "_runs": 0}
+        return vars(self) | {"profile": Profile(), "_tried": Tried(), "last_run": None, "_runs": 0}
 
     @abstractmethod
     def program(self, case: Case, args: Args) -> Program:
@@ -97,7 +97,9 @@ class ScheduledSubject(Subject):
         else:
             # The count of runs varies the seeds of cases that `target` has made from one.
             half = source.even(_SEEDS)
-            policy = self.policy or self.sample(Random(half() * _SEEDS + half() + self._runs))
+            random = Random(half() * _SEEDS + half() + self._runs)
+            sample = Sample(random, self.profile, self._tried.depth(random), self._tried.dead_ends)
+            policy = self.policy or self.watched(sample)
             source.choices[-2:] = [0, 0]
         source.close()
         end = len(source.choices)
@@ -112,8 +114,10 @@ class ScheduledSubject(Subject):
         if not case.is_replay:
             # What a seed leads to depends on the profile, so the turns are kept in its place.
             source.choices[end - 2 : end] = run.preemptions, _packed(run.turns)
+            if not self.policy and not args and len(source.choices) == 2:  # the only input
+                self._tried.add(sample, run.turns)
 
-        def sample() -> Args:
+        def get_sample() -> Args:
             inputs = Sampled(self.inputs(program, args))
             inputs.run, inputs.program = run, program
             inputs.draws = [
@@ -121,7 +125,7 @@ class ScheduledSubject(Subject):
             ]
             return inputs
 
-        case.get_sample = sample
+        case.get_sample = get_sample
         return _holds(run, case)
 
     def run_alone(self, program: Program) -> None:
@@ -130,10 +134,10 @@ class ScheduledSubject(Subject):
         if failure is not None:
             raise _report.error(failure) if isinstance(failure, Stuck) else failure
 
-    def sample(self, random: Random, depth: int | None = None) -> Policy:
+    def watched(self, policy: Policy) -> Policy:
         self._runs += 1
-        policy = Sample(random, self.profile, depth)
-        is_watched = self._runs <= _WATCHED_FIRST or self._runs % _WATCHED_EVERY == 0
+        # Ever more seldom: the first few, and then those whose number is a square.
+        is_watched = self._runs <= _WATCHED_FIRST or isqrt(self._runs) ** 2 == self._runs
         return self.profile.watch(policy) if is_watched else policy
 
     async def shrink(
@@ -270,7 +274,7 @@ class _Shrinking:
     def _samples(self, most: int) -> Iterator[Policy]:
         while True:
             depth = most if self._random.random() < 0.7 else self._random.randint(0, most)
-            yield self._subject.sample(self._random, depth)
+            yield self._subject.watched(Sample(self._random, self._subject.profile, depth))
 
     async def _search(self, plan: Plan, policies: Iterator[Policy], most: int, runs: int) -> bool:
         self._spent = 0

@@ -169,6 +169,8 @@ def test_slips_are_refused():
         counter().concurrently(7)
     with pytest.raises(TypeError, match="no model, invariant or assert"):
         Machine.def_("bare", actual=Counter).command("add").concurrently()
+    with pytest.raises(TypeError, match="too many runs to prove"):
+        counter().concurrently().prove()
     one = Counter()
     same = Machine.def_("same", actual=lambda: one, model=lambda: one).command("get")
     assert "the very same object" in str(same.concurrently().check().assert_erroneous())

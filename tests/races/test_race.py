@@ -5,9 +5,11 @@ import collections
 import contextlib
 import pickle
 import re
+import runpy
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace as State
 
 import pytest
@@ -297,3 +299,10 @@ def test_it_can_be_checked_inside_a_running_loop():
         return await LOST.check_async(seed=0), tasks.check(tries=2)
 
     assert [result.is_falsified for result in asyncio.run(main())] == [True, False]
+
+
+def test_the_example_finds_the_race_in_cachetools():
+    pytest.importorskip("cachetools")
+    example = runpy.run_path(Path(__file__).parents[2] / "docs/examples/cachetools_race.py")
+    assert example["unlocked"].check(seed=0, shrink=False).is_satisfied is False
+    example["locked"].check(seed=0, tries=30).assert_satisfied()
