@@ -115,7 +115,7 @@ class Profile:
         count = len(self._runs)
         at = random.randrange(count) if count and random.random() < _ONE_RUN else None
         if at not in self._totals:
-            self._totals[at] = most = {}
+            most = self._totals.setdefault(at, {})
             for visits in self._runs if at is None else [self._runs[at]]:
                 sums: Totals = {}
                 for (thread, site), times in visits.items():

@@ -17,7 +17,7 @@ async def opened() -> Account:
 
 
 race = (
-    Race.def_("typed", Account, close=lambda it: assert_type(it, Account), trace=["queue"])
+    Race.def_("typed", Account, close=lambda it: it.balance, trace=["queue"])
     .for_all(Gen.choose(0, 9))
     .thread(lambda it: assert_type(it, Account).balance, name="reader")
     .task(lambda it: assert_type(it, Account).refresh())
