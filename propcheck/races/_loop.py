@@ -27,6 +27,7 @@ _END_SLEEP = vars(asyncio.futures)["_set_result_unless_cancelled"]
 _SELECT, _ITERATION = Site(Kind.WAIT, "select"), Site(Kind.FOR, "select")
 _RESUME, _REACH = Site(Kind.RESUME, "a task"), Site(Kind.RESUME, "a timer")
 _CLOSE_ITERATIONS = 8  # as many as a wake-up takes to pass through a few layers of futures
+_STEPS_PER_ITERATION = 3  # about what it costs
 _DELAY = [(1, 1)]
 
 
@@ -108,6 +109,7 @@ class Loop:
     def select(self, timeout: float | None = None) -> Any:
         __tracebackhide__ = True
         run, thread = self._run, self._thread
+        run.steps += _STEPS_PER_ITERATION
         if resumed := self._resume_some(is_timer_due=False):
             if timeout and timeout > 0 and (timer := self._first_timer(self._loop.time())):
                 self._close_call, self._iterations = (resumed, timer), _CLOSE_ITERATIONS
@@ -117,10 +119,11 @@ class Loop:
             run.step(thread, _ITERATION)
         elif not self._select(0):
             self._close_call = None
-            deadline = run.after(None if timeout is None else timeout + LATENCY / SECOND)
+            # Unlike `timeout`, this is not capped at a day.
+            due, why = self.next_timer() or (None, Why.BLOCKED)
+            deadline = None if due is None else due + LATENCY
             # One of its sockets is the loop's own, by which other threads wake it.
-            has_sockets = len(self._loop._selector.get_map()) > 1
-            why = Why.SOCKET if has_sockets else (self.next_timer() or (0, Why.BLOCKED))[1]
+            why = Why.SOCKET if len(self._loop._selector.get_map()) > 1 else why
             wait = Wait(_SELECT, lambda: bool(self._select(0)), deadline, why)
             self._resume_some(is_timer_due=not run.block(thread, wait))
         return self._select(0)

@@ -39,6 +39,7 @@ from propcheck.races._scheduler import (
 )
 from propcheck.races._sites import Kind, Site
 from propcheck.reporting._show import show
+from propcheck.reporting._traceback import place
 
 # Real seconds with no step before a thread counts as blocked outside the scheduler: if it is idle,
 # if it may be computing, and if the run has failed or its line has blocked before.
@@ -46,6 +47,7 @@ PATIENCE, _BUSY_PATIENCE, _GLANCE = 3.0, 30.0, 0.05
 _IDLE_SHARE = 0.05  # of one core
 # What the actors left running may tick for ever, so it is waited for through only so many timers.
 _TIMERS_FOR_TASKS, _TIMERS_FOR_THREADS = 30, 1000
+_SECONDS_TO_STOP = 600  # of virtual time, for a task that is cancelled at the end
 _ORDER, _START = Site(Kind.WAIT, "start"), Site(Kind.DELAY, "start")
 _SETTLE = Site(Kind.WAIT, "the actors")
 _BETWEEN_CALLS = Site(Kind.CALL, "its next command")
@@ -191,6 +193,8 @@ class _Director:
                     self._attempt(runner.run, self._close)
                     self._look_at_tasks()
                     run.is_exploring = False
+                    if asyncio.all_tasks(runner.get_loop()):
+                        self._attempt(runner.run, self._cancel_the_rest)
             else:
                 self._attempt(run_now, self._play)
                 self._attempt(run_now, self._close)
@@ -315,6 +319,20 @@ class _Director:
                 self._run.note(actor.name, END, "is cancelled")
                 raise
             self._fail(self._thread, error)
+
+    async def _cancel_the_rest(self) -> None:
+        """As `asyncio.run` would, but that waits for ever for a task that will not stop."""
+        loop = self._thread.loop
+        assert isinstance(loop, _loop.Loop)
+        if rest := [task for task in asyncio.all_tasks() if task is not asyncio.current_task()]:
+            for task in rest:
+                task.cancel()
+            await asyncio.wait(rest, timeout=_SECONDS_TO_STOP)
+        for who, site, _ in loop.waits():
+            raise RuntimeError(
+                f"{who} was cancelled at the end, and went on at {place(site.file, site.line)}.\n"
+                "Hint: let CancelledError through. Otherwise asyncio.run would never return."
+            )
 
     def _look_at_tasks(self) -> None:
         """An exception that nobody has read is the cause of whatever else went wrong."""

@@ -19,6 +19,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 SECOND = 10**9  # virtual time is in nanoseconds, so that sums are exact
 MOST_STEPS = 250_000
+_STEPS_PER_WAIT = 5  # which takes longer, so that an endless run is cut off in seconds either way
 # An event loop wakes this late, as a real one does, so that timers set together fire together.
 LATENCY = 100_000
 _GRACE = 2000  # steps that a failed run gets to end by itself, which leaves the least behind
@@ -243,7 +244,7 @@ class Run:
     @untraced
     def block(self, thread: Thread, wait: Wait) -> bool:
         """Let the others go on until the wait is over, or say that its deadline came first."""
-        self.steps += 1
+        self.steps += _STEPS_PER_WAIT
         if self.steps > self.limit or thread.is_lost:
             self._cut_off(thread, wait.site)
         self.serial += 1

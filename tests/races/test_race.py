@@ -151,6 +151,20 @@ def test_assertions_falsify():
     EMPTY.thread(lambda items: items.append(1)).finally_(is_full).check(tries=3).assert_satisfied()
 
 
+async def leaves_a_stubborn_task(tasks):
+    async def go_on():
+        while True:
+            with contextlib.suppress(asyncio.CancelledError):
+                await asyncio.sleep(100)
+
+    tasks.append(asyncio.create_task(go_on()))
+
+
+def test_an_endless_sleep_is_no_timer():
+    race = EMPTY.task(lambda _: asyncio.sleep(float("inf")))
+    assert "deadlock" in str(race.check().assert_falsified())
+
+
 async def forgets_to_await(_):
     divide_later()
 
@@ -161,6 +175,7 @@ async def forgets_to_await(_):
         (EMPTY.thread(lambda _: divide_later()), "add it with task"),
         (EMPTY.thread(lambda items: (it for it in items)), "returned a generator"),
         (EMPTY.task(len), "which cannot be awaited"),
+        (EMPTY.task(leaves_a_stubborn_task), "was cancelled at the end, and went on"),
         (EMPTY.task(forgets_to_await), "was never awaited"),
         (EMPTY.thread(len).finally_(lambda _: None), "returned None"),
         (EMPTY.thread(lambda _: LOST.check()), "inside another"),

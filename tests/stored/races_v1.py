@@ -1,4 +1,4 @@
-"""The races whose tokens and store files are pinned. A token names functions, so none may change."""
+"""The races whose tokens and store files are pinned. Tokens name these functions, so keep them."""
 
 import asyncio
 import threading
