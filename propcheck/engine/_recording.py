@@ -49,6 +49,16 @@ class Part:
         return len(self.children) - (self.kind is Span.LIST)
 
     @property
+    def fewest(self) -> int:
+        """How few items a list may have."""
+        return self.children[0].domain.low  # type: ignore[no-any-return]
+
+    @property
+    def most(self) -> int:
+        """How many items a list may have."""
+        return self.children[0].domain.high  # type: ignore[no-any-return]
+
+    @property
     def blank(self) -> Plan:
         """The plan for the simplest that it can be. An empty one leaves every choice open."""
         return self.domain.simplest if self.domain else self.plan if self.frozen else []

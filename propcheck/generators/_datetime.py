@@ -18,13 +18,15 @@ from propcheck.reporting._show import show
 
 Fields: TypeAlias = tuple[int, ...]
 # A field's lowest, highest and simplest values. The highest day depends on the year and month.
+# The shrink passes that use `DAYS` know a day or a month by these bounds.
 _DATE = ((1, 9999, 2000), (1, 12, 1), (1, None, 1))
 _TIME = ((0, 23, 0), (0, 59, 0), (0, 59, 0), (0, 999_999, 0))
 _DURATION = ((-999_999_999, 999_999_999, 0), (0, 86_399, 0), (0, 999_999, 0))
 _MONTH_LENGTHS = (0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 _TICK = dt.timedelta(microseconds=1)
 
-# What the random source favours. A repeat makes a value more likely.
+# What the random source favours. A repeat makes a value more likely. The shares in the functions
+# below are rough: they only have to bring each kind of edge into a short check.
 _MODERN_YEARS = (1968, 1969, 1970, 1999, 2000, 2020, 2024, 2038, 2069)
 _YEARS = (1, 99, 999, 1582, 1899, 1900, *_MODERN_YEARS, 2100, 9999)
 _DAYS = [(2, 29)] * 3 + [(12, 31)] * 2 + [(2, 28), (3, 1), (12, 30), (1, 1), (1, 2), (1, 31)]

@@ -240,6 +240,7 @@ def decimals(min_value: Any, max_value: Any, places: object) -> Bind[Decimal]:
             f"with places={show(places)}.\nHint: widen the bounds, or allow more places."
         )
 
+    # The shrink pass `round_ratios` knows a decimal by the bounds and order of its two choices.
     def bind(source: Source) -> Draw[Decimal]:
         # A context of its own, which never rounds, whatever the caller's does.
         scaled = decimal.Context(decimal.MAX_PREC, None, decimal.MIN_EMIN, decimal.MAX_EMAX).scaleb
@@ -267,6 +268,7 @@ def fractions(min_value: Any, max_value: Any, max_denominator: object) -> Bind[F
     if max_denominator is not None:
         most = need_count("Gen.fraction", "max_denominator", max_denominator, least)
 
+    # The shrink pass `round_ratios` knows a fraction by the bounds and order of its two choices.
     def bind(source: Source) -> Draw[Fraction]:
         denominators = source.integer(least, most)
 

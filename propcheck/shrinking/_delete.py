@@ -12,7 +12,7 @@ from typing import TypeAlias
 from propcheck.engine._domains import Ints, Options
 from propcheck.engine._recording import Edits, Part, Plan, Recording, edited, grouped
 from propcheck.engine._source import Span
-from propcheck.shrinking._shrinker import Descent, Shrinker, stretch
+from propcheck.shrinking._shrinker import Descent, Shrinker, lists, stretch
 from propcheck.shrinking._values import simplest_first
 
 # The ways to delete the items of a row at some positions.
@@ -20,7 +20,7 @@ Ways: TypeAlias = Callable[[Recording, Part, range], Iterator[Edits]]
 
 _FEW_ITEMS = 6  # up to here, deleting one at a time costs no more calls than bisecting
 _FEW_VALUES = 4  # up to here any two values may be deleted together, and beyond only neighbours
-_MANY_ITEMS = 32  # from here, a few guesses at the whole list cost less than a call for each item
+_LONG_LIST = 32  # from here, a few guesses at the whole list cost less than a call for each item
 _GUESSES = 2  # at which integer counts a row, or at which later ones refer to an item
 _PERIOD = 6  # what repeats every 1, 2 or 3 items also repeats every 6
 _FEW_COMMANDS = 8  # an integer with no more values than this may stand for a command
@@ -29,10 +29,6 @@ _LONGEST_ROUND = 6  # draws
 _STRAY_DRAWS = 3  # that a body may make outside its loop
 _REGULAR = 0.75  # the share of draws that must repeat, for a loop to have rounds of one length
 _SLACK = 2  # by which the lengths of lists may differ, if they are kept in step
-
-
-def _lists(recording: Recording) -> list[Part]:
-    return recording.lists
 
 
 def _counters(recording: Recording, before: int, count: int) -> list[Part]:
@@ -45,7 +41,7 @@ def _counters(recording: Recording, before: int, count: int) -> list[Part]:
     return sorted(earlier, key=lambda leaf: (abs(leaf.plan - count), -leaf.start))[:_GUESSES]
 
 
-def _column(recording: Recording, row: Part, run: range) -> Edits:
+def _in_other_lists(recording: Recording, row: Part, run: range) -> Edits:
     """The same deletion in the other lists of about that length, which may have to stay in step."""
     apart = (other for other in recording.lists if other.end <= row.start or row.end <= other.start)
     others = [other for other in apart if other.count >= run.stop]
@@ -56,14 +52,14 @@ def _column(recording: Recording, row: Part, run: range) -> Edits:
 
 def _simply(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
     """Only the items, or if the list cannot be that short, also lower what set its length."""
-    lengths, left = row.children[0].domain, row.count - len(run)
-    if left >= lengths.low:
+    left = row.count - len(run)
+    if left >= row.fewest:
         yield row.without(run)
-    elif lengths.low == lengths.high or left == lengths.low - 1:
-        edits, column = row.without(run), _column(recording, row, run)
+    elif row.fewest == row.most or left == row.fewest - 1:
+        edits, others = row.without(run), _in_other_lists(recording, row, run)
         for counter in _counters(recording, row.start, row.count):
             lowered = {counter: [counter.plan - len(run)]}
-            yield column | edits | lowered
+            yield others | edits | lowered
             yield edits | lowered
 
 
@@ -124,12 +120,12 @@ def _keeping(row: Part, counter: Part | None, fewest: int, step: int) -> Edits:
 
 async def _truncate(shrinker: Shrinker, row: Part) -> None:
     """Keep only the start of a list. A long random one rarely needs its end."""
-    lengths, count = row.children[0].domain, row.count
+    count = row.count
     # A case that fails while it is still drawing leaves its length too high.
     if row.plan[0] > count and await shrinker.attempt({row.children[0]: [count]}):
         return
-    counter, fewest = None, lengths.low
-    if lengths.low == lengths.high > _MANY_ITEMS:
+    counter, fewest = None, row.fewest
+    if row.fewest == row.most > _LONG_LIST:
         counter = next(
             (c for c in _counters(shrinker.best, row.start, count) if c.plan == count), None
         )
@@ -141,10 +137,10 @@ async def _truncate(shrinker: Shrinker, row: Part) -> None:
         await descent.bisect()
 
 
-async def _blank(shrinker: Shrinker, row: Part) -> None:
+async def _empty_or_blank(shrinker: Shrinker, row: Part) -> None:
     """Have no items, or only the simplest. If only lengths matter, little is then left to try."""
     if row.count > 2 and any(shrinker.best.ranks[row.start + 1 : row.end]):
-        emptied = [row.holding([])] if row.children[0].domain.low == 0 else []
+        emptied = [row.holding([])] if row.fewest == 0 else []
         await shrinker.first([*emptied, {item: [item.blank] for item in row.items}])
 
 
@@ -157,7 +153,7 @@ async def _pack(shrinker: Shrinker, row: Part) -> None:
         while left:
             packed.append(domain.fit(left))
             left -= packed[-1]
-        zeros = [0] * (row.children[0].domain.low - len(packed))
+        zeros = [0] * (row.fewest - len(packed))
         await shrinker.attempt(row.holding(zeros + packed[::-1]) if packed else {})
 
 
@@ -191,7 +187,7 @@ def _copies(recording: Recording, row: Part) -> Iterator[Iterator[Plan]]:
 async def _copy_one_item(shrinker: Shrinker, row: Part) -> None:
     """Fill a long list with one item. Most long failures need many of something, and no more."""
     recording, members = shrinker.best, row.items
-    if len(members) < _MANY_ITEMS or any(item.frozen for item in members):
+    if len(members) < _LONG_LIST or any(item.frozen for item in members):
         return
     for plans in _copies(recording, row):
         edits = {item: [plan] for item, plan in zip(members, plans, strict=False)}
@@ -205,8 +201,8 @@ async def _copy_one_item(shrinker: Shrinker, row: Part) -> None:
 
 async def _delete_alike(shrinker: Shrinker, row: Part) -> None:
     """In a long list of a few commands or values, delete as many of each as possible."""
-    recording, spare = shrinker.best, row.count - row.children[0].domain.low
-    if row.count < _MANY_ITEMS or spare <= 0:
+    recording, spare = shrinker.best, row.count - row.fewest
+    if row.count < _LONG_LIST or spare <= 0:
         return
     gone = list[int]()
 
@@ -223,28 +219,28 @@ async def _delete_alike(shrinker: Shrinker, row: Part) -> None:
 
 async def shorten_lists(shrinker: Shrinker) -> None:
     """Delete what each list does not need, outer lists first: `[4, 2, 9, 7, 1]` to `[2, 7]`."""
-    for number in shrinker.positions(_lists):
+    for number in shrinker.positions(lists):
         # If the list is as it was, the second truncation repeats the first, and makes no call.
-        for step in (_blank, _truncate, _pack, _copy_one_item, _truncate, _delete_alike):
+        for step in (_empty_or_blank, _truncate, _pack, _copy_one_item, _truncate, _delete_alike):
             for row in shrinker.best.lists[number : number + 1]:
                 await step(shrinker, row)
-        await _sweep(shrinker, _lists, number, _simply)
+        await _sweep(shrinker, lists, number, _simply)
 
 
 async def delete_leftovers(shrinker: Shrinker) -> None:
     """Try each irregular item of a long list: `[1] * 300 + [0] + [1] * 300` to `[1] * 600`."""
     number = 0
     while not shrinker.is_small and number < len(rows := shrinker.best.lists):
-        is_usual = number > 0 and rows[number].count == rows[number - 1].count < _MANY_ITEMS
+        is_usual = number > 0 and rows[number].count == rows[number - 1].count < _LONG_LIST
         if not (is_usual and shrinker.passes_over(number, len(rows))):
-            await _sweep(shrinker, _lists, number, _simply, is_thorough=True)
+            await _sweep(shrinker, lists, number, _simply, is_thorough=True)
         number += 1
 
 
 def _renumbered(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
     """Lower the indices and counts that pointed past the deleted items."""
     edits, count = row.without(run), row.count
-    if count - len(run) < row.children[0].domain.low - 1:
+    if count - len(run) < row.fewest - 1:
         return
     pointers = [
         leaf
@@ -267,8 +263,8 @@ def _renumbered(recording: Recording, row: Part, run: range) -> Iterator[Edits]:
         yield {leaf: past[leaf], **edits}
     if past:
         yield past | edits
-    if column := _column(recording, row, run):
-        yield column | edits
+    if others := _in_other_lists(recording, row, run):
+        yield others | edits
 
 
 def _may_be_an_age(leaf: Part, row: Part) -> bool:
@@ -311,8 +307,8 @@ def _moved_picks(row: Part, deleted: Part, picks: list[Part]) -> Iterator[list[P
 
 async def delete_and_renumber(shrinker: Shrinker) -> None:
     """Delete items and mend what refers to later ones: `([1, 2, 7], 2)` to `([7], 0)`."""
-    for number in shrinker.positions(_lists):
-        await _sweep(shrinker, _lists, number, _renumbered)
+    for number in shrinker.positions(lists):
+        await _sweep(shrinker, lists, number, _renumbered)
 
 
 def _loops(recording: Recording) -> list[Part]:
@@ -353,7 +349,7 @@ async def delete_draws(shrinker: Shrinker) -> None:
     for number in shrinker.positions(_loops):
         row = _loops(shrinker.best)[number]
         # Doubling its way through a long loop takes many calls, and each of them is slow.
-        if row.count > _MANY_ITEMS and await shrinker.attempt(row.without(range(row.count - 1))):
+        if row.count > _LONG_LIST and await shrinker.attempt(row.without(range(row.count - 1))):
             continue
         for width in _round_widths(row):
             await _sweep(shrinker, _loops, number, partial(_rounds, width))
@@ -399,10 +395,10 @@ def _trips(row: Part, start: int) -> Iterator[Sequence[int]]:
 
 async def delete_round_trips(shrinker: Shrinker) -> None:
     """Delete items that cancel each other out: `[open, write, close, get]` to `[get]`."""
-    for number in shrinker.positions(_lists):
+    for number in shrinker.positions(lists):
         start, rows = 0, shrinker.best.lists
         while number < len(rows) and start + 1 < (count := (row := rows[number]).count):
-            most = count - max(row.children[0].domain.low, 1)
+            most = count - max(row.fewest, 1)
             trips = (row.without(trip) for trip in _trips(row, start) if len(trip) <= most)
             if not shrinker.passes_over(start, count - 1) and await shrinker.first(trips):
                 # What was around the trip may now be one too.

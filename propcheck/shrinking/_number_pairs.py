@@ -10,7 +10,7 @@ from itertools import islice
 from propcheck.engine._domains import Choice, Floats, Ints
 from propcheck.engine._recording import Edits, Part, Recording
 from propcheck.engine._source import Span
-from propcheck.shrinking._shrinker import Descent, Invalid, Ladder, Shrinker
+from propcheck.shrinking._shrinker import Descent, Invalid, Ladder, Shrinker, lists
 from propcheck.shrinking._values import DAYS, Gaps, gaps, ladder, simplest_first
 
 _BYTE = 256  # values
@@ -19,7 +19,7 @@ _MOST_CLUSTERS = 8  # among many random numbers, some are close by chance
 _TINY = 4  # numbers up to here are lowered in fewer calls than it takes to gather them
 _NEARBY = 12  # how many numbers ahead to look for one with the same bound
 _FAR = 2**32  # times a number's size, which is beyond the limits that people write
-_MOST_BORROWERS, _MOST_LENDERS = 12, 6  # enough for the fields of two dates and times
+_MOST_LOWERED, _MOST_RAISED = 12, 6  # enough for the fields of two dates and times
 _LONGEST_WALK = 200  # through values that a filter rejects
 _ROUNDINGS = 3  # coarser scales to try for a decimal or a fraction
 _MONTHS = 12  # how many values of a small field to try
@@ -85,7 +85,7 @@ def _merges(giver: Part, taker: Part) -> Iterator[Edits]:
     if (wrapped := _wrapped(taker.domain, total)) is not None:
         yield {giver: [giver.domain.simplest], taker: [wrapped]}
     if amount := taker.domain.fit(total) - taker.plan:
-        yield _moved(giver, taker, amount, 0)
+        yield _transferred(giver, taker, amount, 0)
 
 
 async def gather(shrinker: Shrinker) -> None:
@@ -142,10 +142,11 @@ async def transfer(shrinker: Shrinker) -> None:
         if wrapped is not None and await shrinker.attempt({**emptied, taker: [wrapped]}):
             continue
         amount = domain.fit(total) - taker.plan
-        await Descent(shrinker, partial(_moved, giver, taker, amount), abs(amount)).run_from_top()
+        steps = partial(_transferred, giver, taker, amount)
+        await Descent(shrinker, steps, abs(amount)).run_from_top()
 
 
-def _moved(giver: Part, taker: Part, amount: int, step: int) -> Edits:
+def _transferred(giver: Part, taker: Part, amount: int, step: int) -> Edits:
     moved = amount - step if amount > 0 else amount + step
     return {giver: [giver.plan - moved], taker: [taker.plan + moved]}
 
@@ -177,7 +178,7 @@ def _raised(leaf: Part, factor: Choice) -> list[Choice]:
     return [-far if _offset(leaf) < 0 else far]
 
 
-async def _loan(shrinker: Shrinker, leaf: Part, factor: Choice) -> list[Choice]:
+async def _highest_valid(shrinker: Shrinker, leaf: Part, factor: Choice) -> list[Choice]:
     """`_raised`, less what it takes to get through a filter. That costs no predicate call."""
     far = _raised(leaf, factor)
     if shrinker.has_filters and type(leaf.plan) is int:
@@ -190,24 +191,25 @@ async def _loan(shrinker: Shrinker, leaf: Part, factor: Choice) -> list[Choice]:
     return far
 
 
-def _joined(steps: Ladder, loan: Edits, step: int) -> Edits:
-    return {**steps(step), **loan}
+def _joined(steps: Ladder, raised: Edits, step: int) -> Edits:
+    return {**steps(step), **raised}
 
 
-async def borrow(shrinker: Shrinker) -> None:
+async def lower_and_raise_later(shrinker: Shrinker) -> None:
     """Lower one number while raising later ones: 1 January 2011 to 30 June 2010."""
-    if not shrinker.is_small or len(shrinker.best.unsettled) > _MOST_BORROWERS:
+    if not shrinker.is_small or len(shrinker.best.unsettled) > _MOST_LOWERED:
         return
     for leaf in shrinker.each(_numbers):
-        later = [it for it in _numbers(shrinker.best) if it.start > leaf.start][:_MOST_LENDERS]
+        later = [it for it in _numbers(shrinker.best) if it.start > leaf.start][:_MOST_RAISED]
         if not later or not _offset(leaf):
             continue
         steps, top = ladder([leaf])
         # The first try may be what shows that there is a filter to get through. If not, the second
         # is a repeat and costs nothing.
-        for lenders in (later, later, later[:1], later[1:2]):
-            loan = {other: await _loan(shrinker, other, leaf.plan) for other in lenders}
-            if loan and await Descent(shrinker, partial(_joined, steps, loan), top).run_from_top():
+        for others in (later, later, later[:1], later[1:2]):
+            raised = {other: await _highest_valid(shrinker, other, leaf.plan) for other in others}
+            descent = Descent(shrinker, partial(_joined, steps, raised), top)
+            if raised and await descent.run_from_top():
                 break
         else:
             other = later[0]  # perhaps it is their product that matters
@@ -249,7 +251,7 @@ async def round_ratios(shrinker: Shrinker) -> None:
                 break
 
 
-async def compensate(shrinker: Shrinker) -> None:
+async def lower_and_scan_field(shrinker: Shrinker) -> None:
     """Lower a first field and try the values of a small one, as a day of the week needs.
 
     Friday 13 January 2006 goes to Friday 13 October 2000.
@@ -270,11 +272,11 @@ async def compensate(shrinker: Shrinker) -> None:
             )
 
 
-async def concentrate(shrinker: Shrinker) -> None:
+async def delete_and_raise(shrinker: Shrinker) -> None:
     """Delete an item and raise the others to make up for it: `[2, 3, 4]` to `[9, 9]`."""
-    for row in shrinker.each(lambda best: best.lists):
+    for row in shrinker.each(lists):
         count = row.count
-        if count <= max(1, row.children[0].domain.low):
+        if count <= max(1, row.fewest):
             continue
         inside = [leaf for leaf in shrinker.best.values if row.start < leaf.start < row.end]
         numbers = [leaf for leaf in inside if type(leaf.domain) is Ints and _offset(leaf)]

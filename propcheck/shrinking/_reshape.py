@@ -21,11 +21,11 @@ from propcheck.engine._random import RandomSource
 from propcheck.engine._recording import Edits, Part, Recording, grouped
 from propcheck.engine._replay import Fill
 from propcheck.engine._source import Span
-from propcheck.shrinking._shrinker import Descent, Invalid, Shrinker, stretch
+from propcheck.shrinking._shrinker import Descent, Invalid, Shrinker, lists, stretch
 
 _FEW_OPTIONS = 16  # these are tried one by one, and any further ones by bisection
 _MOST_TRIES = 24  # at reordering a long list
-_MANY_ITEMS = 16  # from here it pays to edit the same place in a run of items at once
+_LONG_RUN = 16  # from here it pays to edit the same place in a run of items at once
 _FEW_BRANCHES = 2  # as in an optional union
 _DEEPER = 4  # levels of subtrees
 # Random values are tried for so many of the first options, so many times each. For the generator
@@ -43,7 +43,7 @@ def _shape(part: Part) -> object:
     return part.kind, (type(part.children[0].domain) if part.children else None)
 
 
-async def _blank(shrinker: Shrinker, parts: list[Part], count: int) -> object:
+async def _blank_first(shrinker: Shrinker, parts: list[Part], count: int) -> object:
     return await shrinker.attempt({part: [part.blank] for part in parts[:count]})
 
 
@@ -59,7 +59,7 @@ def _column(part: Part) -> list[Part]:
     depth = next((at for at, span in enumerate(line[1:]) if span.kind is Span.LIST), 0)
     item, column = line[depth], []
     later = line[depth + 1].children[item.index :]
-    for other in later if depth and len(later) > _MANY_ITEMS else ():
+    for other in later if depth and len(later) > _LONG_RUN else ():
         for step, span in zip(reversed(line[:depth]), reversed(line[1 : depth + 1]), strict=True):
             is_alike = other.kind is span.kind and len(other.children) == len(span.children)
             if not is_alike or (span.kind is Span.BRANCH and other.plan[0] != span.plan[0]):
@@ -78,11 +78,11 @@ async def blank_runs(shrinker: Shrinker) -> None:
             continue
         if part.domain and ranks[0] in shrinker.lowest.get(part.domain.signature, ()):
             continue  # `lower_each` has been here, and will see whether there is room now
-        if part.parent and await _blank(shrinker, [part], 1):
+        if part.parent and await _blank_first(shrinker, [part], 1):
             # Parts that are blank already would make a longer run look like a failed one.
             later = _column(part) or part.parent.children[part.index :]
             run = [other for other in later if any(recording.ranks_of(other))]
-            await stretch(partial(_blank, shrinker, run), len(run), known=1)
+            await stretch(partial(_blank_first, shrinker, run), len(run), known=1)
 
 
 def _subtrees(span: Part, shape: object, depth: int) -> Iterator[Part]:
@@ -215,7 +215,7 @@ def _shifts(recording: Recording, row: Part) -> Iterator[Edits]:
 
 async def close_gaps(shrinker: Shrinker) -> None:
     """Move runs of simplest items to the front: `[1, 0, 0, 0, 1]` to `[0, 0, 1, 0, 1]`."""
-    for number in shrinker.positions(lambda best: best.lists):
+    for number in shrinker.positions(lists):
         while rows := shrinker.best.lists[number : number + 1]:
             if not await shrinker.first(islice(_shifts(shrinker.best, rows[0]), _MOST_TRIES)):
                 break
@@ -223,7 +223,7 @@ async def close_gaps(shrinker: Shrinker) -> None:
 
 async def shift_items(shrinker: Shrinker) -> None:
     """Drop a list's last item for a simplest one in front: `[4, 5, 6]` to `[0, 4, 5]`."""
-    for row in shrinker.each(lambda best: best.lists):
+    for row in shrinker.each(lists):
         if len(members := row.items) > 1:
             await shrinker.attempt(row.holding([members[0].blank, *row.plan[1:-1]]))
 
@@ -240,7 +240,7 @@ def _list_pairs(recording: Recording) -> list[tuple[Part, Part]]:
     ]
 
 
-def _moved(first: Part, second: Part, fewest: int, step: int) -> Edits:
+def _with_tail_moved(first: Part, second: Part, fewest: int, step: int) -> Edits:
     cut = 1 + fewest + step
     return first.holding(first.plan[1:cut]) | second.holding(first.plan[cut:] + second.plan[1:])
 
@@ -248,7 +248,7 @@ def _moved(first: Part, second: Part, fewest: int, step: int) -> Edits:
 async def move_items(shrinker: Shrinker) -> None:
     """Move items into a later list, and drop what is empty: `[[4], [5, 6]]` to `[[4, 5, 6]]`."""
     for first, second in shrinker.each(_list_pairs):
-        count, room = first.count, second.children[0].domain.high - second.count
+        count, room = first.count, second.most - second.count
         outer = next((span for span in first.ancestors() if span.kind is Span.LIST), None)
         if outer and count <= room:
             holder = next(part for part in (first, *first.ancestors()) if part.parent is outer)
@@ -256,11 +256,13 @@ async def move_items(shrinker: Shrinker) -> None:
             is_apart = holder.end <= second.start
             if is_apart and await shrinker.attempt(outer.without((holder.index - 1,)) | joined):
                 continue
-        fewest = max(first.children[0].domain.low, count - room)
-        await Descent(shrinker, partial(_moved, first, second, fewest), count - fewest).run()
+        fewest = max(first.fewest, count - room)
+        await Descent(
+            shrinker, partial(_with_tail_moved, first, second, fewest), count - fewest
+        ).run()
 
 
-async def follow_paths(shrinker: Shrinker) -> None:
+async def follow_user_shrinker(shrinker: Shrinker) -> None:
     """Keep taking the first candidate of a user's shrinker that fails: 90 to 21, by 45 and 22."""
     for leaf in shrinker.each(lambda best: [it for it in best.leaves if type(it.domain) is Paths]):
         path, candidates = leaf.plan, count()

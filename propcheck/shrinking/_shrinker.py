@@ -73,6 +73,11 @@ def _equal_spans(root: Part) -> dict[Part, list[Part]]:
     return {span: group for group in groups.values() if len(group) > 1 for span in group}
 
 
+def lists(recording: Recording) -> list[Part]:
+    """What most passes give to `Shrinker.each` or `positions`."""
+    return recording.lists
+
+
 class Shrinker:
     def __init__(
         self, recording: Recording, trial: Trial, heed_clock: Callable[[], None] = lambda: None

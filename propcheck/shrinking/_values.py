@@ -315,20 +315,20 @@ async def scan_from_bottom(shrinker: Shrinker) -> None:
 
 def _respellings(number: int, base: int) -> Iterator[int]:
     """Smaller numbers with much the same digits."""
-    places = [base**place for place in range(round(math.log(number, base)) + 1)]
-    places = [place for place in reversed(places) if place <= number]
-    digits = [number // place % base for place in places]
+    powers = [base**exponent for exponent in range(round(math.log(number, base)) + 1)]
+    powers = [power for power in reversed(powers) if power <= number]
+    digits = [number // power % base for power in powers]
     for ordered in (sorted(digits), [digits[0], *sorted(digits[1:])]):
-        yield sum(digit * place for digit, place in zip(ordered, places, strict=True))
-    for at, (place, digit) in enumerate(zip(places, digits, strict=True)):
+        yield sum(digit * power for digit, power in zip(ordered, powers, strict=True))
+    for at, (power, digit) in enumerate(zip(powers, digits, strict=True)):
         if digits[max(at - 2, 0) : at + 3] == [digit] * 5:
             continue  # the ends of a run of equal digits stand for its middle
         if base == 10:
-            yield number // (place * base) * place + number % place  # without this digit
+            yield number // (power * base) * power + number % power  # without this digit
         if digit:
-            yield number - digit * place
+            yield number - digit * power
     # Borrow from the first digit to fill up the rest.
-    yield digits[0] * places[0] - 1
+    yield digits[0] * powers[0] - 1
 
 
 async def respell(shrinker: Shrinker) -> None:
