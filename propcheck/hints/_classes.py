@@ -103,11 +103,8 @@ def _instances(
 ) -> Arbitrary[Any]:
     """Instances of `context.owner`, from `arguments`, of which the last are passed by `names`."""
     name, place = show_type(context.owner), context.place(context.owner)
-    validators, count = (
-        _Validators(f"filter for the validators of {name}"),
-        len(arguments) - len(names),
-    )
-
+    validators = _Validators(f"filter for the validators of {name}")
+    count = len(arguments) - len(names)
     keys = list(enumerate(names, start=count))
 
     def by_position(values: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -137,10 +137,14 @@ class Context(NamedTuple):
         return "" if self.path == show_type(hint) else f" at {self.path}"
 
     def error(self, hint: Any, reason: str, advice: str = "") -> NoGenerator:
-        """The error to raise when `hint` cannot be generated here."""
+        """The error to raise when `hint` cannot be generated here.
+
+        The reason may be the whole message of another error, with advice of its own that is better.
+        """
         name = show_type(hint)
-        advice = advice or how_to_supply(name)
-        return NoGenerator(f"Cannot generate {name}{self.place(hint)}: {reason}.\nHint: {advice}")
+        if "\nHint: " not in reason:
+            reason += f".\nHint: {advice or how_to_supply(name)}"
+        return NoGenerator(f"Cannot generate {name}{self.place(hint)}: {reason}")
 
     @contextmanager
     def evaluating(self, hint: Any) -> Iterator[None]:
@@ -155,5 +159,4 @@ class Context(NamedTuple):
                 "define it at the top level of its module.",
             ) from None
         except (AttributeError, SyntaxError, TypeError, ValueError, re.error) as error:
-            reason, _, advice = str(error).partition(".\nHint: ")
-            raise self.error(hint, reason, advice or "correct the type hint.") from error
+            raise self.error(hint, str(error), "correct the type hint.") from error

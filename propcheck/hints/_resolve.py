@@ -374,10 +374,10 @@ def _explaining(hint: Any, constraints: Constraints, context: Context) -> Iterat
     try:
         yield
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-        reason, _, advice = str(error).partition(".\nHint: ")
-        if constraints.all:
-            reason, advice = f"given {constraints}, {reason}", advice or "correct its constraints."
-        raise context.error(hint, reason, advice) from None
+        if not constraints.all:
+            raise context.error(hint, str(error)) from None
+        reason = f"given {constraints}, {error}"
+        raise context.error(hint, reason, "correct its constraints.") from None
 
 
 def _constrain(
