@@ -369,9 +369,15 @@ def test_bounds_in_a_repeated_hour_limit_the_instant():
 
 
 @pytest.mark.parametrize(
-    "wrap", [lambda t: t, lambda t: t | None, lambda t: t | Annotated[Fraction, at.MultipleOf(1)]]
+    ("wrap", "others"),
+    [
+        (lambda t: t, [None]),
+        (lambda t: t | None, [None]),
+        # On `None`, the Fraction validator of pydantic 2.11.0 raises in place of refusing it.
+        (lambda t: t | Annotated[Fraction, at.MultipleOf(1)], []),
+    ],
 )
-def test_a_later_limit_takes_the_place_of_an_earlier_one(wrap):
+def test_a_later_limit_takes_the_place_of_an_earlier_one(wrap, others):
     random = Random(5)
     for _ in range(10):
         first, last = (Field(gt=-random.randint(1, 9), le=random.randint(0, 9)) for _ in range(2))
@@ -379,7 +385,7 @@ def test_a_later_limit_takes_the_place_of_an_earlier_one(wrap):
             Annotated[wrap(int), first, last],
             Annotated[wrap(Annotated[int, first]), last],
         ):
-            assert_exactly(hint, pydantic_accepts(hint), [*RUNS[int], None])
+            assert_exactly(hint, pydantic_accepts(hint), [*RUNS[int], *others])
 
 
 @pytest.mark.parametrize("cls", [list, Sequence])
