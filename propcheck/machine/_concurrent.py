@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from inspect import isasyncgen, isawaitable, iscoroutine, iscoroutinefunction, isgenerator
+from inspect import iscoroutine, iscoroutinefunction
 from itertools import chain, count, islice
 from typing import Any, NoReturn
 
@@ -18,12 +18,27 @@ from propcheck.checking._case import Args, Case
 from propcheck.checking._checkable import Checkable
 from propcheck.checking._result import CheckResult, Erroneous
 from propcheck.checking._runner import run_now
-from propcheck.checking._truth import asserts, passes, truth
+from propcheck.checking._truth import asserts, truth
 from propcheck.engine._source import Skip
 from propcheck.generators._copy import copy, spare
 from propcheck.machine._blueprint import Blueprint, Command, Saved
-from propcheck.machine._run import Kept, Plan, Raised, Run, _no_method, _told, agree
-from propcheck.machine._subject import _ENOUGH_RUNS, MachineSubject, _listed
+from propcheck.machine._run import (
+    Kept,
+    Plan,
+    Raised,
+    Run,
+    Shared,
+    agree,
+    finished,
+    is_allowed,
+    is_upheld,
+    need_two_objects,
+    no_method,
+    refuse_false,
+    settled,
+    told,
+)
+from propcheck.machine._subject import ENOUGH_RUNS, MachineSubject, listed, opening
 from propcheck.probes._functions import function_of
 from propcheck.races import _report
 from propcheck.races._program import Actor, Program, between_calls, described, say
@@ -31,6 +46,7 @@ from propcheck.races._scheduler import unwatched
 from propcheck.races._subject import Sampled, ScheduledSubject
 from propcheck.reporting._document import Block, Listing, Phrase, Text
 from propcheck.reporting._show import show
+from propcheck.reporting._traceback import cut_lines
 
 # The most calls on each thread, by the number of threads. More would have too many orders.
 _MOST_CALLS = {2: 3, 3: 2, 4: 1, 5: 1, 6: 1}
@@ -76,7 +92,8 @@ class Concurrently(Checkable):
 @dataclass(eq=False)
 class _Call:
     command: Command
-    args: Args
+    args: Args  # as they were drawn
+    shared: Shared
     variable: str = ""  # that its result is saved in
     # What the real object did. The times are by a clock that ticks as each call begins or returns.
     began: int = 0
@@ -107,15 +124,13 @@ class _Side:
 
     async def settled(self, value: Any) -> Any:
         __tracebackhide__ = True
-        if self._can_await and isawaitable(value):
-            return await value
-        if iscoroutine(value) or isgenerator(value) or isasyncgen(value):
-            getattr(value, "close", tuple)()
+        if iscoroutine(value) and not self._can_await:
+            value.close()
             raise TypeError(
-                f"{value.__qualname__} returned {show(value)}, whose code has not run.\nHint: give "
-                "the command an `async def` function that awaits it, or make a list of its items."
+                f"{value.__qualname__} is async, and its code has not run.\n"
+                "Hint: give the command an `async def` function that awaits it."
             )
-        return value
+        return await settled(value, self._can_await)
 
     async def do(self, call: _Call, *, is_guarded: bool = False) -> Any:
         __tracebackhide__ = True
@@ -126,18 +141,19 @@ class _Side:
                 is_guarded and command.when and not truth(command.when(self.target))
             ):
                 raise _Inapplicable
-            args = [*map(self._own, command.args, call.args)]
+            args = [*map(self._own, command.args, call.args, call.shared.for_side(self._is_model))]
         function = command.model if self._is_model else command.actual
         method = (
             partial(function, self.target) if function else getattr(self.target, command.name, None)
         )
-        method = method or _no_method(command, self.target, self._is_model)
+        method = method or no_method(command, self.target, self._is_model)
         try:
             value = await self.settled(method(*args))
-        except command.raises as error:
-            if isinstance(error, AssertionError) and type(error) not in command.raises:
+        except Exception as error:
+            if not is_allowed(command, error):
                 raise
             return Raised(error)
+        finished(command, self._is_model, value)
         self.save(call, value)
         return value
 
@@ -145,9 +161,9 @@ class _Side:
         if call.variable:
             self._saved[call.variable] = value
 
-    def _own(self, wanted: object, arg: object) -> object:
+    def _own(self, wanted: object, arg: object, own: object) -> object:
         if not isinstance(wanted, Saved) or not isinstance(arg, Kept):
-            return spare(arg)
+            return own
         return self._saved.pop(arg.variable) if wanted._is_consumed else self._saved[arg.variable]
 
 
@@ -211,10 +227,10 @@ class _History:
                 if at:
                     await between_calls()
                 if self.is_reported:
-                    say(f"calls {call.command.name}({_listed(call.args)})")
+                    say(f"calls {call.command.name}({listed(call.args)})")
                 await self._record(call, actual)
                 if self.is_reported:
-                    say(f"{call.command.name} {_told(call.result)}")
+                    say(f"{call.command.name} {told(call.result)}")
 
     async def _record(self, call: _Call, actual: _Side) -> None:
         __tracebackhide__ = True
@@ -223,6 +239,8 @@ class _History:
         with unwatched():  # It may be a part of the object, which later calls change.
             call.result = result if call.variable or type(result) is Raised else spare(result)
         call.returned = next(self.clock)
+        if not self.blueprint.model and not self.blueprint.invariants:
+            refuse_false(call.command, result)
 
     async def _holds(self, actual: _Side) -> bool:
         __tracebackhide__ = True
@@ -246,20 +264,17 @@ class _History:
         __tracebackhide__ = True
         model = self.side(is_model=True)
         await model.make(self.starts)
-        if model.target is actual.target:
-            raise TypeError(
-                "actual= and model= gave the very same object, which always agrees with "
-                "itself.\nHint: have each of them make a new one."
-            )
+        need_two_objects(actual.target, model.target)
         calls = [call for call in self.prefix if call.returned] + [*order]
         for at, call in enumerate(calls):
-            if not agree(call.command, call.result, expected := await model.do(call)):
+            why: list[Any] = []
+            if not agree(call.command, call.result, expected := await model.do(call), why):
                 reached, shown = (
                     at - len(self.prefix),
                     _shown(calls[len(self.prefix) : at + 1] or [call]),
                 )
-                told = [f"  actual {_told(call.result)}", f"  model  {_told(expected)}"]
-                return reached, [f"The nearest is {shown}, on whose last call:", *told]
+                results = [f"  actual {told(call.result)}", f"  model  {told(expected)}"]
+                return reached, [f"The nearest is {shown}, on whose last call:", *results, *why]
         why = await self._broken_invariant(actual, model)
         return len(order), why and [f"The nearest is {_shown(order) or 'the prefix'}.", *why]
 
@@ -267,23 +282,23 @@ class _History:
         __tracebackhide__ = True
         sides = actual.target, model.target
         for invariant in self.blueprint.invariants:
+            said: list[str] = []
             try:
                 answer = await actual.settled(invariant.holds(*sides[: 1 + invariant.takes_model]))
-            except AssertionError:
-                answer = False  # in this order only
-            classes: list[Any] = [*map(type, sides)]
-            has_asserted = answer is None and asserts(invariant.holds, *classes)
-            if not has_asserted and not passes(answer, invariant.who):
+            except AssertionError as error:
+                answer, said = False, cut_lines(str(error).strip())  # in this order only
+            if not is_upheld(invariant, answer, *sides):
                 return [
                     f'The invariant "{invariant.name}" does not hold:',
                     f"  actual = {described(sides[0])}",
                     *[f"  model  = {described(sides[1])}"] * (model is not actual),
+                    *said,
                 ]
         return []
 
 
 def _shown(calls: Sequence[_Call]) -> str:
-    return ", ".join(f"{call.command.name}({_listed(call.args)})" for call in calls)
+    return ", ".join(f"{call.command.name}({listed(call.args)})" for call in calls)
 
 
 class _Drawing(Run):
@@ -318,13 +333,15 @@ class _Drawing(Run):
         is_prefix = calls is self._history.prefix
         for at in self._case.steps(most, self._plan.choose, self.enabled, is_full=not is_prefix):
             command = self._blueprint.commands[at]
-            calls.append(call := _Call(command, self.arguments(at)))
+            shared = Shared(self.arguments(at), has_model=True)
+            calls.append(call := _Call(command, shared.shown, shared))
             try:
                 if not is_prefix and self._has_conditions:
                     await self._need_every_order()
                 value = await self._side.do(call)
             except (_Inapplicable, Skip) as refusal:
-                vars(refusal)["is_handled"] = True
+                if isinstance(refusal, Skip):
+                    refusal.is_handled = True
                 del calls[-1]
                 continue
             except Exception:
@@ -405,13 +422,8 @@ class _Subject(ScheduledSubject):
         return [Listing(script), *_report.blocks(sample.run), Listing(finding)]
 
     def _script(self, history: _History, program: Program) -> Iterator[str]:
-        variable = self.name if self.name.isidentifier() else "actual"
-        maker, starts = getattr(self._blueprint.actual, "__name__", ""), _listed(history.starts)
-        made = (
-            f"{maker}({starts})"
-            if maker.isidentifier()
-            else "...  # a new one" + f", from {starts}" * bool(starts)
-        )
+        is_awaited = iscoroutinefunction(self._blueprint.actual)
+        variable, made = opening(self._blueprint, history.starts, None, is_awaited)
 
         def lines(calls: Sequence[_Call], indent: str) -> Iterator[str]:
             for call in calls:
@@ -419,10 +431,10 @@ class _Subject(ScheduledSubject):
                 is_news = call.returned and call.result is not None and not call.variable
                 yield (
                     f"{indent}{target}{variable}.{_shown([call])}"
-                    + f"  # {_told(call.result)}" * bool(is_news)
+                    + f"  # {told(call.result)}" * bool(is_news)
                 )
 
-        yield f"{variable} = {made}"
+        yield made
         yield from lines(history.prefix, "")
         for actor, calls in zip(program.actors, filter(None, history.threads), strict=True):
             yield f"{actor.name}:"
@@ -430,9 +442,7 @@ class _Subject(ScheduledSubject):
 
     def conclude(self, result: CheckResult) -> CheckResult:
         result = self._machine.conclude(super().conclude(result))
-        if not result or result._details.counts.get(_AT_ONCE) or result.count < _ENOUGH_RUNS:
+        if not result or result._details.counts.get(_AT_ONCE) or result.count < ENOUGH_RUNS:
             return result
         details = result._details._replace(problem=_NEVER_AT_ONCE)
-        return Erroneous(
-            property_name=self.name, count=result.count, seed=result.seed, _details=details
-        )
+        return Erroneous(**vars(result) | {"_details": details})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from enum import Enum
 from inspect import isasyncgen, isawaitable, iscoroutine, isgenerator
 from typing import Any, NamedTuple, TypeAlias
@@ -15,15 +15,14 @@ from propcheck.engine._source import Draw, Skip, Source
 from propcheck.generators._base import Generator, need_generator
 from propcheck.generators._combinators import joined
 from propcheck.generators._copy import copy, fresh
-from propcheck.generators._same import first_difference, same
+from propcheck.generators._same import PLAIN, first_difference, same
 from propcheck.machine._blueprint import Blueprint, Command, Dependent, Invariant, Saved
 from propcheck.reporting._document import Phrase, Text
 from propcheck.reporting._show import show
 from propcheck.reporting._traceback import cut_lines
 
 RAISED = "raised"  # counted as (RAISED, name), beside the name of each command that ran
-_PLAIN: frozenset[type] = frozenset({int, str, bool, float, bytes, type(None)})
-_FINISHED = _PLAIN | {list, tuple, dict, set}  # results that hold no code still to be run
+_FINISHED = PLAIN | {list, tuple, dict, set}  # results that hold no code still to be run
 _DEEPEST_STATE = 8
 
 Side: TypeAlias = tuple[bool, Callable[..., Any] | None]  # whether it is the model's, and its code
@@ -142,17 +141,13 @@ class Run:
                 self.model = await self._settled(
                     blueprint.model(*(self.starts and copy(self.starts)))
                 )
-                if self.model is self.actual and type(self.model) not in {*_PLAIN, tuple}:
-                    raise TypeError(
-                        "actual= and model= gave the very same object, which always agrees with "
-                        "itself.\nHint: have each of them make a new one."
-                    )
+                need_two_objects(self.actual, self.model)
             if not await self._invariants_hold():
                 return False
             case, plan = self._case, self._plan
             enabled = self.enabled if plan.guards else lambda: plan.everything
             chosen = case.steps(case.source.need_size(), plan.choose, enabled)
-            return await self._take(chosen, plan.steps, blueprint.invariants)
+            return await self._take(chosen)
         finally:
             if blueprint.close:
                 await self._settled(blueprint.close(self.actual))
@@ -190,16 +185,10 @@ class Run:
                 args.append(arg())
         return tuple(args)
 
-    async def step(self, command: Command, args: Args, is_model_first: bool = False) -> bool:
-        """Do a command to both sides, and say whether they agree."""
-        sides = _sides(self._blueprint, command, is_model_first)
-        return await self._take([0], [(command, lambda: args, sides)], ())
-
-    async def _take(
-        self, chosen: Iterable[int], steps: Sequence[Step], invariants: Sequence[Invariant]
-    ) -> bool:
+    async def _take(self, chosen: Iterable[int]) -> bool:
         """One loop for all the steps, since a coroutine for each would cost more than most do."""
         case, calls, actual, model = self._case, self.calls, self.actual, self.model
+        steps, invariants = self._plan.steps, self._blueprint.invariants
         has_model, is_watched = bool(self._blueprint.model), case.is_replay or case.on_checkpoint
         for at in chosen:
             command, draw, sides = steps[at]
@@ -213,8 +202,8 @@ class Run:
                 raise
             shared = None
             for arg in args:
-                if type(arg) not in _PLAIN:
-                    shared = _Shared(args, has_model)
+                if type(arg) not in PLAIN:
+                    shared = Shared(args, has_model)
                     break
             calls.append((command.name, shared.shown if shared else args))
             case.counts.append(command.name)
@@ -229,7 +218,7 @@ class Run:
                     if not function:
                         # Looked up first, so that `raises=` cannot hide one that is not there.
                         method: Any = getattr(target, command.name, None)
-                        method = method or _no_method(command, target, is_model)
+                        method = method or no_method(command, target, is_model)
                     try:
                         value = function(target, *own) if function else method(*own)
                     except Exception as error:
@@ -247,11 +236,11 @@ class Run:
                 del calls[-1], case.counts[-1]
             else:
                 if has_model:
-                    is_quick = type(ours) in _PLAIN and type(theirs) in _PLAIN and ours == theirs
+                    is_quick = type(ours) in PLAIN and type(theirs) in PLAIN and ours == theirs
                     if (command.compare or not is_quick) and not self._agree(command, ours, theirs):
                         return False
                 elif ours is not None and not self._blueprint.invariants:
-                    _refuse_false(command, ours)
+                    refuse_false(command, ours)
                 if shared or command.saves or type(ours) is Raised:
                     self._keep(command, args, ours, theirs if has_model else ours)
             for invariant in invariants:
@@ -262,12 +251,9 @@ class Run:
         return True
 
     def _allowed(self, command: Command, is_model: bool, error: Exception) -> Raised:
-        if isinstance(error, AssertionError):
-            if type(error) in command.raises:  # `raises=Exception` is not meant to hide one
-                return Raised(error)
-        elif isinstance(error, command.raises):
+        if is_allowed(command, error):
             return Raised(error)
-        else:
+        if not isinstance(error, AssertionError):
             self.finding = [
                 Text(f'The {_SIDES[is_model]} side raised on the last "{command.name}".', "bad"),
                 "Hint: if that is intended, list it in raises=, or avoid it with when=.",
@@ -282,21 +268,17 @@ class Run:
                 value = await value
             except Exception as error:
                 return self._allowed(command, is_model, error)
-        if isgenerator(value) or isasyncgen(value):
-            raise TypeError(
-                f'The {_SIDES[is_model]} side of "{command.name}" returned a generator, whose code '
-                "has not run.\nHint: collect its items in a list, and return that."
-            )
-        return _refuse_coroutine(value)
+        return finished(command, is_model, value)
 
     def _agree(self, command: Command, ours: Any, theirs: Any) -> bool:
-        if agree(command, ours, theirs, why := []):
+        why: list[str] = []
+        if agree(command, ours, theirs, why):
             return True
         self._case.cause = f'the two sides disagree on "{command.name}"'
         self.finding = [
             Text(f'The two sides disagree on the last "{command.name}":', "bad"),
-            f"  actual {_told(ours)}",
-            f"  model  {_told(theirs)}",
+            f"  actual {told(ours)}",
+            f"  model  {told(theirs)}",
             *why,
         ]
         if where := first_difference(ours, theirs):
@@ -331,11 +313,7 @@ class Run:
         return True
 
     async def _is_true(self, invariant: Invariant, answer: object) -> bool:
-        answer = await self._settled(answer)
-        classes: list[Any] = [type(self.actual), type(self.model)]
-        if answer is None and asserts(invariant.holds, *classes):
-            return True
-        if passes(answer, invariant.who):
+        if is_upheld(invariant, await self._settled(answer), self.actual, self.model):
             return True
         self._case.cause = f'the invariant "{invariant.name}" does not hold'
         self.finding = [
@@ -346,13 +324,50 @@ class Run:
             self.finding.append(f"  model  = {show(self.model, 1000)}")
         return False
 
-    async def _settled(self, value: Any) -> Any:
-        if self._case.can_await and isawaitable(value):
-            return await value
-        return _refuse_coroutine(value)
+    def _settled(self, value: Any) -> Awaitable[Any]:
+        return settled(value, self._case.can_await)
 
 
 _SIDES = ("actual", "model")
+
+
+# The rules of a command, which a concurrent machine has too.
+
+
+async def settled(value: Any, can_await: bool) -> Any:
+    __tracebackhide__ = True
+    if can_await and isawaitable(value):
+        return await value
+    return _refuse_coroutine(value)
+
+
+def need_two_objects(actual: object, model: object) -> None:
+    if model is actual and type(model) not in {*PLAIN, tuple}:
+        raise TypeError(
+            "actual= and model= gave the very same object, which always agrees with "
+            "itself.\nHint: have each of them make a new one."
+        )
+
+
+def is_allowed(command: Command, error: Exception) -> bool:
+    if isinstance(error, AssertionError):  # `raises=Exception` is not meant to hide one
+        return type(error) in command.raises
+    return isinstance(error, command.raises)
+
+
+def finished(command: Command, is_model: bool, value: Any) -> Any:
+    """A side's result, unless it holds code that has not run."""
+    if isgenerator(value) or isasyncgen(value):
+        raise TypeError(
+            f'The {_SIDES[is_model]} side of "{command.name}" returned a generator, whose code '
+            "has not run.\nHint: collect its items in a list, and return that."
+        )
+    return _refuse_coroutine(value)
+
+
+def is_upheld(invariant: Invariant, answer: object, actual: Any, model: Any) -> bool:
+    classes: list[Any] = [type(actual), type(model)]
+    return (answer is None and asserts(invariant.holds, *classes)) or passes(answer, invariant.who)
 
 
 def agree(command: Command, ours: Any, theirs: Any, why: list[str] | None = None) -> bool:
@@ -381,7 +396,7 @@ def agree(command: Command, ours: Any, theirs: Any, why: list[str] | None = None
         ) from error
 
 
-class _Shared:
+class Shared:
     """Gives each side arguments of its own, so that neither can spoil what the other sees.
 
     A copy of an object that compares by identity would not be equal to it, so the sides share
@@ -415,8 +430,8 @@ class _Shared:
 
 def _state(value: Any, depth: int) -> object:
     """What an object holds now, as data that can be compared with what it holds later."""
-    if type(value) in _PLAIN or not depth or callable(value):
-        return value if type(value) in _PLAIN else id(type(value))
+    if type(value) in PLAIN or not depth or callable(value):
+        return value if type(value) in PLAIN else id(type(value))
     if isinstance(value, list | tuple | set | frozenset | dict):
         parts = value.items() if isinstance(value, dict) else value
     else:
@@ -427,13 +442,13 @@ def _state(value: Any, depth: int) -> object:
     return [_state(part, depth - 1) for part in parts]
 
 
-def _told(value: object) -> str:
+def told(value: object) -> str:
     if isinstance(value, Raised):
         return f"raised {show(value.error, 1000)}"
     return f"returned {show(value, 1000)}"
 
 
-def _no_method(command: Command, target: object, is_model: bool) -> Callable[..., Any]:
+def no_method(command: Command, target: object, is_model: bool) -> Callable[..., Any]:
     side = _SIDES[is_model]
     raise TypeError(
         f"The {side} side, of type {type(target).__name__}, has no method {command.name!r}.\n"
@@ -441,7 +456,7 @@ def _no_method(command: Command, target: object, is_model: bool) -> Callable[...
     )
 
 
-def _refuse_false(command: Command, value: object) -> None:
+def refuse_false(command: Command, value: object) -> None:
     if is_boolean(value) and not value and not command.saves:
         raise TypeError(
             f'"{command.name}" returned False, and the machine has no model or invariant, so '

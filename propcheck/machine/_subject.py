@@ -20,7 +20,7 @@ from propcheck.reporting._show import show
 _NOTHING_RAN = (
     "No command ever ran.\nHint: some command's when= must hold at the start, and size be above 0."
 )
-_ENOUGH_RUNS = 100  # after fewer, a command that never ran or returned may be chance
+ENOUGH_RUNS = 100  # after fewer, a command that never ran or returned may be chance
 _WIDEST = 1000  # characters of one argument in a script
 
 
@@ -47,7 +47,7 @@ class MachineSubject(Subject):
             need_asserts(f"The machine {self.name!r}", function)
         self.options = Options(code=[*filter(None, [blueprint.actual, blueprint.model]), *checks])
 
-    def start(self, case: Case, args: Args) -> Run:
+    async def test(self, case: Case, args: Args) -> bool:
         run = Run(self.blueprint, case, case.bound(self._plan), args)
         for name, value, bind in zip(self._start_names, args, self.binds, strict=True):
             case.draws.append(Drawn(name, value, bind, range(0)))
@@ -58,10 +58,7 @@ class MachineSubject(Subject):
             return calls
 
         case.get_sample = sample
-        return run
-
-    async def test(self, case: Case, args: Args) -> bool:
-        return await self.start(case, args).holds()
+        return await run.holds()
 
     def show(self, sample: Args) -> Sequence[Block]:
         if not isinstance(sample, _Sample):
@@ -70,13 +67,8 @@ class MachineSubject(Subject):
         return [Listing(code), Listing(sample.run.finding)]
 
     def _script(self, run: Run, draws: Sequence[Drawn]) -> Iterator[str]:
-        variable = self.name if self.name.isidentifier() else "actual"
-        maker, starts = getattr(self.blueprint.actual, "__name__", ""), _listed(run.starts)
-        if maker.isidentifier():
-            yield f"{variable} = {'await ' * run.is_made_async}{maker}({starts})"
-        else:
-            kind = "one" if run.actual is None else type(run.actual).__name__
-            yield f"{variable} = ...  # a new {kind}" + f", from {starts}" * bool(starts)
+        variable, made = opening(self.blueprint, run.starts, run.actual, run.is_made_async)
+        yield made
         for at, (name, args) in enumerate(run.calls):
             target = f"{run.variables[at]} = " if at in run.variables else ""
             drawn = draws[run.drawn.get(at, len(draws)) : run.drawn.get(at + 1)]
@@ -84,7 +76,7 @@ class MachineSubject(Subject):
                 f"drew {f'{it.label} = ' * bool(it.label)}{show(it.value, _WIDEST)}" for it in drawn
             ]
             comments += [f"raises {run.raised[at]}"] if at in run.raised else []
-            call = f"{target}{'await ' * (at in run.awaited)}{variable}.{name}({_listed(args)})"
+            call = f"{target}{'await ' * (at in run.awaited)}{variable}.{name}({listed(args)})"
             yield f"{call}  # {'; '.join(comments)}" if comments else call
 
     def conclude(self, result: CheckResult) -> CheckResult:
@@ -105,14 +97,15 @@ class MachineSubject(Subject):
         remarks, is_vacuous = [*details.remarks], False
         for command, remark in self._coverage(counts):
             remarks.append(remark)
-            if command and (result.is_proved or result.count - result.skipped >= _ENOUGH_RUNS):
+            if command and (result.is_proved or result.count - result.skipped >= ENOUGH_RUNS):
                 is_vacuous = True
             elif command:
                 text, at = f'"{self.name}": {remark[0]}', command.location
                 warnings.warn_explicit(text, VacuousCheckWarning, at.file, at.line)
         if is_vacuous:
             remarks.append('Hint: if that is intended, call assert_satisfied(allow=["vacuous"]).')
-        return replace(result, _details=details._replace(remarks=remarks, is_vacuous=is_vacuous))
+        details = details._replace(remarks=remarks, is_vacuous=is_vacuous)
+        return replace(result, is_proved=result.is_proved and not is_vacuous, _details=details)
 
     def _coverage(self, counts: Mapping[Hashable, int]) -> Iterator[tuple[Command | None, Phrase]]:
         """Remarks, each with any command that a pass says little about."""
@@ -131,5 +124,15 @@ class MachineSubject(Subject):
             yield never[0], Text(f"NEVER run: {names}. Is a guard never true?", "warn")
 
 
-def _listed(args: Args) -> str:
+def opening(blueprint: Blueprint, starts: Args, actual: object, is_async: bool) -> tuple[str, str]:
+    """The variable that a script has the real object in, and the line that makes it."""
+    variable = blueprint.name if blueprint.name.isidentifier() else "actual"
+    maker, given = getattr(blueprint.actual, "__name__", ""), listed(starts)
+    if maker.isidentifier():
+        return variable, f"{variable} = {'await ' * is_async}{maker}({given})"
+    kind = "one" if actual is None else type(actual).__name__
+    return variable, f"{variable} = ...  # a new {kind}" + f", from {given}" * bool(given)
+
+
+def listed(args: Args) -> str:
     return ", ".join(show(arg, _WIDEST) for arg in args)

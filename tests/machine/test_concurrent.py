@@ -178,3 +178,42 @@ def test_slips_are_refused():
     assert "has not run" in str(
         hidden.concurrently().check(seed=0, shrink=False).assert_erroneous()
     )
+
+
+class Box:
+    def __init__(self, content):
+        self.content = content
+
+
+def test_neither_side_sees_what_the_other_did_to_an_argument():
+    def empty(_, box):
+        box.content = 0
+        return box.content
+
+    machine = Machine.def_("boxes", actual=tuple, model=tuple)
+    boxes = Gen.choose(1, 9).map(Box)
+    broken = machine.command("look", boxes, actual=empty, model=lambda _, box: box.content)
+    assert len(broken.concurrently().check(seed=0).assert_falsified().sample) == 1
+    same = machine.command("echo", boxes, actual=lambda _, box: box, model=lambda _, box: box)
+    same.concurrently().check(seed=0, tries=10).assert_satisfied()
+
+
+def test_the_rules_of_a_command_are_those_in_sequence():
+    def refuses(*_):
+        assert not _, "what the assert says"
+
+    def accepts(actual):
+        assert actual
+
+    bare = Machine.def_("bare", actual=Counter).command("get", actual=accepts)
+    result = bare.command("no", actual=lambda _: False).concurrently().check(seed=0, shrink=False)
+    assert '"no" returned False' in str(result.assert_erroneous())
+    machine = Machine.def_("counter", actual=Counter, model=Counter)
+    for one in (machine.command("get", compare=refuses), counter().invariant("I", refuses)):
+        result = one.concurrently().check(seed=0, shrink=False)
+        assert "what the assert says" in str(result.assert_falsified())
+
+
+def test_a_vacuous_machine_is_not_proved():
+    machine = counter().command("never", actual=len, model=len, when=lambda _: False)
+    assert not machine.prove(2).is_proved
