@@ -16,7 +16,7 @@ _HOMES = {
     "CheckResult": "checking._result",
     "Checkable": "checking._checkable",
     "Claim": "checking._property",
-    "Description": "generators._sample",
+    "Description": "generators._describe",
     "DrawFunction": "generators._arbitrary",
     "Erroneous": "checking._result",
     "Exclude": "hints._markers",
@@ -71,7 +71,7 @@ if TYPE_CHECKING:
     from propcheck.checking._store import StoreWarning
     from propcheck.engine._source import GenerationError
     from propcheck.generators._arbitrary import Arbitrary, DrawFunction, Gen
-    from propcheck.generators._sample import Description
+    from propcheck.generators._describe import Description
     from propcheck.hints._markers import Exclude, Extra, Filter, Range
     from propcheck.hints._registry import Registry
     from propcheck.hints._resolve import from_type

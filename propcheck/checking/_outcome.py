@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import traceback
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from propcheck.checking._case import Args, Drawn
 from propcheck.engine._recording import Recording
@@ -71,7 +71,7 @@ class Outcome(NamedTuple):
     failure: Failure | None = None  # None if it passed
     args: Args | None = None  # as the predicate left them; None if a generator raised
     is_late: bool = False  # whether it drew anything after its arguments
-    memories: tuple[dict[Any, Any], ...] = ()  # what its generated functions were asked
+    memories: tuple[object, ...] = ()  # what its generated functions were asked
     size: int = 0
     example: int = 0  # the number of a given example, or 0 for a generated case
     origin: str = ""  # how the check came upon it, as in "on try 12"

@@ -18,7 +18,6 @@ from propcheck.checking._settings import resolve
 from propcheck.checking._subject import Subject
 from propcheck.engine._enumeration import EnumeratingSource
 from propcheck.engine._source import Draw, GenerationError, Rejected, Skip
-from propcheck.generators._callables import is_overasked
 from propcheck.generators._sample import impossible
 
 # Where no proof is possible, this many inputs are still searched for a counterexample.
@@ -81,7 +80,7 @@ class ExhaustiveSearch:
                     await self._run_one(draw, tally, findings)
                 if tally.found:
                     return self._with_failure(tally, tally.found)
-                self._lacks_functions |= any(map(is_overasked, source.memories))
+                self._lacks_functions |= any(calls.are_too_many for calls in source.memories)
         if source.endless:
             tally.problem = _ENDLESS
         elif self._lacks_functions:

@@ -26,8 +26,6 @@ from propcheck.engine._source import Draw, Location, Rejected, Seen, Source, Spa
 T = TypeVar("T")
 # Supplies a choice that the plan lacks, or raises `Rejected`.
 Fill: TypeAlias = Callable[[Domain], Choice]
-# What one drawn value noted about how the predicate used it.
-Memory: TypeAlias = dict[Any, Any]
 
 _NOTHING: Iterator[Plan] = iter(())
 # How many neighbours of a rejected value are worth a try. A filter on one choice often accepts a
@@ -51,7 +49,7 @@ class ReplaySource(Source):
         self.load([], nested=False)
 
     def load(
-        self, plan: list[Plan], *, nested: bool, fill: Fill = refuse, recall: Iterable[Memory] = ()
+        self, plan: list[Plan], *, nested: bool, fill: Fill = refuse, recall: Iterable[Any] = ()
     ) -> None:
         """Start a case.
 
@@ -60,7 +58,7 @@ class ReplaySource(Source):
         """
         self.choices = []
         self.forget_case()
-        self.memories: list[Memory] = []
+        self.memories: list[Any] = []  # how the predicate used each generated function
         self._recalled = iter(recall)
         self._domains: list[Domain] = []
         self._marks: list[tuple[int, Span | None]] = []
@@ -107,9 +105,10 @@ class ReplaySource(Source):
     def path(self) -> Draw[tuple[int, ...]]:
         return self._chooser(Paths())
 
-    def memory(self) -> Memory:
-        self.memories.append(next(self._recalled, {}))
-        return self.memories[-1]
+    def memory(self, empty: T) -> T:
+        memory: T = next(self._recalled, empty)
+        self.memories.append(memory)
+        return memory
 
     def open(self, kind: Span) -> None:
         self._marks.append((len(self.choices), kind))

@@ -204,9 +204,9 @@ class Source(ABC):
         """
         return draw
 
-    def memory(self) -> dict[Any, Any]:
-        """Somewhere for a drawn value to record how the predicate used it."""
-        return {}
+    def memory(self, empty: T) -> T:
+        """Where a drawn value records its use: `empty`, or what it recorded in an earlier run."""
+        return empty
 
     def open(self, kind: Span) -> None:  # noqa: B027
         """Start a span, where a closure will not do. Spans left open end with the case."""

@@ -44,7 +44,6 @@ from propcheck.generators._base import (
 from propcheck.generators._callables import from_random, functions
 from propcheck.generators._mistakes import Instance, PublicClass
 from propcheck.generators._same import PLAIN
-from propcheck.generators._sample import Description
 from propcheck.reporting._show import show
 
 if TYPE_CHECKING:
@@ -58,6 +57,8 @@ if TYPE_CHECKING:
     from zoneinfo import ZoneInfo
 
     import typing_extensions
+
+    from propcheck.generators._describe import Description
 
     Exact = SupportsFloat | str | None
 
@@ -116,8 +117,15 @@ class Arbitrary(Generator[T_co], metaclass=PublicClass):
     __slots__ = ()
     _class: ClassVar[type[Arbitrary[Any]]]  # what its instances really are
 
+    def __repr__(self) -> str:
+        from propcheck.generators._describe import spell
+
+        return spell(self)
+
     def _repr_html_(self) -> str:
-        return sampling.preview(self)._repr_html_()
+        from propcheck.generators._describe import preview
+
+        return preview(self)._repr_html_()
 
     def _same(self, bind: Bind[Any], method: str, *args: object) -> Self:
         """A generator of the same class, made by one of this one's methods."""
@@ -200,8 +208,10 @@ class Arbitrary(Generator[T_co], metaclass=PublicClass):
         self, n: int = 1000, *, size: int = 100, seed: int | Random | None = None
     ) -> Description:
         """A report on `n` values: their spread, how many differ, and what filters threw away."""
+        from propcheck.generators._describe import describe
+
         count, size = sampling.need_few("describe", n), need_count("describe", "size", size)
-        return sampling.describe(self, count, size, sampling.seed_from("describe", seed))
+        return describe(self, count, size, sampling.seed_from("describe", seed))
 
     def __or__(self, other: Arbitrary[U]) -> Arbitrary[T_co | U]:
         """`one_of(self, other)`. In `a | b | c`, each is drawn a third of the time."""
@@ -640,30 +650,16 @@ class Gen(Arbitrary[T_co]):
         By default it gives an infinity where a bound is missing, and NaN where both are.
         `exclude_min` and `exclude_max` leave out the bound itself, and both zeros if it is zero.
         """
-        bind = numbers.floats(
-            "Gen.float",
-            min_value,
-            max_value,
-            allow_nan,
-            allow_infinity,
-            width,
-            exclude_min=exclude_min,
-            exclude_max=exclude_max,
-            allow_subnormal=allow_subnormal,
-        )
-        return _Gen(
-            bind,
-            Gen,
-            "float",
-            min_value,
-            max_value,
-            allow_nan=allow_nan,
-            allow_infinity=allow_infinity,
-            width=width,
-            exclude_min=exclude_min,
-            exclude_max=exclude_max,
-            allow_subnormal=allow_subnormal,
-        )
+        options: builtins.dict[str, Any] = {
+            "allow_nan": allow_nan,
+            "allow_infinity": allow_infinity,
+            "width": width,
+            "exclude_min": exclude_min,
+            "exclude_max": exclude_max,
+            "allow_subnormal": allow_subnormal,
+        }
+        bind = numbers.floats("Gen.float", min_value, max_value, **options)
+        return _Gen(bind, Gen, "float", min_value, max_value, **options)
 
     @staticmethod
     def decimal(
@@ -802,9 +798,9 @@ class Gen(Arbitrary[T_co]):
     @staticmethod
     def timezone() -> Gen[ZoneInfo]:
         """An IANA time zone, often one with awkward rules. Shrinks towards UTC."""
-        from propcheck.generators._zones import zones
+        from propcheck.generators._datetime import time_zones
 
-        return _Gen(zones(), Gen, "timezone")
+        return _Gen(time_zones(), Gen, "timezone")
 
     @staticmethod
     def uuid(version: int | None = 4) -> Gen[UUID]:

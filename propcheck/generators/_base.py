@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextvars import ContextVar
-from types import FrameType, MethodType, ModuleType
+from types import FrameType, MethodType
 from typing import Any, Generic, NoReturn, TypeAlias, TypeVar, get_origin
 
 from propcheck._validate import not_callable
@@ -23,7 +22,6 @@ Bind: TypeAlias = Callable[[Source], Draw[T]]
 composing: ContextVar[Callable[[Any], Any] | None] = ContextVar("propcheck_draw", default=None)
 
 MOST_ITEMS = 1_000_000  # that one collection may be required to have
-_DEEPEST = 20  # levels of generators that a `repr` shows
 
 
 class Quick:
@@ -53,7 +51,7 @@ class Generator(Generic[T_co]):
     ) -> None:
         """The rest is the call that made it, `receiver.method(*args, **options)`.
 
-        That is for `repr`, but not only: `map` and `|` read it too.
+        `repr` shows it, and `map` and `|` read it to make one step of a chain of themselves.
         """
         if bind is None or not method:
             raise not_callable(self, "a factory such as Gen.integer(0, 9), or from_type(int)")
@@ -64,9 +62,6 @@ class Generator(Generic[T_co]):
         self._options = options
         self._quick: Quick | None = None  # those that have one skip `__init__`, and most of this
         self._was_drawn = False
-
-    def __repr__(self) -> str:
-        return _spell(self)
 
     @property
     def _bind(self) -> Bind[T_co]:
@@ -85,58 +80,6 @@ class Generator(Generic[T_co]):
             self._was_drawn = True  # most are never drawn again, and would only fill the cache
             value = self._binding(source)()
         return value
-
-
-def _argument(value: object, depth: int) -> str:
-    if isinstance(value, Generator):
-        return _spell(value, depth + 1)
-    if type(value) is tuple and len(value) == 2 and isinstance(value[1], Generator):
-        return f"({show(value[0])}, {_spell(value[1], depth + 1)})"
-    if type(value) is dict and any(isinstance(each, Generator) for each in value.values()):
-        return "{" + ", ".join(f"{show(k)}: {_argument(v, depth)}" for k, v in value.items()) + "}"
-    if inspect.isfunction(value) and value.__name__ == "<lambda>":
-        parameters = ", ".join(inspect.signature(value).parameters)
-        return f"lambda {parameters}: ..." if parameters else "lambda: ..."
-    if inspect.isclass(value) or inspect.isroutine(value):
-        return str(value.__qualname__.rpartition("<locals>.")[2])
-    return show(value)
-
-
-def _arguments(method: Any, args: tuple[Any, ...], options: Mapping[str, Any], depth: int) -> str:
-    parameters = inspect.signature(method).parameters
-    defaults = [parameter.default for parameter in parameters.values()]
-    while args and len(args) <= len(defaults) and args[-1] is defaults[len(args) - 1]:
-        args = args[:-1]
-    words = [_argument(value, depth) for value in args]
-    for name, value in options.items():
-        if name not in parameters or value is not parameters[name].default:
-            words.append(f"{name}={_argument(value, depth)}")
-    return ", ".join(words)
-
-
-def _options(generator: Generator[Any]) -> Mapping[str, Any]:
-    return {} if generator._quick else generator._options
-
-
-def _spell(generator: Generator[Any], depth: int = 0) -> str:
-    """The code that made a generator, as nearly as can be told."""
-    if depth > _DEEPEST:
-        return "..."
-    calls = ""
-    while generator._method != "|":
-        receiver, name = generator._receiver, generator._method
-        if name == "__call__":  # a `compose` function with arguments
-            arguments = _arguments(lambda: None, generator._args, _options(generator), depth)
-            return f"{_argument(receiver, depth)}({arguments}){calls}"
-        arguments = _arguments(getattr(receiver, name), generator._args, _options(generator), depth)
-        calls = f".{name}({arguments}){calls}"
-        if isinstance(receiver, ModuleType):
-            return calls.removeprefix(".")
-        if isinstance(receiver, type):
-            return receiver.__name__ + calls
-        generator = receiver
-    operands = " | ".join(_argument(operand, depth) for operand in generator._args)
-    return f"({operands}){calls}" if calls else operands
 
 
 def nothing(source: Source) -> Draw[Any]:

@@ -13,6 +13,31 @@ from propcheck.generators._copy import fresh
 from propcheck.reporting._show import show
 
 T = TypeVar("T")
+_RESOLUTION = 1 << 53  # of `random()`
+
+
+class Calls:
+    """The distinct calls of one generated function, in order."""
+
+    def __init__(self, most_outputs: int) -> None:
+        self.made: list[Any] = []
+        self._numbers: dict[Any, int] = {}
+        self._most_outputs = most_outputs
+
+    def number(self, call: object) -> int:
+        """The position of a call, which is added if it is new."""
+        try:
+            number = self._numbers.setdefault(call, len(self.made))
+        except TypeError:
+            number = self.made.index(call) if call in self.made else len(self.made)
+        if number == len(self.made):
+            self.made.append(fresh(call))
+        return number
+
+    @property
+    def are_too_many(self) -> bool:
+        """Whether no function at this size could give each of them an output of its own."""
+        return len(self.made) > self._most_outputs
 
 
 class PureFunction(Generic[T]):
@@ -20,26 +45,18 @@ class PureFunction(Generic[T]):
 
     __name__ = "function"
 
-    def __init__(self, outputs: list[T], memory: dict[str, Any]) -> None:
-        self._outputs = outputs
-        self._calls: list[Any] = memory.setdefault("calls", [])
-        self._numbers: dict[Any, int] = memory.setdefault("numbers", {})
+    def __init__(self, outputs: list[T], calls: Calls) -> None:
+        self._outputs, self._calls = outputs, calls
 
     def __call__(self, *args: object, **kwargs: object) -> T:
-        call = (args, tuple(sorted(kwargs.items())))
-        try:
-            number = self._numbers.setdefault(call, len(self._calls))
-        except TypeError:
-            number = self._calls.index(call) if call in self._calls else len(self._calls)
-        if number == len(self._calls):
-            self._calls.append(fresh(call))
+        number = self._calls.number((args, tuple(sorted(kwargs.items()))))
         return fresh(self._outputs[number % len(self._outputs)])
 
     def __deepcopy__(self, memo: object) -> PureFunction[T]:
         return self  # a copy would hand out the same outputs to other arguments
 
     def _answers(self) -> Iterator[str]:
-        for number, (args, kwargs) in enumerate(self._calls):
+        for number, (args, kwargs) in enumerate(self._calls.made):
             words = [*map(show, args), *(f"{name}={show(value)}" for name, value in kwargs)]
             yield f"({', '.join(words)}) -> {show(self._outputs[number % len(self._outputs)])}"
 
@@ -51,23 +68,9 @@ def functions(returns: Bind[T]) -> Bind[Callable[..., T]]:
     def bind(source: Source) -> Draw[Callable[..., T]]:
         outputs = lists(returns, Sizes(1, None))(source)
         most = max(1, source.need_size())
-
-        def draw() -> Callable[..., T]:
-            answers, memory = outputs(), source.memory()
-            memory["most"] = most
-            return PureFunction(answers, memory)
-
-        return draw
+        return lambda: PureFunction(outputs(), source.memory(Calls(most)))
 
     return bind
-
-
-def is_overasked(memory: dict[str, Any]) -> bool:
-    """Whether a function had more distinct calls than any at its size has outputs."""
-    return bool(len(memory["calls"]) > memory["most"])
-
-
-_RESOLUTION = 1 << 53
 
 
 class _Recorded(Random):

@@ -9,7 +9,14 @@ from functools import partial
 from itertools import islice
 from numbers import Real
 from operator import is_not
-from types import BuiltinFunctionType, CoroutineType, FunctionType, GeneratorType, MethodType
+from types import (
+    AsyncGeneratorType,
+    BuiltinFunctionType,
+    CoroutineType,
+    FunctionType,
+    GeneratorType,
+    MethodType,
+)
 from typing import Any, NoReturn, TypeVar
 
 from propcheck.engine._enumeration import SweepingSource
@@ -107,9 +114,10 @@ def filtered(inner: Bind[T], accept: Callable[[T], object], what: str) -> Bind[T
 
 def _truth(answer: object, value: object) -> bool:
     """A filter may answer with any value, but for those that are true only by a slip."""
-    if isinstance(answer, CoroutineType | GeneratorType):
-        answer.close()
-        problem = f"a {type(answer).__name__}"
+    if isinstance(answer, CoroutineType | GeneratorType | AsyncGeneratorType):
+        if not isinstance(answer, AsyncGeneratorType):
+            answer.close()  # or Python would warn that it was never awaited
+        problem = "a coroutine" if isinstance(answer, CoroutineType) else "a generator"
         hint = "it cannot be async, and a generator needs all(...) or any(...)."
     elif isinstance(answer, _ROUTINES) and answer is not value:
         problem, hint = f"{answer.__qualname__} without calling it", "are the () missing?"

@@ -10,16 +10,22 @@ from typing import Any
 
 from propcheck.engine._domains import LAST_CODE, Alphabet
 from propcheck.engine._source import Draw, Source, Span
-from propcheck.generators import _unicode as unicode
 from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.generators._base import Bind
 from propcheck.generators._regex import matches
-from propcheck.generators._text import Chars
+from propcheck.generators._text import (
+    Chars,
+    Ranges,
+    every_character,
+    in_class,
+    merged,
+    without_surrogates,
+)
 from propcheck.hints._constraints import pydantic_test
 
 _MARGIN = 10  # characters on each side of a match, beyond those that a length asks for
 # Replay tokens know the characters of a margin by this name.
-_ANY_CHARACTER = Chars(Alphabet(unicode.without_surrogates([(0, LAST_CODE)]), name="./0/10ffff"))
+_ANY_CHARACTER = Chars(Alphabet(without_surrogates([(0, LAST_CODE)]), name="./0/10ffff"))
 _ENDS = re.compile(r"(?<!\\)(\$|\\[Zz])$")
 # Python's `$` allows a last newline. The others could take it very long to test on a poor match.
 _NEEDS_CONTEXT = re.compile(r"\$|\\[bB]|\(\?<?[=!(]")
@@ -127,9 +133,9 @@ class _Rust:
 
     accepts: Callable[[str], bool]
 
-    def ranges(self, expression: str, flags: int) -> unicode.Ranges:
+    def ranges(self, expression: str, flags: int) -> Ranges:
         if flags & re.ASCII or not (flags & re.IGNORECASE or re.search(r"(?i)\\[dsw]", expression)):
-            return unicode.matching(expression, flags)
+            return in_class(expression, flags)
         on = "i" * bool(flags & re.IGNORECASE) + "s" * bool(flags & re.DOTALL)
         return _members(f"(?{on}:{expression})")
 
@@ -214,11 +220,11 @@ def _spelt_out(expression: str, flags: frozenset[str]) -> str:
 
 
 @lru_cache(maxsize=256)
-def _members(expression: str) -> unicode.Ranges:
+def _members(expression: str) -> Ranges:
     """The code points that a class matches. pydantic is asked, so that its tables apply."""
     has_any = pydantic_test("str", pattern=expression)
     has_only = pydantic_test("str", pattern=rf"\A{expression}*\z")
-    characters = unicode.every_character()
+    characters = every_character()
 
     def runs(low: int, high: int) -> Iterator[tuple[int, int]]:
         if has_only(text := characters[low : high + 1]):
@@ -228,4 +234,4 @@ def _members(expression: str) -> unicode.Ranges:
             yield from runs(low, middle)
             yield from runs(middle + 1, high)
 
-    return unicode.merged(run for ends in _ANY_CHARACTER.alphabet.ranges for run in runs(*ends))
+    return merged(run for ends in _ANY_CHARACTER.alphabet.ranges for run in runs(*ends))

@@ -18,8 +18,7 @@ from zoneinfo import ZoneInfo
 from propcheck.engine._domains import LAST_CODE, Alphabet
 from propcheck.generators._arbitrary import Arbitrary, Gen, only_some
 from propcheck.generators._numbers import MOST_DIGITS
-from propcheck.generators._text import Chars
-from propcheck.generators._unicode import without_surrogates
+from propcheck.generators._text import Chars, without_surrogates
 from propcheck.hints._annotations import ARRAY_PACKAGES, package_of
 from propcheck.hints._constraints import (
     BOUNDS,

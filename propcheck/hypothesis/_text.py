@@ -10,11 +10,19 @@ from typing import Any
 
 from propcheck.engine._domains import LAST_CODE, Alphabet
 from propcheck.engine._source import Draw, Source
-from propcheck.generators import _unicode as unicode
 from propcheck.generators._arbitrary import Gen
 from propcheck.generators._base import Generator, nothing
 from propcheck.generators._combinators import mapped
-from propcheck.generators._text import Chars
+from propcheck.generators._text import (
+    Chars,
+    Ranges,
+    category_runs,
+    common,
+    complement,
+    encodable,
+    in_categories,
+    merged,
+)
 from propcheck.hypothesis._collections import CHARACTERS, listed, mostly_short
 from propcheck.hypothesis._errors import need
 from propcheck.hypothesis._strategy import (
@@ -38,27 +46,25 @@ _FORMER_NAMES = {
 }
 
 
-def _ranges(chars: Iterable[Any]) -> unicode.Ranges:
+def _ranges(chars: Iterable[Any]) -> Ranges:
     chars = [*chars]
     for char in chars:
         need(isinstance(char, str) and len(char) == 1, f"{show(char)} is not one character.")
-    return unicode.merged((ord(char), ord(char)) for char in chars)
+    return merged((ord(char), ord(char)) for char in chars)
 
 
-def _in_categories(names: Any) -> unicode.Ranges:
+def _in_categories(names: Any) -> Ranges:
     need(not isinstance(names, str) or len(names) < 2, f"Write the category as [{names!r}].")
-    known = (
-        {name[:end] for name, _, _ in unicode.category_runs() for end in (1, 2)} if names else ()
-    )
+    known = {name[:end] for name, _, _ in category_runs() for end in (1, 2)} if names else ()
     for name in (names := tuple(names)):
         need(name in known, f"{show(name)} is not a Unicode category.")
-    return unicode.in_categories(names) if names else []
+    return in_categories(names) if names else []
 
 
-def _encodable(codec: str) -> unicode.Ranges:
+def _encodable(codec: str) -> Ranges:
     try:
         name = codecs.lookup(codec).name
-        return unicode.complement([_SURROGATES]) if name == "utf-8" else unicode.encodable(codec)
+        return complement([_SURROGATES]) if name == "utf-8" else encodable(codec)
     except LookupError:
         raise ValueError(f"{codec!r} is not a text encoding.") from None
 
@@ -94,22 +100,22 @@ def characters(
     ranges = [(low, high)] if low <= high else []
     if categories is not None:
         need(not categories or exclude_categories is None, "Give categories or exclude_categories.")
-        ranges = unicode.common(ranges, _in_categories(categories))
+        ranges = common(ranges, _in_categories(categories))
     included, excluded = _ranges(include_characters or ""), _ranges(exclude_characters or "")
-    need(not unicode.common(included, excluded), "A character is both included and excluded.")
+    need(not common(included, excluded), "A character is both included and excluded.")
     limits = (codec, min_codepoint, max_codepoint, categories, exclude_categories)
     need(
         include_characters is None or any(limit is not None for limit in limits),
         "include_characters adds nothing to all characters. For those alone, use sampled_from.",
     )
-    unwanted = unicode.merged([*excluded, *_in_categories(exclude_categories or ())])
-    ranges = unicode.common(ranges, unicode.complement(unwanted))
+    unwanted = merged([*excluded, *_in_categories(exclude_categories or ())])
+    ranges = common(ranges, complement(unwanted))
     if codec is not None:
         allowed = _encodable(codec)
-        need(unicode.common(included, allowed) == included, f"{codec} lacks an included character.")
-        ranges = unicode.common(ranges, allowed)
+        need(common(included, allowed) == included, f"{codec} lacks an included character.")
+        ranges = common(ranges, allowed)
     need(ranges or included, "characters has no character left.")
-    return _chars(tuple(unicode.merged([*ranges, *included])))
+    return _chars(tuple(merged([*ranges, *included])))
 
 
 def _alphabet(alphabet: Any) -> Chars | None:
@@ -124,7 +130,7 @@ def _alphabet(alphabet: Any) -> Chars | None:
             ranges += _ranges(part._args if part._receiver is just else part._args[0])
         else:
             return None
-    return _chars(tuple(unicode.merged(ranges))) if ranges else None
+    return _chars(tuple(merged(ranges))) if ranges else None
 
 
 def _joined(chars: list[Any]) -> str:

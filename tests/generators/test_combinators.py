@@ -315,9 +315,19 @@ def test_a_generator_that_is_drawn_again_is_bound_only_once():
     assert sizes.count(7) <= 3
 
 
+async def answers_later(text):
+    return False
+
+
+async def yields_later(text):
+    yield False
+
+
 @pytest.mark.parametrize(
     ("predicate", "problem"),
     [
+        (answers_later, "a coroutine"),
+        (yields_later, "a generator"),
         (lambda text: text.isdigit, "str.isdigit without calling it"),
         (lambda text: (char.isdigit() for char in text), "a generator"),
     ],

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from propcheck import Gen
-from propcheck.generators import _zones
+from propcheck.generators import _datetime
 from tests.helpers import always, claim, every_value, smallest, sometimes
 
 PARIS = ZoneInfo("Europe/Paris")
@@ -112,7 +112,7 @@ def test_timezone():
 
 
 def test_no_zone_data(monkeypatch):
-    monkeypatch.setattr(_zones, "_ring", lambda: ([], []))
+    monkeypatch.setattr(_datetime, "_ring", lambda: ([], []))
     with pytest.raises(ValueError, match="install the tzdata package"):
         Gen.timezone()
 
@@ -148,7 +148,7 @@ def test_times_with_zones():
 
 
 def test_zones_are_those_that_python_lists():
-    found = {_zones._zone(position).key for position in range(len(_zones._ring()[0]))}
+    found = {_datetime._zone(position).key for position in range(len(_datetime._ring()[0]))}
     assert found == available_timezones() - {"localtime", "Factory", "posixrules"}
 
 

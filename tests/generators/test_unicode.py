@@ -5,15 +5,15 @@ import unicodedata
 import pytest
 
 from propcheck import Gen
-from propcheck.generators import _unicode as unicode
+from propcheck.generators import _text
 from tests.helpers import always, every_value, smallest
 
-EVERYTHING = unicode.every_character()
+EVERYTHING = _text.every_character()
 
 
 def test_categories_are_those_of_a_full_scan():
     assert list(map(ord, EVERYTHING[::257])) == list(range(0, 0x110000, 257))
-    runs = sorted(unicode.category_runs(), key=lambda run: run[1])
+    runs = sorted(_text.category_runs(), key=lambda run: run[1])
     listed = itertools.chain(*([name] * (last - first + 1) for name, first, last in runs))
     assert list(listed) == list(map(unicodedata.category, EVERYTHING))
 
@@ -24,7 +24,7 @@ def test_categories_are_those_of_a_full_scan():
 )
 def test_classes_are_those_of_a_full_scan(expression, flags):
     runs = re.finditer(f"{expression}+", EVERYTHING, flags)
-    assert unicode.matching(expression, flags) == [(run.start(), run.end() - 1) for run in runs]
+    assert _text.in_class(expression, flags) == [(run.start(), run.end() - 1) for run in runs]
 
 
 def test_characters_by_exclusion():
