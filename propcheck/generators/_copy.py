@@ -25,7 +25,7 @@ U = TypeVar("U")
 
 
 class Uncopyable(TypeError):
-    """A value can be changed or used up, and cannot be copied, as a generator object cannot."""
+    """A value is nested too deeply to be copied."""
 
 
 class Stream(Generic[T]):
@@ -148,13 +148,14 @@ class _Copier:
         """The copy of an object that is not one of the commonest containers."""
         try:
             return self._rebuilt(value)
-        except (Uncopyable, RecursionError):
+        except RecursionError:
             raise
-        except Exception as error:
+        except Exception:
             self.memo.pop(id(value), None)
-            return self.failed(value, error)
+            return self.failed(value)
 
-    def failed(self, value: Any, error: Exception) -> Any:
+    def failed(self, value: Any) -> Any:
+        """What stands for an object that cannot be copied."""
         return value
 
     def is_sentinel(self, value: Any, recipe: Any) -> bool:
@@ -216,11 +217,6 @@ class _Copier:
             object.__setattr__(twin, name, item)
 
 
-class _StrictCopier(_Copier):
-    def failed(self, value: Any, error: Exception) -> Any:
-        raise Uncopyable(f"{show(value)} cannot be copied: {error}") from None
-
-
 class _EqualCopier(_Copier):
     def other(self, value: Any) -> Any:
         if _has_identity(type(value)):
@@ -253,17 +249,14 @@ def _copied(value: Any, copier: type[_Copier]) -> Any:
     return value[:] if _is_flat(value) else copier().whole(value)
 
 
-def copy(value: T, *, strict: bool = False) -> T:
+def copy(value: T) -> T:
     """A copy that shares nothing that can change. Sentinels, functions and the like stay the same.
 
-    A part that cannot be copied, such as a lock or a generator object, is shared. With `strict`
-    it raises `Uncopyable`.
+    A part that cannot be copied, such as a lock or a generator object, is shared.
     """
     try:
-        twin: T = _copied(value, _StrictCopier if strict else _Copier)
+        twin: T = _copied(value, _Copier)
     except Uncopyable:
-        if strict:
-            raise
         return value
     return twin
 
@@ -296,7 +289,7 @@ class _Snapshot(_Copier):
         self.has_identity |= _has_identity(type(value))
         return super().other(value)
 
-    def failed(self, value: Any, error: Exception) -> Any:
+    def failed(self, value: Any) -> Any:
         if isinstance(value, IOBase):
             with suppress(OSError, ValueError):  # a pipe has no position
                 self.files.append((value, value.tell()))

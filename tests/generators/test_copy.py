@@ -15,7 +15,7 @@ import pytest
 
 from propcheck import Arbitrary, Gen
 from propcheck.generators._constants import kept
-from propcheck.generators._copy import Uncopyable, copy, fresh, look, spare
+from propcheck.generators._copy import copy, fresh, look, spare
 from propcheck.generators._same import same
 from tests.helpers import always, every_value, smallest
 
@@ -57,7 +57,7 @@ HOLDERS = [
 @pytest.mark.parametrize(("wrap", "unwrap"), HOLDERS)
 def test_what_stands_for_itself_is_not_copied(wrap, unwrap):
     fixed = [object(), Marker(), Colour.RED, len, wrap, Stack, mock.sentinel.a, dt.date.min, ...]
-    twin = unwrap(copy(wrap(fixed), strict=True))
+    twin = unwrap(copy(wrap(fixed)))
     assert twin is not fixed
     assert list(map(id, twin)) == list(map(id, fixed))
 
@@ -75,8 +75,6 @@ def test_what_cannot_be_copied_is_shared_or_refused(part):
     value = Stack([part])
     assert copy(value).items is not value.items
     assert copy(value).items[0] is part
-    with pytest.raises(Uncopyable, match="cannot be copied"):
-        copy(value, strict=True)
 
 
 def test_the_three_kinds_of_copy():
