@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 Tone: TypeAlias = Literal["plain", "good", "bad", "warn", "muted", "code"]
@@ -103,6 +103,11 @@ def as_lines(phrases: Sequence[Phrase]) -> list[Text]:
     """The phrases as `as_text` gives them, with each split at its line breaks."""
     texts = (Text(phrase) if isinstance(phrase, str) else phrase for phrase in phrases)
     return [Text(printable(line), tone) for text, tone in texts for line in text.split("\n")]
+
+
+def named_draws(draws: Iterable[tuple[str, object]]) -> list[tuple[str, object]]:
+    """Each value under its label, or else under its number."""
+    return [(label or f"draw {number}", value) for number, (label, value) in enumerate(draws, 1)]
 
 
 def printable(text: str) -> str:

@@ -13,7 +13,7 @@ from itertools import islice
 from os import getcwd  # by name, as a test may mock it
 from types import TracebackType
 
-from propcheck.reporting._document import Block, Listing, Phrase, Text
+from propcheck.reporting._document import Block, Lines, Listing, Phrase, Text
 
 PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _MAX_ERRORS = 6
@@ -31,6 +31,11 @@ def error_blocks(error: BaseException, compared: Sequence[Phrase] = ()) -> list[
         Listing([*heading, *_explained(each, compared if each is error else ())])
         for heading, each in islice(_chain(error, [], set()), _MAX_ERRORS)
     ]
+
+
+def note_lines(notes: Sequence[str]) -> Lines:
+    """What `note` said in a failing case, which goes under its error."""
+    return Lines(cut_lines("\n".join(f"Note: {note}" for note in notes)))
 
 
 def error_summary(error: BaseException) -> str:

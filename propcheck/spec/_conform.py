@@ -27,7 +27,7 @@ from propcheck.reporting._progress import Progress
 from propcheck.spec._declarations import Broken, Definition
 from propcheck.spec._report import CONFORM, SpecReport, Step, Violation
 from propcheck.spec._search import Limits, Nodes, explore
-from propcheck.spec._step import Path, Semantics, retrace
+from propcheck.spec._step import Semantics, Tracer, retrace
 
 _CHECKING = ("check", "verify", "expect", "compare")
 _COMPARISONS = ("COMPARE_OP", "IS_OP", "CONTAINS_OP")
@@ -103,7 +103,7 @@ def _is_failure(error: BaseException) -> bool:
     return isinstance(error, Exception | SystemExit) or is_assertion(error)
 
 
-class PathSubject(Subject):
+class _PathSubject(Subject):
     """Its case holds an implementation to one given path of steps."""
 
     name = CONFORM
@@ -112,19 +112,18 @@ class PathSubject(Subject):
         self._implementation = implementation
         self._runner = Runner(self, None, size=0, can_await=False)
         self._steps: list[Step[Any]] = []
-        self.taken = 0  # the steps up to the departure, or else all
 
     async def test(self, case: Case, args: Args) -> bool:
-        departure = self._implementation.follow(self._steps)
-        if departure is None:
+        if not (departure := self._implementation.follow(self._steps)):
             return True
-        self.taken, broken = departure
+        case.cause, broken = departure
         if broken.error:
             raise broken.error
         return False
 
     def failure(self, steps: list[Step[Any]]) -> Failure | None:
-        self._steps, self.taken = steps, len(steps)
+        """Its `cause` is the number of steps up to the departure, unless only a thread failed."""
+        self._steps = steps
         try:
             outcome = run_now(self._runner.run([]))
         except SkipsTheTest as skip:
@@ -144,23 +143,24 @@ def conform_everywhere(
     search, report = explore(definition, limits)
     if report.violation:
         return report
-    subject = PathSubject(implementation)
+    subject = _PathSubject(implementation)
     transitions = _transitions(definition, search.nodes, report.is_closed)
     with Progress("Conforming", total=report.transitions, enabled=limits.progress) as progress:
         for done, (route, steps) in enumerate(transitions):
             progress.update(done, f"depth {len(steps)}")
-            if monotonic() >= limits.deadline:
-                report = replace(report, is_closed=False, _limit=f"time={limits.time}")
+            if limits.has_no_time_left():
+                report = report._timed_out(limits.time)
                 break
             if failure := subject.failure(steps):
-                path, _ = retrace(definition, None, route[: subject.taken + 1])
+                taken = failure.cause if isinstance(failure.cause, int) else len(steps)
+                tracer, _ = retrace(definition, None, route[: taken + 1])
                 with Watch(implementation.apply, failure.error) as watch:
-                    is_same = subject.failure(path.steps) and subject.taken == len(path.steps)
-                compared = watch.lines if is_same else []
+                    again = subject.failure(tracer.steps)
+                compared = watch.lines if again and again.cause == failure.cause else []
                 violation = Violation(
-                    CONFORM, path.trace(), failure.error, _details=compared, _notes=failure.notes
+                    CONFORM, tracer.trace(), failure.error, _details=compared, _notes=failure.notes
                 )
-                report = replace(report, is_closed=False, violation=violation)
+                report = report._violated(violation)
                 break
     return replace(report, elapsed=monotonic() - limits.started, _has_implementation=True)
 
@@ -173,12 +173,12 @@ def _transitions(
     done: set[Hashable] = set()
     for node in range(1, nodes.current + is_closed):
         route = nodes.route(node)
-        path = Path(semantics, definition.initial[route[0]])
+        tracer = Tracer(semantics, definition.initial[route[0]])
         for index in route[1:]:
-            path.advance(semantics.moves[index])
-        if (key := semantics.key(path.state)) not in done:
+            tracer.advance(semantics.moves[index])
+        if (key := semantics.key(tracer.state)) not in done:
             done.add(key)
-            for move in path.enabled():
-                after, _ = semantics.take(path.state, 0, move)
-                last = Step(move.action.name, move.arg, path.state, after)
-                yield [*route, move.index], [*path.steps, last]
+            for move in tracer.enabled():
+                after, _ = semantics.take(tracer.state, 0, move)
+                last = Step(move.action.name, move.arg, tracer.state, after)
+                yield [*route, move.index], [*tracer.steps, last]

@@ -68,7 +68,7 @@ class Move:
     arg: Hashable
     step: Callable[..., State]
     has_arg: bool
-    watchers: list[tuple[StepPredicate, bool, StepRequirement]]  # each after its `usually`
+    watchers: list[tuple[StepPredicate, bool, StepRequirement]]  # each after its `quick_test`
     ticks: int  # the masks of the countdowns that it lowers
     fired: int = 0
     next_audit: int = 0
@@ -95,7 +95,7 @@ class Requirement:
     """Each run of a spec counts in copies of its own.
 
     A search meets a requirement millions of times, and nearly always has nothing to do. So it asks
-    the predicate that `usually` names, and calls `check` only for an answer other than the usual.
+    the predicate that `quick_test` names, and calls `check` only for an unusual answer.
     """
 
     kind: ClassVar[str]
@@ -103,7 +103,7 @@ class Requirement:
     text: str | None
     triggered: int = field(default=0, kw_only=True, compare=False)
 
-    def usually(self) -> tuple[Callable[..., object], bool]:
+    def quick_test(self) -> tuple[Callable[..., object], bool]:
         raise NotImplementedError
 
     def count(self, states: int, moves: list[Move]) -> int:
@@ -123,7 +123,7 @@ class Invariant(Requirement):
     kind = "invariant"
     holds: StatePredicate
 
-    def usually(self) -> tuple[StatePredicate, bool]:
+    def quick_test(self) -> tuple[StatePredicate, bool]:
         return self.holds, True
 
     def check(self, answer: object) -> None:
@@ -138,23 +138,23 @@ class Invariant(Requirement):
 
 
 @dataclass
-class Sought(Requirement):
+class Goal(Requirement):
     """No one state can break it. It counts the states that meet its `goal`."""
 
     goal: StatePredicate
 
-    def usually(self) -> tuple[StatePredicate, bool]:
+    def quick_test(self) -> tuple[StatePredicate, bool]:
         return self.goal, False
 
     def check(self, answer: object) -> None:
         self.triggered += answer is True or passes(answer)
 
 
-class Reachable(Sought):
+class Reachable(Goal):
     kind = "reachable"
 
 
-class Liveness(Sought):
+class Liveness(Goal):
     """A run breaks it by starting to wait, and then going round a fair loop for ever."""
 
     # Whether the goal ends the wait. If not, the loop need only pass a state that misses the goal.
@@ -184,7 +184,7 @@ class LeadsTo(Liveness):
     failure = "The goal is never met after the trigger."
     trigger: StatePredicate
 
-    def usually(self) -> tuple[StatePredicate, bool]:
+    def quick_test(self) -> tuple[StatePredicate, bool]:
         trigger, goal = self.trigger, self.goal
 
         def ask_both(state: State) -> object:
@@ -224,7 +224,7 @@ class Rule(StepRequirement):
     def watches(self, action: Action, arg: Hashable) -> bool:
         return self.scope.includes(action, arg)
 
-    def usually(self) -> tuple[StepPredicate, bool]:
+    def quick_test(self) -> tuple[StepPredicate, bool]:
         return (self.test, self.wanted) if self.when is None else (self.when, False)
 
     def check(self, answer: object, before: State, after: State, owed: int, move: Move) -> int:
@@ -269,7 +269,7 @@ class Response(StepRequirement):
     def __post_init__(self) -> None:
         self.mask = (self.unit << self.within.bit_length()) - self.unit
 
-    def usually(self) -> tuple[StepPredicate, bool]:
+    def quick_test(self) -> tuple[StepPredicate, bool]:
         return self.trigger, False
 
     def check(self, answer: object, before: State, after: State, owed: int, move: Move) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
@@ -20,7 +20,7 @@ from propcheck.reporting._document import (
 from propcheck.reporting._show import show
 from propcheck.reporting._traceback import error_blocks, error_summary
 from propcheck.spec._declarations import DEADLOCK, Fault, Liveness
-from propcheck.spec._report import FINDINGS, SpecReport, Trace, Verdict
+from propcheck.spec._report import FINDINGS, SpecReport, SpecResult, Trace
 
 S = TypeVar("S")
 
@@ -46,7 +46,7 @@ class FaultOutcome(Generic[S]):
 
 
 @dataclass(frozen=True, repr=False)
-class FaultReport(Verdict, Generic[S]):
+class FaultReport(SpecResult, Generic[S]):
     """Whether the requirements of a `Spec` notice each of its faults."""
 
     outcomes: Mapping[str, FaultOutcome[S]]
@@ -77,10 +77,6 @@ class FaultReport(Verdict, Generic[S]):
             "baseline": self.baseline.to_dict(),
         }
 
-    def __repr__(self) -> str:
-        verdict, summary = self._headline()
-        return f"<FaultReport {verdict.text}: {summary}>"
-
     def _escaped(self) -> list[Fault]:
         return [
             fault
@@ -89,8 +85,8 @@ class FaultReport(Verdict, Generic[S]):
             or fault.caught_by not in (None, outcome.caught_by)
         ]
 
-    def _passes(self, allow: Collection[str]) -> bool:
-        return self.baseline._passes(allow) and not self._escaped()
+    def _findings(self) -> list[str]:
+        return [*self.baseline._findings(), *(["escaped"] if self._escaped() else [])]
 
     def _runs(self) -> Iterator[tuple[int, int, Mapping[str, int]]]:
         return self.baseline._runs()
@@ -181,7 +177,7 @@ def _outcome(fault: Fault, report: SpecReport[Any], baseline: SpecReport[Any]) -
     if catchers:
         catcher = fault.caught_by if fault.caught_by in catchers else next(iter(catchers))
         return FaultOutcome("caught", catcher, catchers[catcher])
-    if not report._has_fault and not report._limit:
+    if not (report._has_fault or report._limit or report._skipped):
         return FaultOutcome("never applied")
     liveness = report._definition.all(Liveness)
     is_undecided = lost_goals or (report.pruned and liveness)

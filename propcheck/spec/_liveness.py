@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import compress, pairwise
 from operator import not_
 from typing import Any, NamedTuple, TypeAlias
 
 from propcheck.spec._declarations import Definition, Fault, Liveness, Move, State
 from propcheck.spec._report import Violation
-from propcheck.spec._spot_checks import Exact
+from propcheck.spec._states import Exact
 from propcheck.spec._step import Semantics, not_repeated, retrace
 
 STAY = -1  # the move of a dead end, which leads back to it
@@ -50,13 +50,12 @@ def _confirmed(
     """Take the steps again, to have a trace of real states."""
     edges = lasso.stem + lasso.loop
     route = [lasso.root, *(graph.moves[edge] for edge in edges)]
-    path, broken = retrace(definition, fault, route, audits=0)
-    if not broken and edges and path.state != graph.states[graph.targets[edges[-1]]]:
+    tracer, broken = retrace(definition, fault, route, audits=0)
+    if not broken and edges and tracer.state != graph.states[graph.targets[edges[-1]]]:
         broken = not_repeated(requirement.id, "failed")
     if broken:
-        return path.violation(broken)
-    trace, moves = path.trace(), path.semantics.moves
-    trace._loop = len(lasso.stem) if lasso.loop else None
+        return tracer.violation(broken)
+    trace, moves = tracer.trace(len(lasso.stem) if lasso.loop else None), tracer.semantics.moves
     untaken = {
         (moves[index].action.name, moves[index].arg): is_always_enabled
         for index, is_always_enabled in graph.untaken(lasso.loop).items()
@@ -72,10 +71,8 @@ def walk_graph(semantics: Semantics, route: Sequence[int], states: Sequence[Stat
     graph, unknown = StateGraph(semantics, semantics.definition.initial, Exact), object()
     for state in graph.states:
         if (afters := taken.get(Exact(state))) is not None and semantics.is_inside(state):
-            for move in (moves := semantics.enabled(state)):
-                graph.on_edge(state, move, afters.get(move.index, unknown))
-            if not moves:
-                graph.on_edge(state, None, state)
+            moves = semantics.enabled(state)
+            graph.expand(state, {move: afters.get(move.index, unknown) for move in moves})
     graph.finish()
     return graph
 
@@ -150,6 +147,11 @@ class StateGraph:
             self.states.append(after)
         self.targets.append(target)
         self.moves.append(STAY if move is None else move.index)
+
+    def expand(self, state: State, afters: Mapping[Move, State]) -> None:
+        """Add all the steps from a state. With none, it is a dead end."""
+        for move, after in afters.items() or [(None, state)]:
+            self.on_edge(state, move, after)
 
     def finish(self, *, is_last_node_whole: bool = True) -> None:
         """End the graph. A node that lacks some of its edges could make a loop look fair."""
@@ -294,7 +296,7 @@ class StateGraph:
         return {move: enabled[move] == len(nodes) for move in sorted(enabled.keys() - taken)}
 
 
-class _Debts(NamedTuple):
+class _Needs(NamedTuple):
     """What a path lacks to be a fair loop."""
 
     weak: frozenset[int]  # enabled all the way, and not taken
@@ -302,7 +304,7 @@ class _Debts(NamedTuple):
     untaken: frozenset[int]  # the strongly fair moves, enabled or not
     needs_trigger: bool
 
-    def are_paid(self) -> bool:
+    def are_met(self) -> bool:
         return not (self.weak or self.strong or self.needs_trigger)
 
 
@@ -331,14 +333,14 @@ class _Shortener:
             most = len(best.stem + best.loop) - len(stem) - 1 if best else _DONE
             if best and (self._budget < 0 or most < 0):
                 break
-            debts = _Debts(graph.weak, frozenset(), graph.strong, needs_trigger=not is_waiting)
-            debts = self._arrive(debts, entry)
+            needs = _Needs(graph.weak, frozenset(), graph.strong, needs_trigger=not is_waiting)
+            needs = self._arrive(needs, entry)
             if graph.enabled(entry) == [STAY]:
                 best = Lasso(root, stem, [])
-            elif loop := self._shortest_loop(entry, debts, homes[entry], most):
+            elif loop := self._shortest_loop(entry, needs, homes[entry], most):
                 best = Lasso(root, stem, loop)
             elif not best:
-                best = Lasso(root, stem, self._greedy_loop(entry, debts, homes[entry]))
+                best = Lasso(root, stem, self._greedy_loop(entry, needs, homes[entry]))
             self._budget -= len(stem) + 1
         assert best is not None
         return best
@@ -374,10 +376,10 @@ class _Shortener:
                     sources[onward], arrivals[onward] = place, edge
                     queue.append(onward)
 
-    def _shortest_loop(self, entry: int, debts: _Debts, nodes: Component, most: int) -> list[int]:
-        """Search all pairs of node and debts. Empty if that passes the budget or `most`."""
-        graph, seen = self._graph, {(entry, debts)}
-        level: list[tuple[int, _Debts, Any]] = [(entry, debts, None)]  # with a linked path
+    def _shortest_loop(self, entry: int, needs: _Needs, nodes: Component, most: int) -> list[int]:
+        """Search all pairs of node and needs. Empty if that passes the budget or `most`."""
+        graph, seen = self._graph, {(entry, needs)}
+        level: list[tuple[int, _Needs, Any]] = [(entry, needs, None)]  # with a linked path
         for _ in range(most):
             following = []
             for node, before, path in level:
@@ -386,7 +388,7 @@ class _Shortener:
                     if (target := graph.targets[edge]) not in nodes:
                         continue
                     after = self._follow(before, edge)
-                    if target == entry and after.are_paid():
+                    if target == entry and after.are_met():
                         return _unlinked((edge, path))
                     if (target, after) not in seen:
                         seen.add((target, after))
@@ -397,21 +399,21 @@ class _Shortener:
                 break
         return []
 
-    def _greedy_loop(self, entry: int, debts: _Debts, nodes: Component) -> list[int]:
+    def _greedy_loop(self, entry: int, needs: _Needs, nodes: Component) -> list[int]:
         """Head for the nearest thing that the loop lacks, or else home, until it lacks nothing."""
         targets, loop, node = self._graph.targets, list[int](), entry
-        while not debts.are_paid() or not loop or node != entry:
-            for edge in (path := self._nearest(node, nodes, debts, entry)):
-                debts = self._follow(debts, edge)
+        while not needs.are_met() or not loop or node != entry:
+            for edge in (path := self._nearest(node, nodes, needs, entry)):
+                needs = self._follow(needs, edge)
             loop += path
             node = targets[loop[-1]]
         return loop
 
-    def _nearest(self, start: int, nodes: Component, debts: _Debts, home: int) -> list[int]:
-        """A shortest path among `nodes` that pays a debt or, if there is none, that leads home."""
-        graph, weak, owed = self._graph, debts.weak, debts.weak | debts.strong
+    def _nearest(self, start: int, nodes: Component, needs: _Needs, home: int) -> list[int]:
+        """A shortest path among `nodes` that meets a need or, if there is none, that leads home."""
+        graph, weak, owed = self._graph, needs.weak, needs.weak | needs.strong
         targets, moves = graph.targets, graph.moves
-        stops = {home} if debts.are_paid() else self._triggers if debts.needs_trigger else ()
+        stops = {home} if needs.are_met() else self._triggers if needs.needs_trigger else ()
         queue, sources = [start], {start: start}
         for node in queue:
             for edge in graph.edges(node):
@@ -433,19 +435,19 @@ class _Shortener:
                     queue.append(target)
         raise AssertionError("a fair component has every edge that a loop can need")
 
-    def _follow(self, debts: _Debts, edge: int) -> _Debts:
-        weak, strong, untaken, needs_trigger = debts
+    def _follow(self, needs: _Needs, edge: int) -> _Needs:
+        weak, strong, untaken, needs_trigger = needs
         if (move := self._graph.moves[edge]) in weak or move in untaken:
-            debts = _Debts(weak - {move}, strong - {move}, untaken - {move}, needs_trigger)
-        return self._arrive(debts, self._graph.targets[edge])
+            needs = _Needs(weak - {move}, strong - {move}, untaken - {move}, needs_trigger)
+        return self._arrive(needs, self._graph.targets[edge])
 
-    def _arrive(self, debts: _Debts, node: int) -> _Debts:
-        weak, strong, untaken, needs_trigger = debts
+    def _arrive(self, needs: _Needs, node: int) -> _Needs:
+        weak, strong, untaken, needs_trigger = needs
         if weak or untaken or (needs_trigger and node in self._triggers):
             enabled = self._graph.enabled(node)
             weak, strong = weak.intersection(enabled), strong | untaken.intersection(enabled)
-            return _Debts(weak, strong, untaken, needs_trigger and node not in self._triggers)
-        return debts
+            return _Needs(weak, strong, untaken, needs_trigger and node not in self._triggers)
+        return needs
 
 
 def _unlinked(path: Any) -> list[int]:

@@ -12,10 +12,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from propcheck.checking._truth import passes
 from propcheck.reporting._document import Block, Document, Lines, Phrase, Table, Text, counted
 from propcheck.reporting._show import show
-from propcheck.spec._declarations import Broken, Definition, Move, Sought, State
-from propcheck.spec._report import Step, Verdict, Violation, call_text, changes
-from propcheck.spec._spot_checks import Exact
-from propcheck.spec._step import Path, Semantics, first_declared
+from propcheck.spec._declarations import Broken, Definition, Goal, Move, State
+from propcheck.spec._report import SpecResult, Step, Violation, call_text, changes, step_to_dict
+from propcheck.spec._states import Exact
+from propcheck.spec._step import Semantics, Tracer, first_declared, refusing_skips
 
 S = TypeVar("S")
 
@@ -27,7 +27,7 @@ _MOST_UNSAFE = 1_000
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class LogReport(Verdict, Generic[S]):
+class LogReport(SpecResult, Generic[S]):
     """Whether some run of a `Spec` explains a log."""
 
     explained: int
@@ -52,28 +52,16 @@ class LogReport(Verdict, Generic[S]):
         return {
             "is_satisfied": self.is_satisfied,
             "explained": self.explained,
-            "findings": [self._finding] if self._finding else [],
+            "findings": self._findings(),
             "entry": None if self.entry is None else show(self.entry),
             "possible": [*map(show, self.possible)],
-            "offered": [
-                {
-                    "action": step.action,
-                    "arg": None if step.arg is None else show(step.arg),
-                    "before": show(step.before),
-                    "after": show(step.after),
-                }
-                for step in self.offered
-            ],
+            "offered": [*map(step_to_dict, self.offered)],
             "violation": self.violation and self.violation._to_dict(),
             "elapsed": self.elapsed,
         }
 
-    def __repr__(self) -> str:
-        verdict, summary = self._headline()
-        return f"<LogReport {verdict.text}: {summary}>"
-
-    def _passes(self, allow: Collection[str]) -> bool:
-        return not self._finding or self._finding in allow
+    def _findings(self) -> list[str]:
+        return [self._finding] if self._finding else []
 
     def _runs(self) -> Iterator[tuple[int, int, Mapping[str, int]]]:
         yield 0, 0, {}
@@ -86,18 +74,16 @@ class LogReport(Verdict, Generic[S]):
         if violation := self.violation:
             culprit = f'"{violation.requirement}"'
             if self._finding == "error":
-                return Text(
-                    "Erroneous", "bad"
-                ), f"an error in {culprit} at {entry if self._broken_at else 'the start'}"
+                where = entry if self._broken_at else "the start"
+                return Text("Erroneous", "bad"), f"an error in {culprit} at {where}"
             if not self._broken_at:
                 return Text("Violated", "bad"), f"{culprit} at the start"
             return Text("Violated", "bad"), f"{culprit}, and no safe run explains {entry}"
         if self._finding == "unexplained":
             return Text("Violated", "bad"), f"no step explains {entry}"
         if self._finding == "incomplete":
-            return Text(
-                "Incomplete", "warn"
-            ), f"stopped at {entry}, at max_states={self._max_states:_}"
+            limit = f"max_states={self._max_states:_}"
+            return Text("Incomplete", "warn"), f"stopped at {entry}, at {limit}"
         if self._finding == "vacuous":
             return Text("Vacuous", "warn"), "the log is empty"
         entries = counted(self.explained, "entry", "entries")
@@ -122,8 +108,7 @@ class LogReport(Verdict, Generic[S]):
                 if self._finding == "vacuous"
                 else "give the silent actions guards that bound them, or raise max_states"
             )
-            accept = f"To accept this, use .assert_satisfied(allow={[self._finding]})."
-            blocks.append(Lines([f"Hint: {hint}.", Text(accept, "muted")]))
+            blocks.append(Lines([f"Hint: {hint}.", self._how_to_accept()]))
         return Document(*self._headline(), blocks)
 
     def _violation_blocks(self, violation: Violation[S]) -> Iterator[Block]:
@@ -208,7 +193,7 @@ class LogCheck:
         max_states: int,
     ) -> None:
         # A boundary and a symmetry only make a search smaller, and no finite log can break a goal.
-        safety = tuple(it for it in definition.requirements if not isinstance(it, Sought))
+        safety = tuple(it for it in definition.requirements if not isinstance(it, Goal))
         self._definition = replace(definition, requirements=safety, boundaries=(), symmetry=None)
         self._semantics = Semantics(self._definition, audits=_AUDITS)
         self._unchecked = Semantics(replace(self._definition, requirements=()))
@@ -217,25 +202,32 @@ class LogCheck:
         self._recent = deque[object](maxlen=_ENTRIES_SHOWN + 1)
         self._number = 0  # of the entry being explained, from 1
 
+    @refusing_skips()
     def run(self, entries: Iterable[object]) -> LogReport[Any]:
         started = monotonic()
         try:
-            outcome = self._read(entries)
+            report = self._read(entries)
         except _Stopped as stopped:
-            outcome = self._broken(stopped.breach) if stopped.breach else {"_finding": "incomplete"}
-        if outcome and self._recent:
-            outcome |= {"entry": self._recent[-1], "_recent": tuple(self._recent)}
+            report = self._broken(stopped.breach) if stopped.breach else self._stop("incomplete")
+        return replace(report, elapsed=monotonic() - started)
+
+    def _report(self, finding: str) -> LogReport[Any]:
         return LogReport(
-            explained=max(self._number - bool(outcome), 0),
+            explained=self._number,
             possible=self._runs.states(),
-            elapsed=monotonic() - started,
+            _finding=finding,
             _max_states=self._max_states,
             _definition=self._definition,
-            **(outcome or {"_finding": "" if self._number else "vacuous"}),
         )
 
-    def _read(self, entries: Iterable[object]) -> dict[str, Any]:
-        """The fields of the report that say why the log is refused, if it is."""
+    def _stop(self, finding: str) -> LogReport[Any]:
+        """The report of a check that got no further than the latest entry."""
+        report, recent = self._report(finding), tuple(self._recent)
+        if not recent:
+            return report
+        return replace(report, explained=self._number - 1, entry=recent[-1], _recent=recent)
+
+    def _read(self, entries: Iterable[object]) -> LogReport[Any]:
         following = self._runs
         for state in self._definition.initial:
             following.add(Exact(state), 0, self._judge(state, 0, None, state, None))
@@ -250,11 +242,11 @@ class LogCheck:
                 break
             self._runs = following
         if following.safe:
-            return {}
+            return self._report("" if self._number else "vacuous")
         if following.unsafe:
             return self._broken(max(following.unsafe.values(), key=lambda breach: breach.number))
         offered = [step for state in self._runs.states() for step in self._steps(state)]
-        return {"_finding": "unexplained", "offered": tuple(offered)}
+        return replace(self._stop("unexplained"), offered=tuple(offered))
 
     def _follow_safe(self, entry: object, following: _Runs) -> None:
         """Add silent steps to the safe runs, and put those that write the entry in `following`."""
@@ -330,18 +322,15 @@ class LogCheck:
         for move in self._unchecked.enabled(state):
             yield Step(move.action.name, move.arg, state, move.apply(state))
 
-    def _broken(self, breach: _Breach) -> dict[str, Any]:
-        path = Path(self._semantics, breach.before, breach.owed)
+    def _broken(self, breach: _Breach) -> LogReport[Any]:
+        tracer = Tracer(self._semantics, breach.before, breach.owed)
         with suppress(Broken):
-            if breach.move and breach.move in path.enabled():
-                path.advance(breach.move)
+            if breach.move and breach.move in tracer.enabled():
+                tracer.advance(breach.move)
         ids = [requirement.id for requirement in self._definition.requirements]
         is_refusal = _is_refusal(breach.broken) and breach.broken.culprit in ids
-        return {
-            "_finding": "violation" if is_refusal else "error",
-            "violation": path.violation(breach.broken),
-            "_broken_at": breach.number,
-        }
+        report = self._stop("violation" if is_refusal else "error")
+        return replace(report, violation=tracer.violation(breach.broken), _broken_at=breach.number)
 
 
 def _is_refusal(broken: Broken) -> bool:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, Generic, Literal, NamedTuple, Self, TypeAlias, TypeVar, get_args
 
@@ -20,12 +20,13 @@ from propcheck.reporting._document import (
     Text,
     Values,
     counted,
+    named_draws,
 )
 from propcheck.reporting._reportable import Reportable
 from propcheck.reporting._show import show
-from propcheck.reporting._traceback import cut_lines, error_blocks
-from propcheck.spec._declarations import Definition, LeadsTo, Liveness, Reachable, Sought
-from propcheck.spec._spot_checks import alike, fields_of
+from propcheck.reporting._traceback import error_blocks, note_lines
+from propcheck.spec._declarations import Definition, Goal, LeadsTo, Liveness, Reachable
+from propcheck.spec._states import alike, fields_of
 
 S = TypeVar("S")
 
@@ -59,7 +60,21 @@ class Trace(Reportable, tuple[Step[S], ...]):
     _owed: Sequence[Mapping[str, int]]
     _has_fault: bool
     _attempt: tuple[str, str] | None  # a last call that led to no state, and why
-    _loop: int | None = None
+    _loop: int | None
+
+    def __new__(
+        cls,
+        steps: Iterable[Step[S]],
+        initial: Any = None,  # These have defaults because unpickling passes only the steps.
+        owed: Sequence[Mapping[str, int]] = (),
+        has_fault: bool = False,
+        attempt: tuple[str, str] | None = None,
+        loop: int | None = None,
+    ) -> Self:
+        self = super().__new__(cls, steps)
+        self._initial, self._owed, self._has_fault = initial, owed, has_fault
+        self._attempt, self._loop = attempt, loop
+        return self
 
     def _document(self) -> Document:
         return Document(Text("Trace"), counted(len(self), "step"), self._blocks())
@@ -103,16 +118,8 @@ class Trace(Reportable, tuple[Step[S], ...]):
         return [Graph([show(step.before) for step in self], edges)]
 
     def _to_list(self) -> list[dict[str, object]]:
-        return [
-            {
-                "action": step.action,
-                "arg": None if step.arg is None else show(step.arg),
-                "before": show(step.before),
-                "after": show(step.after),
-                "owed": dict(owed),
-            }
-            for step, owed in zip(self, self._owed, strict=True)
-        ]
+        pairs = zip(self, self._owed, strict=True)
+        return [step_to_dict(step) | {"owed": dict(owed)} for step, owed in pairs]
 
 
 @dataclass(frozen=True)
@@ -166,9 +173,8 @@ class Violation(Generic[S]):
         why = error_blocks(self.error, self._details) if self.error else [Listing(self._details)]
         if self._failure:
             why = [*self.trace._drawing(), Lines([*self._why_it_waits()])]
-        drawn = [(label or f"draw {at}", value) for at, (label, value) in enumerate(self._draws, 1)]
-        notes = cut_lines("\n".join(f"Note: {note}" for note in self._notes))
-        return [*self.trace._blocks(start), *([Values(drawn)] if drawn else []), *why, Lines(notes)]
+        drawn = [Values(named_draws(self._draws))] if self._draws else []
+        return [*self.trace._blocks(start), *drawn, *why, note_lines(self._notes)]
 
     def _why_it_waits(self) -> Iterator[str]:
         ending = "stays in this dead end" if self.loop is None else "can go round this loop"
@@ -192,6 +198,15 @@ class Violation(Generic[S]):
             "loop": self.loop,
             "untaken": [call_text(*move) for move in self.untaken],
         }
+
+
+def step_to_dict(step: Step[Any]) -> dict[str, object]:
+    return {
+        "action": step.action,
+        "arg": None if step.arg is None else show(step.arg),
+        "before": show(step.before),
+        "after": show(step.after),
+    }
 
 
 def listed(texts: Sequence[str], separator: str = ", ") -> str:
@@ -224,12 +239,28 @@ Finding: TypeAlias = Literal["deadlock", "incomplete", "vacuous", "unresolved"]
 FINDINGS: tuple[Finding, ...] = get_args(Finding)
 
 
-class Verdict(Result):
-    def _passes(self, allow: Collection[str]) -> bool:
+class SpecResult(Result):
+    """What the reports of a search, of faults and of a log have in common."""
+
+    def _findings(self) -> list[str]:
+        """The reasons why it is not satisfied. Only those among `FINDINGS` can be allowed."""
+        raise NotImplementedError
+
+    def _headline(self) -> tuple[Text, str]:
         raise NotImplementedError
 
     def _cause(self) -> BaseException | None:
         raise NotImplementedError
+
+    def _passes(self, allow: Collection[str]) -> bool:
+        return all(finding in allow for finding in self._findings())
+
+    def _how_to_accept(self) -> Text:
+        return Text(f"To accept this, use .assert_satisfied(allow={self._findings()}).", "muted")
+
+    def __repr__(self) -> str:
+        verdict, summary = self._headline()
+        return f"<{type(self).__name__} {verdict.text}{summary and ': '}{summary}>"
 
     @property
     def is_satisfied(self) -> bool:
@@ -258,7 +289,7 @@ class Verdict(Result):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class SpecReport(Verdict, Generic[S]):
+class SpecReport(SpecResult, Generic[S]):
     """What a check of a `Spec` found, and how much of the spec it exercised."""
 
     is_closed: bool
@@ -289,7 +320,9 @@ class SpecReport(Verdict, Generic[S]):
     _stuck: Mapping[str, Trace[S]] = field(default_factory=dict)
     _has_fault: bool = False
     _has_implementation: bool = False
+    _skipped: int = 0  # of the walks
     _limit: str = ""
+    _is_out_of_time: bool = False
     _notes: Sequence[Phrase] = ()
 
     @property
@@ -337,13 +370,20 @@ class SpecReport(Verdict, Generic[S]):
             "unreached": list(self.unreached),
         }
 
-    def __repr__(self) -> str:
-        verdict, summary = self._headline()
-        return f"<SpecReport {verdict.text}{summary and ': '}{summary}>"
-
     @property
     def _is_whole(self) -> bool:
         return self.is_closed and not self.pruned
+
+    @property
+    def _is_final(self) -> bool:
+        """Whether further checks would be of no use, or have no time."""
+        return bool(self.violation or self._is_out_of_time)
+
+    def _violated(self, violation: Violation[S]) -> Self:
+        return replace(self, is_closed=False, violation=violation)
+
+    def _timed_out(self, time: float | None) -> Self:
+        return replace(self, is_closed=False, _limit=f"time={time}", _is_out_of_time=True)
 
     def _findings(self) -> list[str]:
         found = {
@@ -360,11 +400,13 @@ class SpecReport(Verdict, Generic[S]):
         """What the check left with nothing to do, though it had every chance."""
         if self.violation:
             return ""
+        if self._skipped and self._skipped == self.count:
+            return "every walk was skipped, so nothing was tested"
         if self._has_implementation and not (self.transitions or self._limit):
             return "no step was taken, so the implementation was never tried"
         if not self.is_closed:
             return ""
-        goals = {it.id for it in self._definition.all(Sought) if not isinstance(it, LeadsTo)}
+        goals = {it.id for it in self._definition.all(Goal) if not isinstance(it, LeadsTo)}
         idle = [id for id, count in self.triggered.items() if not count]
         parts = []
         if untriggered := [id for id in idle if id not in goals]:
@@ -373,11 +415,8 @@ class SpecReport(Verdict, Generic[S]):
             parts.append(f"no state meets {_quoted(unmet)}")
         return " and ".join(parts) + (" inside the boundary" if parts and self.pruned else "")
 
-    def _passes(self, allow: Collection[str]) -> bool:
-        return all(finding in allow for finding in self._findings())
-
     def _runs(self) -> Iterator[tuple[int, int, Mapping[str, int]]]:
-        yield self.count or 0, 0, {}
+        yield self.count or 0, self._skipped, {}
 
     def _cause(self) -> BaseException | None:
         return self.violation.error if self.violation else None
@@ -398,8 +437,7 @@ class SpecReport(Verdict, Generic[S]):
             again = f' Take this walk again with replay="{self.replay}"' if self.replay else ""
             blocks.append(Lines([Text(f"Seed {self.seed}.{again}", "plain" if again else "muted")]))
         if not self.is_satisfied and self._passes(FINDINGS):
-            hint = f"To accept this, use .assert_satisfied(allow={self._findings()})."
-            blocks.append(Lines([Text(hint, "muted")]))
+            blocks.append(Lines([self._how_to_accept()]))
         return Document(verdict, summary, blocks)
 
     def _coverage(self) -> Iterator[Block]:
@@ -468,7 +506,8 @@ class SpecReport(Verdict, Generic[S]):
         if self.pruned:
             parts.append(f"{self.pruned:,} pruned")
         if self.count is not None:
-            parts.insert(0, counted(self.count, "walk"))
+            skipped = f" ({self._skipped:,} skipped)" if self._skipped else ""
+            parts.insert(0, counted(self.count, "walk") + skipped)
         return ", ".join(parts)
 
     def _requirements_table(self) -> Table:

@@ -7,18 +7,18 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, count, islice
-from math import inf
 from time import monotonic
 from typing import Any
 
+from propcheck.checking._truth import SpecError
 from propcheck.reporting._document import counted
 from propcheck.reporting._progress import Progress
 from propcheck.reporting._show import show
 from propcheck.spec._declarations import Broken, Definition, Fault, Liveness, Move, State
 from propcheck.spec._liveness import StateGraph, liveness_violation, stalled
 from propcheck.spec._report import SpecReport, Trace, Violation
-from propcheck.spec._spot_checks import CheckedSymmetry, Exact, alike, fields_of
-from propcheck.spec._step import OnEdge, Semantics, confirm, not_repeated, retrace
+from propcheck.spec._states import Exact, alike, fields_of
+from propcheck.spec._step import OnEdge, Semantics, confirm, not_repeated, refusing_skips, retrace
 
 SMALL = 20_000  # A search of up to this many transitions is repeated, with every step audited.
 _FIRST_AUDITS = 500
@@ -28,6 +28,9 @@ _MOST_COUNTDOWNS = 50_000  # Their bits take memory in proportion to the square 
 _NODES_PER_UPDATE = 32
 _STATES_SAMPLED_FOR_GROWTH = 20_000
 _FIELDS_SHOWN = 3
+_WITNESSES_ALWAYS_KEPT = 2000
+_THEN_ONE_IN = 97  # a prime, so as not to fall in step with the number of moves
+_PAIRS_ALWAYS_COMPARED = 512
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,8 @@ class Limits:
     progress: bool | None
     started: float = field(default_factory=monotonic)
 
-    @property
-    def deadline(self) -> float:
-        return self.started + (self.time or inf)
+    def has_no_time_left(self) -> bool:
+        return self.time is not None and monotonic() >= self.started + self.time
 
 
 # These are not `Exception`s, or a step would be blamed for them.
@@ -52,12 +54,13 @@ class _Merged(BaseException):
     """Two states are equal, and yet not alike."""
 
 
+@refusing_skips()
 def explore(
     definition: Definition,
     limits: Limits,
     fault: Fault | None = None,
     known_deadlocks: Container[Hashable] = (),
-) -> tuple[Search, SpecReport[Any]]:
+) -> tuple[BreadthFirst, SpecReport[Any]]:
     """Search a spec, decide its liveness, and check what a proof would assume."""
     liveness = definition.all(Liveness)
     if liveness and definition.symmetry:
@@ -68,15 +71,15 @@ def explore(
         )
     limits = replace(limits, started=monotonic())
 
-    def attempt(*, is_exact: bool) -> tuple[Search, SpecReport[Any]]:
-        search = Search(
+    def attempt(*, is_exact: bool) -> tuple[BreadthFirst, SpecReport[Any]]:
+        search = BreadthFirst(
             definition, limits, fault, known_deadlocks, audits=_FIRST_AUDITS, is_exact=is_exact
         )
         if not liveness:
             return search, search.recheck(search.run())
         graph = StateGraph(search.semantics, definition.initial, search.nodes.key)
         report = search.recheck(search.run(graph.on_edge))
-        if report.violation or report._limit.startswith("time"):
+        if report._is_final:
             return search, report
         graph.finish(is_last_node_whole=not search.is_full)
         return search, replace(report, violation=liveness_violation(graph, definition, fault))
@@ -170,7 +173,46 @@ class Nodes:
         return route[::-1]
 
 
-class Search:
+class _CheckedSymmetry:
+    """Gives the keys of states, and compares some of the states that turn out to share one."""
+
+    def __init__(self, semantics: Semantics) -> None:
+        self._key = semantics.key
+        self._aspects = {
+            "what holds in them": semantics.what_holds,
+            "where their steps lead": semantics.where_steps_lead,
+        }
+        self.witnesses: dict[Hashable, State] = {}
+        self._passed_over = self._pairs = self._next_check = 0
+
+    def key(self, state: State) -> Hashable:
+        key = self._key(state)
+        witness = self.witnesses.get(key)
+        if witness is None:
+            self._passed_over += 1
+            if len(self.witnesses) < _WITNESSES_ALWAYS_KEPT or not self._passed_over % _THEN_ONE_IN:
+                self.witnesses[key] = state
+        elif witness != state:
+            self._pairs += 1
+            if self._pairs >= self._next_check:
+                self._next_check = self._pairs + 1 + self._pairs // _PAIRS_ALWAYS_COMPARED
+                self.compare(state)
+        return key
+
+    def compare(self, state: State) -> None:
+        """Raise `Broken` if a state behaves unlike the first that was met with its key."""
+        witness = self.witnesses.setdefault(self._key(state), state)
+        for aspect, describe in self._aspects.items():
+            if witness is not state and describe(witness) != describe(state):
+                error = SpecError(
+                    f"The symmetry key merges two states that differ in {aspect}:\n"
+                    f"  {show(witness)}\n  {show(state)}\n"
+                    "Hint: a key may drop only what no guard, step or requirement can tell apart."
+                )
+                raise Broken("symmetry", error)
+
+
+class BreadthFirst:
     """One search. It passes over `known_deadlocks`, which are keys of states.
 
     Unless it `is_exact`, it tells states apart by `==`, which is much quicker, and raises `_Merged`
@@ -199,15 +241,12 @@ class Search:
         self._symmetry = None
         # A fault may well break a symmetry, and whatever it leads to is real all the same.
         if definition.symmetry and not fault:
-            aspects = {
-                "what holds in them": spare.what_holds,
-                "where their steps lead": spare.where_steps_lead,
-            }
-            self._symmetry = CheckedSymmetry(spare.key, aspects)
+            self._symmetry = _CheckedSymmetry(spare)
             key = self._symmetry.key
         self.nodes = Nodes(self.semantics, key, limits.max_states)
         self.deadlocks: dict[Hashable, int] = {}
         self.is_full = False  # if so, it stopped part of the way through a node
+        self._is_out_of_time = False
         self._depth = 0
         self._idle: list[tuple[int, State, int]] = []  # nodes with countdowns that cannot move
         self._stuck: list[tuple[int, int]] = []
@@ -241,26 +280,26 @@ class Search:
             _stuck=stuck_traces,
             _has_fault=semantics.has_fault,
             _limit=limit,
+            _is_out_of_time=self._is_out_of_time,
             _notes=self._growth_notes() if limit else (),
         )
 
     def recheck(self, report: SpecReport[Any]) -> SpecReport[Any]:
         """The report of this search, unless more searching shows that it is wrong."""
-        if report.violation or report._limit.startswith("time"):
-            return report
-        doubt: dict[str, Any] = {}
         if self._symmetry and report.is_closed:
-            doubt = self._doubt_symmetry(self._symmetry)
+            report = self._check_symmetry(self._symmetry, report)
         if report.transitions <= SMALL:
             is_tiny = max(report.transitions, self.nodes.current) <= _TINY
             for _ in range(_TINY_REPEATS if is_tiny else 1):
-                doubt = doubt or self._repeat(report)
-        return replace(report, is_closed=False, **doubt) if doubt else report
+                report = report if report._is_final else self._repeat(report)
+        return report
 
-    def _doubt_symmetry(self, symmetry: CheckedSymmetry) -> dict[str, Any]:
+    def _check_symmetry(
+        self, symmetry: _CheckedSymmetry, report: SpecReport[Any]
+    ) -> SpecReport[Any]:
         """Search the nearest states without the key, and hold each to the others with its key."""
         limits = replace(self._limits, max_states=_STATES_WITHOUT_KEY, max_depth=None)
-        search = Search(replace(self._definition, symmetry=None), limits, is_exact=True)
+        search = BreadthFirst(replace(self._definition, symmetry=None), limits, is_exact=True)
         unlike: list[tuple[list[int], Broken]] = []
 
         def compare(before: State, move: Move | None, after: State) -> None:
@@ -273,25 +312,27 @@ class Search:
         plain = search.run(compare)
         if plain.violation:
             note = "The symmetry key hid this: it merges states that do not behave alike."
-            return {"violation": plain.violation, "_notes": [note]}
+            return replace(report._violated(plain.violation), _notes=[note])
         if unlike:
-            return {"violation": confirm(self._definition, None, *unlike[0])}
-        return {"_limit": plain._limit} if plain._limit.startswith("time") else {}
+            return report._violated(confirm(self._definition, None, *unlike[0]))
+        return report._timed_out(limits.time) if plain._is_out_of_time else report
 
-    def _repeat(self, first: SpecReport[Any]) -> dict[str, Any]:
+    def _repeat(self, first: SpecReport[Any]) -> SpecReport[Any]:
         """An audit repeats only steps, and at once. This finds guards and slow changes too."""
         same = self._definition, self._limits, self._fault, self._known_deadlocks
-        again = Search(*same, audits=SMALL, is_exact=self._is_exact).run()
-        if again.violation or again._limit.startswith("time"):
-            return {"violation": again.violation, "_limit": again._limit}
+        again = BreadthFirst(*same, audits=SMALL, is_exact=self._is_exact).run()
+        if again.violation:
+            return replace(first._violated(again.violation), _limit=again._limit)
+        if again._is_out_of_time:
+            return first._timed_out(self._limits.time)
         unlike = [name for (name, arg), n in first.fired.items() if again.fired[name, arg] != n]
         unlike += [id for id, n in first.triggered.items() if again.triggered[id] != n]
         if (first.states, first.deadlocks) != (again.states, again.deadlocks):
             unlike.append("terminal" if first.states == again.states else "boundary")
         if not unlike:
-            return {}
-        path, _ = retrace(self._definition, None, [0])
-        return {"violation": path.violation(not_repeated(unlike[0], "gave some answers"))}
+            return first
+        tracer, _ = retrace(self._definition, None, [0])
+        return first._violated(tracer.violation(not_repeated(unlike[0], "gave some answers")))
 
     def _refuse_merge(self, state: State) -> None:
         if self._witnesses is not None:
@@ -315,6 +356,7 @@ class Search:
                 elif depth - 1 == limits.max_depth and self._goes_on():
                     return f"max_depth={limits.max_depth}"
                 elif not self._expand_level(progress, on_edge):
+                    self._is_out_of_time = True
                     return f"time={limits.time}"
             except _Full as full:
                 self.is_full = True
@@ -345,7 +387,7 @@ class Search:
         level, nodes.queue = nodes.level(), []
         detail, update_at = f"states, depth {self._depth}", 0
         for node, state, owed, is_new in level:
-            if is_timed and monotonic() >= limits.deadline:
+            if is_timed and limits.has_no_time_left():
                 return False
             if node >= update_at:
                 progress.update(nodes.states, detail)
@@ -398,10 +440,10 @@ class Search:
 
     def _trace(self, node: int) -> Trace[Any]:
         route = self.nodes.route(node)
-        path, broken = retrace(self._definition, self._fault, route)
+        tracer, broken = retrace(self._definition, self._fault, route)
         if broken and not self._violation:
             self._fail(route, broken)
-        return path.trace()
+        return tracer.trace()
 
     def _fail(self, route: list[int], broken: Broken) -> None:
         self._violation = confirm(self._definition, self._fault, route, broken)

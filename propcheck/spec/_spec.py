@@ -24,7 +24,7 @@ from propcheck.checking._truth import need_asserts
 from propcheck.reporting._document import Block, Document, Lines, Text, counted
 from propcheck.reporting._show import show
 from propcheck.reporting._traceback import error_blocks
-from propcheck.spec import _graph
+from propcheck.spec import _drawing
 from propcheck.spec._conform import Implementation, conform_everywhere
 from propcheck.spec._declarations import (
     Action,
@@ -45,7 +45,7 @@ from propcheck.spec._faults import FaultReport, try_faults
 from propcheck.spec._logs import LogCheck, LogReport
 from propcheck.spec._report import SpecReport, Step
 from propcheck.spec._search import Limits, explore
-from propcheck.spec._spot_checks import Exact, require_shallow, require_state
+from propcheck.spec._states import Exact, need_shallow, need_state
 from propcheck.spec._walks import Walks
 
 S = TypeVar("S")
@@ -56,7 +56,8 @@ _STEP = "before, after"
 _MAX_STATES = 10_000_000
 _MAX_LOG_STATES = 100_000
 _MAX_ARGUMENTS = _MAX_STEPS = _MAX_DRAWN = 1_000_000
-_DRAWN_IN_A_NOTEBOOK = 40
+_WALK_STEPS = 50
+_DRAWN, _DRAWN_IN_A_NOTEBOOK = 200, 40  # states
 
 
 class Spec(Generic[S]):
@@ -79,8 +80,8 @@ class Spec(Generic[S]):
         if not initial or any(state is None for state in initial):
             raise ValueError(f"Spec.from_ needs initial states other than None, but got {initial}.")
         for state in initial:
-            require_shallow(state)
-            require_state(state)
+            need_shallow(state)
+            need_state(state)
         return Spec(Definition(tuple(key.state for key in dict.fromkeys(map(Exact, initial)))))
 
     def action(
@@ -283,7 +284,7 @@ class Spec(Generic[S]):
         return report._published()
 
     def sample(
-        self, *, tries: int | None = None, steps: int = 50, **settings: Unpack[Settings]
+        self, *, tries: int | None = None, steps: int = _WALK_STEPS, **settings: Unpack[Settings]
     ) -> SpecReport[S]:
         """Take `tries` random walks, 1,000 by default, of up to `steps` steps. Shrink a failure.
 
@@ -293,7 +294,7 @@ class Spec(Generic[S]):
         return walks.report(_settings("Spec.sample", tries, steps, settings))._published()
 
     def sample_faults(
-        self, *, tries: int | None = None, steps: int = 50, **settings: Unpack[Settings]
+        self, *, tries: int | None = None, steps: int = _WALK_STEPS, **settings: Unpack[Settings]
     ) -> FaultReport[S]:
         """`sample` without faults, and then once with each. One not caught is inconclusive."""
         definition = self._with_faults()
@@ -339,7 +340,7 @@ class Spec(Generic[S]):
             refuse_options(
                 f"{call} without exhaustive=True", max_states=max_states, max_depth=max_depth
             )
-            chosen = _settings(call, tries, 50 if steps is None else steps, settings)
+            chosen = _settings(call, tries, _WALK_STEPS if steps is None else steps, settings)
             return Walks(definition, implementation=implementation).report(chosen)._published()
         time, progress = settings.pop("time", None), settings.pop("progress", None)
         settings.pop("seed", None)  # Harmless, and one seed is often passed everywhere.
@@ -378,18 +379,18 @@ class Spec(Generic[S]):
         most = need_count(call, "max_states", max_states, least=1)
         return LogCheck(definition, matches, names, most).run(entries)._published()
 
-    def to_mermaid(self, max_states: int = 200) -> str:
+    def to_mermaid(self, max_states: int = _DRAWN) -> str:
         """The state graph as a Mermaid flowchart. One node stands for the states left out.
 
         It leaves out more if Mermaid would otherwise refuse the chart as too large.
         """
         need_count("Spec.to_mermaid", "max_states", max_states, least=1)
-        return _graph.to_mermaid(self._complete(), max_states)
+        return _drawing.to_mermaid(self._complete(), max_states)
 
-    def to_dot(self, max_states: int = 200) -> str:
+    def to_dot(self, max_states: int = _DRAWN) -> str:
         """The state graph in Graphviz's DOT. One node stands for the states left out."""
         need_at_most("Spec.to_dot", "max_states", max_states, _MAX_DRAWN, "draw a smaller model")
-        return _graph.to_dot(_graph.state_graph(self._complete(), max_states)[0])
+        return _drawing.to_dot(_drawing.state_graph(self._complete(), max_states)[0])
 
     def __repr__(self) -> str:
         return f"<Spec with {self._contents()}>"
@@ -412,7 +413,7 @@ class Spec(Generic[S]):
         from propcheck.reporting._html import to_html
 
         try:
-            graph, is_whole = _graph.state_graph(self._complete(), _DRAWN_IN_A_NOTEBOOK)
+            graph, is_whole = _drawing.state_graph(self._complete(), _DRAWN_IN_A_NOTEBOOK)
             note = f"Too many states to draw here (over {_DRAWN_IN_A_NOTEBOOK}): see to_dot()."
             blocks: list[Block] = [graph if is_whole else Lines([Text(note, "muted")])]
         except Exception as error:
@@ -503,7 +504,7 @@ def _finite_arguments(call: str, over: Iterable[Hashable]) -> tuple[Hashable, ..
             f"{call} needs 1 to {_MAX_ARGUMENTS:,} arguments in over, but got "
             + ("more." if arguments else "an empty list.\nHint: leave it out to take none.")
         )
-    require_shallow(arguments)
+    need_shallow(arguments)
     try:
         distinct = set(arguments)
     except TypeError:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from math import inf
 from typing import Any, TypeAlias
 
 from propcheck.checking._truth import SpecError, passes, truth
+from propcheck.engine._source import Skip
 from propcheck.reporting._comparison import Watch
 from propcheck.reporting._document import Phrase
 from propcheck.spec._declarations import (
@@ -16,23 +17,23 @@ from propcheck.spec._declarations import (
     Broken,
     Definition,
     Fault,
+    Goal,
     Invariant,
     Move,
     Requirement,
     Response,
-    Sought,
     State,
     StatePredicate,
     StepRequirement,
 )
 from propcheck.spec._report import Step, Trace, Violation, call_text
-from propcheck.spec._spot_checks import DETERMINISM_HINT, Exact, require_state, run_twice
+from propcheck.spec._states import DETERMINISM_HINT, Exact, need_state, run_twice
 
 # Called for each step, and with no move for a dead end, before a search goes where it leads.
 OnEdge: TypeAlias = Callable[[State, Move | None, State], None]
 # A move, its guard, whether it has an argument, and that argument: quick to unpack.
 _Offer: TypeAlias = tuple[Move, Callable[..., object] | None, bool, Hashable]
-_Asked: TypeAlias = tuple[StatePredicate, bool, Invariant | Sought]
+_Asked: TypeAlias = tuple[StatePredicate, bool, Invariant | Goal]
 
 # Each move is audited on its first ten firings, and then with gaps that grow to this prime.
 _FIRINGS_ALWAYS_AUDITED = 10
@@ -58,11 +59,12 @@ class Semantics:
             definition, requirements=tuple(map(replace, definition.requirements))
         )
         self.has_fault = False
-        self.responses, self.sought = definition.all(Response), definition.all(Sought)
-        self._invariants: list[_Asked] = [(*it.usually(), it) for it in definition.all(Invariant)]
-        self._sought: list[_Asked] = [(*it.usually(), it) for it in self.sought]
+        self.responses, self.goals = definition.all(Response), definition.all(Goal)
+        invariants = definition.all(Invariant)
+        self._invariants: list[_Asked] = [(*it.quick_test(), it) for it in invariants]
+        self._goals: list[_Asked] = [(*it.quick_test(), it) for it in self.goals]
         self._boundaries = definition.boundaries
-        self._has_only_invariants = not (self._boundaries or self.sought)
+        self._has_only_invariants = not (self._boundaries or self.goals)
         self._audits, self._on_audit = audits, on_audit
         self.moves: list[Move] = []
         for action in definition.actions:
@@ -117,7 +119,7 @@ class Semantics:
                     step = move.step
                     after = step(before, arg) if has_arg else step(before)
                     if after is None:
-                        require_state(after)
+                        need_state(after)
                 if idle:
                     idle &= ~move.ticks
                 left = owed
@@ -127,7 +129,9 @@ class Semantics:
                         if answer is not usual or (owed and owed & requirement.mask):
                             left = requirement.check(answer, before, after, left, move)
                 except (Exception, SystemExit) as error:
-                    raise Broken(requirement.id, _users(error), move, after) from None
+                    # `Broken` is only how a requirement says that it does not hold.
+                    raised = None if isinstance(error, Broken) else error
+                    raise Broken(requirement.id, raised, move, after) from None
                 if on_edge is not None:
                     on_edge(before, move, after)
                 if (left or after not in known) and reach is not None:
@@ -149,7 +153,7 @@ class Semantics:
                 return True
             if self._boundaries and not self.is_inside(state):
                 return False
-            for ask, usual, requirement in self._sought:
+            for ask, usual, requirement in self._goals:
                 if (answer := ask(state)) is not usual:
                     requirement.check(answer)
         except Broken:
@@ -178,7 +182,7 @@ class Semantics:
         if self.definition.symmetry is None:
             return Exact(state)
         try:
-            require_state(key := self.definition.symmetry(state))
+            need_state(key := self.definition.symmetry(state))
         except (Exception, SystemExit) as error:
             raise Broken("symmetry", error) from None
         return key
@@ -202,14 +206,14 @@ class Semantics:
 
     def what_holds(self, state: State) -> object:
         """What the requirements make of a state, as a value to compare. It spoils the counts."""
-        for requirement in self.sought:
+        for requirement in self.goals:
             requirement.triggered = 0
         try:
             is_inside = self.visit(state)
             is_end = is_inside and not self.enabled(state) and self.is_terminal(state)
         except Broken as broken:
             return broken.culprit
-        return is_inside, is_end, [requirement.triggered for requirement in self.sought]
+        return is_inside, is_end, [requirement.triggered for requirement in self.goals]
 
     def where_steps_lead(self, state: State) -> object:
         """Likewise for its steps, both with nothing owed and with everything."""
@@ -240,7 +244,7 @@ class Semantics:
     def _add_moves(self, action: Action, fault: Fault | None) -> None:
         faulty = fault and self._with_fault(action.step, fault)
         ticks = sum(it.mask for it in self.responses if it.is_lowered_by(action))
-        watching = [(*it.usually(), it) for it in self.definition.all(StepRequirement)]
+        watching = [(*it.quick_test(), it) for it in self.definition.all(StepRequirement)]
         for index, arg in enumerate(action.over or [None], len(self.moves)):
             step = faulty if fault and faulty and fault.scope.includes(action, arg) else action.step
             watchers = [asked for asked in watching if asked[2].watches(action, arg)]
@@ -253,7 +257,7 @@ class Semantics:
                 if fault.when is None or truth(fault.when(before, after)):
                     self.has_fault = True
                     after = fault.perturb(before, after)
-                    require_state(after)
+                    need_state(after)
             except (Exception, SystemExit) as error:
                 raise SpecError(f"The fault {fault.name!r} itself failed.") from error
             return after
@@ -261,13 +265,20 @@ class Semantics:
         return faulty
 
 
-def _users(error: BaseException) -> BaseException | None:
-    """The error, unless it is only a requirement's way to say that it does not hold."""
-    return None if isinstance(error, Broken) else error
+@contextmanager
+def refusing_skips() -> Iterator[None]:
+    """Around a check that follows every step, and so has no case to skip."""
+    try:
+        yield
+    except Skip as skip:
+        raise SpecError(
+            "This check of a spec tries every step, so its functions cannot use assume or when.\n"
+            "Hint: put the condition in an action's when=, or write `not condition or ...`."
+        ).with_traceback(skip.__traceback__) from None
 
 
-class Path:
-    """A route taken a step at a time. If a step raises `Broken`, it stays in the trace."""
+class Tracer:
+    """Takes steps one at a time, and keeps a trace of them. One that raises `Broken` is kept."""
 
     def __init__(self, semantics: Semantics, state: State, owed: int = 0) -> None:
         self.semantics, self.state, self.owed = semantics, state, owed
@@ -296,16 +307,13 @@ class Path:
         self._record(move, after, owed)
         self.is_inside = self.semantics.visit(after)
 
-    def trace(self) -> Trace[Any]:
-        trace = Trace(self.steps)
-        trace._initial = self._initial
-        trace._owed = [self.semantics.countdowns(owed) for owed in self._owed_after]
-        trace._has_fault = self.semantics.has_fault
-        trace._attempt = self._attempt
-        return trace
+    def trace(self, loop: int | None = None) -> Trace[Any]:
+        semantics = self.semantics
+        owed = [semantics.countdowns(owed) for owed in self._owed_after]
+        return Trace(self.steps, self._initial, owed, semantics.has_fault, self._attempt, loop)
 
     def violation(self, broken: Broken) -> Violation[Any]:
-        """What broke where the path now ends."""
+        """What broke where the trace now ends."""
         _drop_our_context(broken.error)
         return Violation(
             broken.culprit, self.trace(), broken.error, _details=self._compared(broken)
@@ -348,38 +356,38 @@ def first_declared(semantics: Semantics, broken: Broken) -> Broken:
 
 def retrace(
     definition: Definition, fault: Fault | None, route: Sequence[int], *, audits: float = inf
-) -> tuple[Path, Broken | None]:
+) -> tuple[Tracer, Broken | None]:
     """Follow a route afresh: the index of an initial state, and then of each move."""
     semantics = Semantics(definition, fault, audits=audits)
-    path = Path(semantics, definition.initial[route[0]])
+    tracer = Tracer(semantics, definition.initial[route[0]])
     try:
-        semantics.key(path.state)
-        semantics.visit(path.state)
+        semantics.key(tracer.state)
+        semantics.visit(tracer.state)
         for index in route[1:]:
             move = semantics.moves[index]
-            if move not in path.enabled():
-                return path, not_repeated(move.action.name, "was enabled")
-            path.advance(move)
+            if move not in tracer.enabled():
+                return tracer, not_repeated(move.action.name, "was enabled")
+            tracer.advance(move)
     except Broken as broken:
-        return path, broken
-    return path, None
+        return tracer, broken
+    return tracer, None
 
 
 def confirm(
     definition: Definition, fault: Fault | None, route: Sequence[int], broken: Broken
 ) -> Violation[Any]:
     """The violation at the end of a route, which is believed only if it happens again."""
-    path, again = retrace(definition, fault, route)
+    tracer, again = retrace(definition, fault, route)
     try:
-        path.semantics.key(path.state)
-        if not again and not path.enabled() and path.is_inside:
-            path.semantics.is_terminal(path.state)
+        tracer.semantics.key(tracer.state)
+        if not again and not tracer.enabled() and tracer.is_inside:
+            tracer.semantics.is_terminal(tracer.state)
     except Broken as last:
         again = again or last
     # A spot check that failed need not fail again, and what it saw cannot be seen twice.
     if isinstance(broken.error, SpecError) and not (again and isinstance(again.error, SpecError)):
         again = broken
-    return path.violation(again or not_repeated(broken.culprit, "failed"))
+    return tracer.violation(again or not_repeated(broken.culprit, "failed"))
 
 
 def not_repeated(culprit: str, what: str) -> Broken:

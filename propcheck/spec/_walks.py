@@ -9,7 +9,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from itertools import groupby
 from math import inf
-from typing import Any, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from propcheck.checking._case import Args, Case, chooser
 from propcheck.checking._checkable import check_subject
@@ -40,6 +40,15 @@ _AUDITS = 200
 _LONGEST_TEXT = 100_000
 
 _Menu: TypeAlias = dict[int, Callable[[], Move]]  # by the number of an action, a draw of its moves
+_Kind: TypeAlias = Literal["state", "pruned", "deadlock", "met", "depth", "owed", "steps", "fault"]
+
+
+class _Count(NamedTuple):
+    """What a walk adds to its case's counts. For speed, a step adds only the index of its move."""
+
+    kind: _Kind
+    number: int  # for the first four kinds, a state's fingerprint
+    requirement: str = ""  # whose goal was "met", or that so many "steps" triggered
 
 
 @dataclass(frozen=True)
@@ -56,9 +65,8 @@ class Walks:
         if result.is_erroneous and result._details.problem:
             raise ValueError(result._details.problem)
         semantics, counts = self._read(result._details.counts)
-        states, pruned, deadlocks = (
-            min(len(counts[kind]), MOST_STATES) for kind in ("state", "pruned", "deadlock")
-        )
+        states, pruned = _distinct(counts["state"]), _distinct(counts["pruned"])
+        deadlocks = _distinct(counts["deadlock"])
         notes = list(result._details.remarks)
         if states == MOST_STATES:
             notes.append(f"Distinct states are counted only up to {MOST_STATES:,}.")
@@ -87,7 +95,8 @@ class Walks:
             _definition=self.definition,
             _has_fault=bool(counts["fault"]),
             _has_implementation=self.implementation is not None,
-            _limit="0 walks" if result.is_exhausted else "",
+            _skipped=result.skipped,
+            _limit="0 walks" if result.is_exhausted and not result.count else "",
             _notes=notes,
         )
 
@@ -95,18 +104,20 @@ class Walks:
         settings = settings | {"max_failures": 1}  # A report has room for one violation.
         return run_now(check_subject(WalkSubject(self), settings, can_await=False))
 
-    def _read(self, counts: Mapping[Any, int]) -> tuple[Semantics, Mapping[Hashable, Counter[int]]]:
+    def _read(self, counts: Mapping[Any, int]) -> tuple[Semantics, Mapping[_Kind, Counter[int]]]:
         """The spec as if it had taken every walk itself, and the other counts by kind."""
         semantics = Semantics(self.definition)
-        kinds: defaultdict[Hashable, Counter[int]] = defaultdict(Counter)
+        requirements = {it.id: it for it in semantics.definition.requirements}
+        kinds: defaultdict[_Kind, Counter[int]] = defaultdict(Counter)
         for count, times in counts.items():
             if isinstance(count, int):
                 semantics.moves[count].fired = times
-            else:
-                kinds[count[0]][count[1]] = times
-        for it in semantics.definition.requirements:
-            steps = sum(number * times for number, times in kinds["steps", it.id].items())
-            it.triggered = steps + min(len(kinds["states", it.id]), MOST_STATES)
+            elif not (it := requirements.get(count.requirement)):
+                kinds[count.kind][count.number] = times
+            elif count.kind == "steps":
+                it.triggered += count.number * times
+            elif it.triggered < MOST_STATES:
+                it.triggered += 1
         return semantics, kinds
 
     def _violation(self, result: CheckResult) -> Violation[Any]:
@@ -117,30 +128,30 @@ class Walks:
             return self._endless(route, broken) or confirm(
                 self.definition, self.fault, route, broken
             )
-        path, _ = retrace(self.definition, self.fault, route)
+        tracer, _ = retrace(self.definition, self.fault, route)
         culprit = CONFORM if self.implementation else "sample"
-        return Violation(culprit, path.trace(), result.error, _details=result._details.compared)
+        return Violation(culprit, tracer.trace(), result.error, _details=result._details.compared)
 
     def _endless(self, route: list[int], broken: Broken) -> Violation[Any] | None:
         """The fair loop or dead end in a walk, if that is how it broke."""
         if broken.error or broken.culprit not in [it.id for it in self.definition.all(Liveness)]:
             return None
-        path, again = retrace(self.definition, self.fault, route)
+        tracer, again = retrace(self.definition, self.fault, route)
         if again:
             return None
-        states = [self.definition.initial[route[0]], *(step.after for step in path.steps)]
-        graph = walk_graph(path.semantics, route, states)
+        states = [self.definition.initial[route[0]], *(step.after for step in tracer.steps)]
+        graph = walk_graph(tracer.semantics, route, states)
         return liveness_violation(graph, self.definition, self.fault)
 
     def _fatal(self, route: list[int], error: BaseException | None) -> Violation[Any]:
         """The last step of the route, or a check of its result, hung or ended a worker."""
         unchecked = replace(self.definition, requirements=(), boundaries=(), symmetry=None)
-        path, _ = retrace(unchecked, self.fault, route[:-1] or route)
+        tracer, _ = retrace(unchecked, self.fault, route[:-1] or route)
         if len(route) > 1:
-            path.record_attempt(
-                path.semantics.moves[route[-1]], "it, or a check after it, was fatal"
+            tracer.record_attempt(
+                tracer.semantics.moves[route[-1]], "it, or a check after it, was fatal"
             )
-        return Violation("sample", path.trace(), error)
+        return Violation("sample", tracer.trace(), error)
 
     def _deadlock_trace(self, first: CheckResult, settings: dict[str, Any]) -> Trace[Any] | None:
         """Take the same walks again with a deadlock as the failure, to have it shrunk."""
@@ -199,10 +210,7 @@ class WalkSubject(Subject):
 
 
 class _Walker:
-    """Takes walks from one source. What can be worked out once for all steps is kept here.
-
-    Each thing that it counts is the index of a move, or else a kind and a number.
-    """
+    """Takes walks from one source. What can be worked out once for all steps is kept here."""
 
     def __init__(self, walks: Walks, source: Source, audits: float) -> None:
         definition = walks.definition
@@ -216,7 +224,7 @@ class _Walker:
         self._key = self._semantics.key if definition.symmetry else None
         self._watchers = self._semantics.definition.all(StepRequirement)
         self._liveness = definition.all(Liveness)
-        self._counts_of: dict[Hashable, list[tuple[Hashable, int]]] = {}
+        self._counts_of: dict[Hashable, list[_Count]] = {}
 
     def walk(self, case: Case, route: list[int], states: list[State]) -> None:
         """Add to `route` and `states` until the walk ends, or raises `Broken`."""
@@ -247,7 +255,7 @@ class _Walker:
                 enabled()  # The last step may have led to a dead end.
         finally:
             if owed:
-                counts.append(("owed", owed))
+                counts.append(_Count("owed", owed))
         if self._liveness:
             graph = walk_graph(semantics, route, states)
             for requirement in self._liveness:
@@ -256,12 +264,12 @@ class _Walker:
 
     def count(self, case: Case, route: list[int], states: list[State]) -> None:
         case.counts += route[1:]
-        case.counts.append(("depth", len(states) - 1))
+        case.counts.append(_Count("depth", len(states) - 1))
         for requirement in self._watchers:
-            case.counts.append((("steps", requirement.id), requirement.triggered))
+            case.counts.append(_Count("steps", requirement.triggered, requirement.id))
             requirement.triggered = 0
         if self._semantics.has_fault:
-            case.counts.append(("fault", 1))
+            case.counts.append(_Count("fault", 1))
 
     def steps(self, route: list[int], states: list[State]) -> list[Step[Any]]:
         moves = map(self._semantics.moves.__getitem__, route[1:])
@@ -287,15 +295,15 @@ class _Walker:
         if known is not None:
             counts += known
             return semantics.visit(state)
-        for requirement in semantics.sought:
+        for requirement in semantics.goals:
             requirement.triggered = 0
         is_inside = semantics.visit(state)
         has_room = len(self._counts_of) < MOST_STATES
         number = _fingerprint(key) if has_room else 0
-        new: list[tuple[Hashable, int]] = [("state" if is_inside else "pruned", number)]
-        for requirement in semantics.sought:
+        new = [_Count("state" if is_inside else "pruned", number)]
+        for requirement in semantics.goals:
             if requirement.triggered:
-                new.append((("states", requirement.id), number))
+                new.append(_Count("met", number, requirement.id))
         if has_room:
             self._counts_of[key] = new
         counts += new
@@ -307,7 +315,11 @@ class _Walker:
         if self._seek_deadlock:
             raise Broken(DEADLOCK)
         known = self._counts_of.get(self._key(state) if self._key else state)
-        counts.append(("deadlock", known[0][1] if known else 0))
+        counts.append(_Count("deadlock", known[0].number if known else 0))
+
+
+def _distinct(states: Counter[int]) -> int:
+    return min(len(states), MOST_STATES)
 
 
 def _fingerprint(key: Hashable) -> int:

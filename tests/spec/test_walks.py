@@ -377,3 +377,39 @@ def test_a_walk_shows_what_the_implementation_drew():
 def test_trying_every_transition_leaves_no_room_to_draw_or_skip(apply):
     with pytest.raises(TypeError, match="cannot use draw or assume"):
         ring(3).conform(list, apply, exhaustive=True)
+
+
+def test_walks_that_are_all_skipped_are_vacuous():
+    report = ring(3).conform(list, lambda _, step: assume(False), tries=5, seed=1)
+    assert report.to_dict()["findings"] == ["vacuous"]
+    assert repr(report) == "<SpecReport Vacuous: every walk was skipped, so nothing was tested>"
+    with pytest.raises(AssertionError):
+        report.assert_satisfied(allow=["incomplete"])
+
+
+def test_a_report_counts_the_walks_that_were_skipped():
+    skipped = []
+
+    def apply(_, step):
+        skipped.append(step.action == "idle")
+        assume(step.action != "idle")
+        return True
+
+    report = NOISY.conform(list, apply, tries=40, steps=1, seed=1).assert_satisfied()
+    assert 0 < sum(skipped) < 40
+    assert f"conforms on 40 walks ({sum(skipped)} skipped)," in str(report)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        Spec.exhaustive,
+        Spec.to_dot,
+        lambda spec: spec.fault("stays", lambda b, a: b).faults(),
+        lambda spec: spec.conform(list, record, exhaustive=True),
+        lambda spec: spec.check_log(["stay"], lambda entry, step: True),
+    ],
+)
+def test_only_walks_can_be_skipped_by_a_function_of_the_spec(check):
+    with pytest.raises(TypeError, match="cannot use assume or when"):
+        check(ring(3).action("stay", lambda n: assume(False)))

@@ -1,10 +1,10 @@
-"""What a proof assumes of the user's states, steps and symmetry, and checks that they comply."""
+"""The user's states: their fields, when two are the same, and whether a step changed one."""
 
 from __future__ import annotations
 
 import dataclasses
 import datetime as dt
-from collections.abc import Callable, Hashable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from decimal import Decimal
 from enum import Enum
 from functools import cached_property
@@ -14,7 +14,7 @@ from typing import Any
 
 from propcheck.checking._truth import SpecError
 from propcheck.reporting._show import show
-from propcheck.spec._declarations import Broken, State
+from propcheck.spec._declarations import State
 
 DETERMINISM_HINT = (
     "Hint: use only the state and the argument. Model a choice or a clock as an action with over=."
@@ -23,13 +23,10 @@ _PLAIN = frozenset({int, str, bool, bytes, type(None)})
 # Equal values of these types can still behave differently, as 0.0 and -0.0 do.
 _TOLD_BY_REPR = frozenset({float, complex, Decimal, dt.datetime, dt.time, range})
 _DEEPEST = 500  # Python compares and hashes tuples by recursion, and allows 1,000 levels.
-_PORTRAIT_DEPTH = 5  # enough for usual states, and an end to those that hold themselves
-_WITNESSES_ALWAYS_KEPT = 2000
-_THEN_ONE_IN = 97  # a prime, so as not to fall in step with the number of moves
-_PAIRS_ALWAYS_COMPARED = 512
+_SNAPSHOT_DEPTH = 5  # enough for usual states, and an end to those that hold themselves
 
 
-def require_state(state: State) -> None:
+def need_state(state: State) -> None:
     if state is None:
         raise SpecError("A step or key returned None.\nHint: is a return missing?")
     try:
@@ -41,7 +38,7 @@ def require_state(state: State) -> None:
         ) from None
 
 
-def require_shallow(value: object) -> bool:
+def need_shallow(value: object) -> bool:
     """Refuse tuples that are too deep to compare. True if they hold only what cannot change."""
     level, is_frozen = [value], True
     for _ in range(_DEEPEST + 1):
@@ -145,22 +142,22 @@ class Exact:
 
 def run_twice(step: Callable[[State], State], before: State) -> State:
     """The result of a step, once it has proved to leave its input alone and to repeat itself."""
-    untouched = None if require_shallow(before) else (hash(before), _portrait(before))
+    untouched = None if need_shallow(before) else (hash(before), _snapshot(before))
     after = step(before)
-    if untouched and (hash(before), _portrait(before)) != untouched:
+    if untouched and (hash(before), _snapshot(before)) != untouched:
         raise SpecError(
             "The step mutated the state that it was given.\n"
             "Hint: return a changed copy, as _replace and dataclasses.replace do."
         )
-    require_state(after)
+    need_state(after)
     again = step(before)
     try:
         is_unequal = again != after
     except RecursionError:
-        require_shallow(after)
+        need_shallow(after)
         raise
     # States that compare by identity are unequal however pure the step is.
-    if is_unequal and _portrait(again) != _portrait(after):
+    if is_unequal and _snapshot(again) != _snapshot(after):
         raise SpecError(
             f"The step is not deterministic: it gave {show(after)}, and then {show(again)}.\n"
             + DETERMINISM_HINT
@@ -168,10 +165,10 @@ def run_twice(step: Callable[[State], State], before: State) -> State:
     return after
 
 
-def _portrait(value: Any, depth: int = _PORTRAIT_DEPTH) -> object:
+def _snapshot(value: Any, depth: int = _SNAPSHOT_DEPTH) -> object:
     """What a value holds now, in a form that later changes to it leave alone."""
     if isinstance(value, tuple) and depth:
-        return [part if type(part) in _PLAIN else _portrait(part, depth - 1) for part in value]
+        return [part if type(part) in _PLAIN else _snapshot(part, depth - 1) for part in value]
     if value is None or isinstance(value, int | str | frozenset):
         return value
     if isinstance(value, float):
@@ -180,45 +177,5 @@ def _portrait(value: Any, depth: int = _PORTRAIT_DEPTH) -> object:
         return frozenset(value)
     parts = fields_of(value) if depth else {}
     if parts or isinstance(value, list | dict):
-        return {name: _portrait(part, depth - 1) for name, part in parts.items()}
+        return {name: _snapshot(part, depth - 1) for name, part in parts.items()}
     return value
-
-
-class CheckedSymmetry:
-    """Gives the keys of states, and compares some of the states that turn out to share one.
-
-    `aspects` names and describes what two such states must agree on.
-    """
-
-    def __init__(
-        self, key: Callable[[State], Hashable], aspects: Mapping[str, Callable[[State], object]]
-    ) -> None:
-        self._key, self._aspects = key, aspects
-        self.witnesses: dict[Hashable, State] = {}
-        self._passed_over = self._pairs = self._next_check = 0
-
-    def key(self, state: State) -> Hashable:
-        key = self._key(state)
-        witness = self.witnesses.get(key)
-        if witness is None:
-            self._passed_over += 1
-            if len(self.witnesses) < _WITNESSES_ALWAYS_KEPT or not self._passed_over % _THEN_ONE_IN:
-                self.witnesses[key] = state
-        elif witness != state:
-            self._pairs += 1
-            if self._pairs >= self._next_check:
-                self._next_check = self._pairs + 1 + self._pairs // _PAIRS_ALWAYS_COMPARED
-                self.compare(state)
-        return key
-
-    def compare(self, state: State) -> None:
-        """Raise `Broken` if a state behaves unlike the first that was met with its key."""
-        witness = self.witnesses.setdefault(self._key(state), state)
-        for aspect, describe in self._aspects.items():
-            if witness is not state and describe(witness) != describe(state):
-                error = SpecError(
-                    f"The symmetry key merges two states that differ in {aspect}:\n"
-                    f"  {show(witness)}\n  {show(state)}\n"
-                    "Hint: a key may drop only what no guard, step or requirement can tell apart."
-                )
-                raise Broken("symmetry", error)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import replace
+from itertools import islice
 
 from propcheck.reporting._document import Graph, Phrase, Text, as_text
 from propcheck.reporting._show import show
 from propcheck.spec._declarations import Broken, Definition, Liveness, State
 from propcheck.spec._liveness import STAY, StateGraph
 from propcheck.spec._report import call_text, listed, loop_label
-from propcheck.spec._step import Semantics
+from propcheck.spec._step import Semantics, refusing_skips
 
 _COLOURS = {"good": "#2da44e", "bad": "#cf222e", "muted": "#8c959f"}
 # Mermaid's defaults for maxEdges and maxTextSize, which most sites that show it do not change.
@@ -31,10 +32,9 @@ def state_graph(definition: Definition, max_states: int) -> tuple[Graph, bool]:
     graph = StateGraph(semantics, definition.initial, semantics.key)
     nodes: list[Phrase] = []
     try:
-        for state in graph.states:  # which grows as edges are added
-            if len(nodes) == max_states:
-                break
-            nodes.append(_expand(semantics, graph, state))
+        with refusing_skips():
+            for state in islice(graph.states, max_states):  # which grows as edges are added
+                nodes.append(_expand(semantics, graph, state))
     except Broken as broken:
         raise broken.error or broken from None
     graph.finish()
@@ -59,12 +59,10 @@ def state_graph(definition: Definition, max_states: int) -> tuple[Graph, bool]:
 def _expand(semantics: Semantics, graph: StateGraph, state: State) -> Text:
     if not semantics.is_inside(state):
         return Text(show(state), "muted")
-    moves = semantics.enabled(state)
-    for move in moves:
-        graph.on_edge(state, move, semantics.take(state, 0, move)[0])
-    if moves:
+    afters = {move: semantics.take(state, 0, move)[0] for move in semantics.enabled(state)}
+    graph.expand(state, afters)
+    if afters:
         return Text(show(state))
-    graph.on_edge(state, None, state)
     return Text(show(state), "good" if semantics.is_terminal(state) else "bad")
 
 
