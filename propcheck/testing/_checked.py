@@ -11,15 +11,14 @@ from functools import cached_property, partial, reduce, wraps
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar, Unpack, overload
 
-from propcheck.checking._case import Args, Case, current_case
+from propcheck.checking._case import Args, current_case
 from propcheck.checking._checkable import check_subject
 from propcheck.checking._current_test import CurrentTest, current_test, hosting
 from propcheck.checking._predicate import PropertySubject, Statement
 from propcheck.checking._result import CheckResult, Result
 from propcheck.checking._runner import Runner, run_now
 from propcheck.checking._settings import RULES, Settings, given, unknown
-from propcheck.checking._subject import Body, Stage, Subject, Wrap
-from propcheck.checking._subject import Options as SubjectOptions
+from propcheck.checking._subject import Options, Stage, Subject, Wrap
 from propcheck.engine._token import decode_all
 from propcheck.generators._base import Generator
 from propcheck.generators._constants import kept
@@ -43,8 +42,6 @@ _TEST_ATTRIBUTE = "_propcheck_test"
 _OPTIONS_ATTRIBUTE = "_propcheck_options"
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 _IN_THIS_PROCESS = {"workers": 1, "executor": None, "timeout": None}
-# The test that pytest is running with one set of fixtures, and what to call before each case.
-sharing_fixtures: dict[CheckedTest, Sequence[Callable[[], object]]] = {}
 
 
 class Decorator(Protocol):
@@ -97,7 +94,7 @@ def checked(
     _need("fresh_fixtures", fresh_fixtures, isinstance(fresh_fixtures, bool | None), "a bool")
     is_listed = isinstance(examples, Iterable) and not isinstance(examples, str | bytes | dict)
     _need("examples", examples, is_listed, "a list of tuples; tries= sets the number of cases")
-    options = Options(given("@checked", settings), registry, list(examples), fresh_fixtures)
+    options = CheckedOptions(given("@checked", settings), registry, list(examples), fresh_fixtures)
     return partial(_decorate, options=options) if target is None else _decorate(target, options)
 
 
@@ -106,7 +103,7 @@ def _need(name: str, value: object, is_right: bool, expected: str) -> None:
         raise TypeError(f"@checked got {name}={show(value)}.\nHint: {name} must be {expected}.")
 
 
-class Options(NamedTuple):
+class CheckedOptions(NamedTuple):
     """The arguments of one `@checked`."""
 
     settings: dict[str, Any]
@@ -114,8 +111,8 @@ class Options(NamedTuple):
     examples: Sequence[object]
     fresh_fixtures: bool | None
 
-    def over(self, farther: Options) -> Options:
-        return Options(
+    def over(self, farther: CheckedOptions) -> CheckedOptions:
+        return CheckedOptions(
             farther.settings | self.settings,
             farther.registry if self.registry is None else self.registry._over(farther.registry),
             self.examples or farther.examples,
@@ -126,7 +123,7 @@ class Options(NamedTuple):
 # Decorating.
 
 
-def _decorate(target: Any, options: Options | None) -> Any:
+def _decorate(target: Any, options: CheckedOptions | None) -> Any:
     """`options` is `None` for a method that is checked only because its class is."""
     if isinstance(target, type):
         return _decorate_class(target, options)
@@ -160,7 +157,7 @@ def _decorate(target: Any, options: Options | None) -> Any:
     return _wrapper(test, names)
 
 
-def _decorate_again(target: Any, test: CheckedTest, options: Options) -> Any:
+def _decorate_again(target: Any, test: CheckedTest, options: CheckedOptions) -> Any:
     """A second test with more options, which leaves the first as it was."""
     if getattr(target, "__wrapped__", None) is not test.function:
         raise TypeError(
@@ -172,7 +169,7 @@ def _decorate_again(target: Any, test: CheckedTest, options: Options) -> Any:
     return again
 
 
-def _decorate_class(cls: C, options: Options | None) -> C:
+def _decorate_class(cls: C, options: CheckedOptions | None) -> C:
     from propcheck.testing._unittest import install
 
     setattr(cls, _OPTIONS_ATTRIBUTE, options)
@@ -226,11 +223,14 @@ def checked_test(decorated: object) -> CheckedTest | None:
 class CheckedTest:
     """A decorated function. In its methods, `cls` is the class that it runs in, if any."""
 
-    def __init__(self, function: Callable[..., Any], options: Options | None) -> None:
+    def __init__(self, function: Callable[..., Any], options: CheckedOptions | None) -> None:
         self.function, self.signature = function, signature_of(function)
         self.is_explicit = options is not None  # as opposed to being a method of a checked class
-        self.own_options = options or Options({}, None, (), None)
+        self.own_options = options or CheckedOptions({}, None, (), None)
         self.owner: type | None = None  # the checked class that defines it
+        # pytest sets these while it runs the test with one set of fixtures for all cases.
+        self.is_run_by_pytest = False
+        self.wraps: Sequence[Wrap] = ()
         parameters = self.signature.parameters
         self.is_method = next(iter(parameters), None) in ("self", "cls")
         self.positional = [name for name, each in parameters.items() if each.kind in _POSITIONAL]
@@ -238,11 +238,11 @@ class CheckedTest:
     def __str__(self) -> str:
         return self.function.__name__
 
-    def options(self, cls: type | None) -> Options:
+    def options(self, cls: type | None) -> CheckedOptions:
         """Its own options, over those of its class and of that class's bases."""
         bases = getattr(cls or self.owner, "__mro__", ())
         layers = filter(None, (vars(base).get(_OPTIONS_ATTRIBUTE) for base in bases))
-        return reduce(Options.over, layers, self.own_options)
+        return reduce(CheckedOptions.over, layers, self.own_options)
 
     @cached_property
     def _hinted(self) -> set[str]:
@@ -257,7 +257,7 @@ class CheckedTest:
     def subject(
         self,
         names: Sequence[str],
-        options: Options,
+        options: CheckedOptions,
         predicate: Callable[..., object],
         *wraps: Wrap,
     ) -> Subject:
@@ -266,10 +266,10 @@ class CheckedTest:
 
         function = self.function
         binds = [generator_for_parameter(function, name, options.registry)._bind for name in names]
-        about = SubjectOptions(
+        about = Options(
             names,
             [_as_arguments(example, names) for example in options.examples],
-            wraps=[_after(resets), *wraps] if (resets := sharing_fixtures.get(self)) else wraps,
+            wraps=wraps,
             code=[function],
             watched=function,
             replay_call="@checked(replay={token})",
@@ -290,7 +290,7 @@ class CheckedTest:
     ) -> Ending:
         """Check it with `run_test` for each case. `state` says what that makes anew."""
         options, fixtures = self.options(cls), FreshFixtures(self, names, run_test)
-        own = {**(host.marked if (host := current_test()) else {}), **options.settings}
+        own = {**(current.marked if (current := current_test()) else {}), **options.settings}
         try:
             _need_this_process(own, state)
             subject = self.subject(names, options, fixtures.predicate, fixtures)
@@ -324,7 +324,7 @@ class _Call:
         self._args, self._given = args, dict(zip(takers, args, strict=False))
         self._given |= {name: value for name, value in kwargs.items() if value is not GENERATED}
         self._names = [name for name in candidates if name not in self._given]
-        is_a_test = not candidates or test in sharing_fixtures
+        is_a_test = not candidates or test.is_run_by_pytest
         # It is an ordinary call if it brings every value, or can draw from its caller's case.
         only_draws = test.is_explicit and is_a_test and current_case() is None
         self.is_plain = not (self._fixtures or self._names or only_draws)
@@ -341,7 +341,7 @@ class _Call:
             options = test.options(cls)
             new_self = None if options.fresh_fixtures is False else _renewal(instance)
             try:
-                subject = test.subject(names, options, self._bound(names, new_self))
+                subject = test.subject(names, options, self._bound(names, new_self), *test.wraps)
                 result = await test.check(subject, options.settings, cls, can_await=can_await)
             except Exception as error:
                 return located(error, test.function)
@@ -387,15 +387,6 @@ def _renewal(instance: object) -> Callable[[], object] | None:
     if cls.__init__ is not object.__init__ or cls.__new__ is not object.__new__:
         return None
     return partial(copy, instance) if instance.__getstate__() else cls
-
-
-def _after(resets: Sequence[Callable[[], object]]) -> Wrap:
-    async def wrap(case: Case, body: Body) -> bool:
-        for reset in resets:
-            reset()
-        return await body()
-
-    return wrap
 
 
 def no_subtest(*args: object, **kwargs: object) -> AbstractContextManager[None]:

@@ -65,7 +65,7 @@ class FreshFixtures:
         if case is not self.case:
             self.case, self._running = case, Running(case)
         self._body = body
-        self.outcome: bool | BaseException | None = None  # of the body, once it has run
+        self._outcome: bool | BaseException | None = None  # of the body, once it has run
         _waiting.append(self)
         try:
             if self._verdict:
@@ -76,7 +76,7 @@ class FreshFixtures:
             _waiting.remove(self)
 
     def _holds(self, case: Case, trouble: BaseException | None) -> bool:
-        outcome = self.outcome
+        outcome = self._outcome
         if outcome is None and trouble is None:
             raise CannotStart(never_ran(str(self.test)))
         # A set-up that draws or assumes may go better for another case.
@@ -93,6 +93,12 @@ class FreshFixtures:
             raise outcome
         return bool(outcome)
 
+    def excuse(self, kinds: type | tuple[type, ...], skip: BaseException) -> None:
+        """If the body of the current case failed with one of these errors, skip the case."""
+        error = AssertionError() if self._outcome is False else self._outcome
+        if isinstance(error, BaseException) and isinstance(error, kinds) and not skip_in(error):
+            self._outcome = skip
+
     def predicate(self, *values: object) -> object:
         """The test's function, with the fixtures of the current case."""
         return self._function(*values)
@@ -106,22 +112,22 @@ class FreshFixtures:
         """
         case = self.case
         assert case
-        if self.outcome in (None, True):  # a decorator may call the test more than once
+        if self._outcome in (None, True):  # a decorator may call the test more than once
             self._function, self.is_in_body, case.can_await = function, True, can_await
             # An event loop may have a context, or a thread, of its own.
             is_inside = current_case() is case and not can_await
             try:
                 with nullcontext() if is_inside else self._running:
-                    self.outcome = bool(await self._body())
+                    self._outcome = bool(await self._body())
                     if case.started:  # its tasks must be seen to before their loop is closed
                         await self._running.settle()
             except BaseException as error:
-                self.outcome = error
+                self._outcome = error
                 if is_interruption(error):
                     raise
             finally:
                 self.is_in_body = case.can_await = False
-        raised = self.outcome if isinstance(self.outcome, BaseException) else None
+        raised = self._outcome if isinstance(self._outcome, BaseException) else None
         return self._verdict(raised) if self._verdict else None
 
     def final_run(self, runner: Runner, plan: Plan, verdict: Verdict) -> ExitStack | None:

@@ -60,7 +60,7 @@ def pytest_configure(config: pytest.Config) -> None:
     # After `propcheck.hypothesis.install()`, Hypothesis's own plugin would crash on the stand-in.
     if type(sys.modules.get("hypothesis")).__module__.startswith("propcheck."):
         config.pluginmanager.import_plugin("propcheck.hypothesis.plugin")
-    config.pluginmanager.register(Run(config), "propcheck-run")
+    config.pluginmanager.register(Hooks(config), "propcheck-run")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -101,7 +101,7 @@ class PytestTest(CurrentTest):
             pytest.fail(str(Unread(unread[0])), pytrace=False)
 
 
-class Run:
+class Hooks:
     """The hooks that share the state of one pytest run."""
 
     def __init__(self, config: pytest.Config) -> None:
@@ -115,7 +115,7 @@ class Run:
             self._options["guided"] = True
         from_controller = getattr(config, "workerinput", {})
         self._seed = from_controller.get("propcheck_seed", int.from_bytes(os.urandom(4)))
-        self._hosts: dict[pytest.Item, PytestTest] = {}  # an item made for a case has none
+        self._tests: dict[pytest.Item, PytestTest] = {}  # an item made for a case has none
         self._figures: dict[str, Figures] = {}
 
     @pytest.hookimpl(optionalhook=True)
@@ -137,79 +137,80 @@ class Run:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        host = PytestTest(_stable_id(item), self._config.rootpath, self._options, self._seed)
-        if host.test != item.nodeid:
-            host.former_name = item.nodeid
-        self._hosts[item] = host
+        name = _stable_id(item)
+        test = PytestTest(name, self._config.rootpath, self._options, self._seed)
+        if name != item.nodeid:
+            test.former_name = item.nodeid
+        self._tests[item] = test
         try:
-            with hosting(host):
+            with hosting(test):
                 return (yield)
         finally:
-            self._hosts.pop(item).until_teardown.close()
+            self._tests.pop(item).until_teardown.close()
 
     # The outermost wrapper, so that cases run before anything has been done for the item itself.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
-        if not (host := self._hosts.get(item)):
+        if not (test := self._tests.get(item)):
             return (yield)
         # pytest-rerunfailures comes here again, and each run is to be like the first.
-        host.until_teardown.close()
-        host.begin()
+        test.until_teardown.close()
+        test.begin()
         try:
-            host.marked = _marked_settings(item)
+            test.marked = _marked_settings(item)
         except (TypeError, ValueError):
             with suppress(Exception):  # a generated parameter now looks like a missing fixture
                 yield  # other plugins' teardowns count on their set-ups
             raise
-        host.checked = _checked(item)
-        report = host.checked.prepare(host.until_teardown) if host.checked else ""
+        test.checked = _checked(item)
+        report = test.checked.prepare(test.until_teardown) if test.checked else ""
         try:
             yield
         except Exception as error:
             if report:
                 error.add_note(report)
             raise
-        host.from_fixtures = {*host.unread}
+        test.from_fixtures = {*test.unread}
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, Any, Any]:
         __tracebackhide__ = True
-        if not (host := next(reversed(self._hosts.values()), None)):
+        if not (test := next(reversed(self._tests.values()), None)):
             return (yield)
-        before = {*host.unread}
-        value = yield from host.checked.setting_up(fixturedef) if host.checked else _inner_hooks()
+        before = {*test.unread}
+        value = yield from test.checked.setting_up(fixturedef) if test.checked else _inner_hooks()
         if fixturedef.scope != "function" and value is not None:
             # It may be handing a result on, for a later test to read.
-            host.unread = {key: it for key, it in host.unread.items() if key in before}
+            test.unread = {key: it for key, it in test.unread.items() if key in before}
         return value
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
         yield
-        if host := self._hosts.get(item):
-            host.fail_if_unread(but=host.from_fixtures)
+        if test := self._tests.get(item):
+            test.fail_if_unread(but=test.from_fixtures)
 
     # The outermost wrapper, so that the others are done with the item whatever this raises.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
         yield
-        if (host := self._hosts.get(item)) and not item.config.option.setuponly:
-            host.fail_if_unread()
+        if (test := self._tests.get(item)) and not item.config.option.setuponly:
+            test.fail_if_unread()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if host := self._hosts.get(item):
+        if test := self._tests.get(item):
             if not report.passed:
-                host.unread.clear()  # the test never got as far as reading them
-            if host.counts:
+                test.unread.clear()  # the test never got as far as reading them
+            if test.counts:
                 # xdist sends a report's attributes to the controller.
-                vars(report)["propcheck"] = {"counts": {**host.counts}, "labels": {**host.labels}}
+                vars(report)["propcheck"] = {"counts": {**test.counts}, "labels": {**test.labels}}
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

@@ -16,15 +16,10 @@ import pytest
 from _pytest.skipping import xfailed_key
 from _pytest.tmpdir import tmppath_result_key
 
-from propcheck.checking._case import running
-from propcheck.checking._outcome import is_interruption, skip_in
-from propcheck.testing._checked import (
-    GENERATED,
-    CheckedTest,
-    checked_test,
-    no_subtest,
-    sharing_fixtures,
-)
+from propcheck.checking._case import Case, running
+from propcheck.checking._outcome import is_interruption
+from propcheck.checking._subject import Body, Wrap
+from propcheck.testing._checked import GENERATED, CheckedTest, checked_test, no_subtest
 from propcheck.testing._fresh_fixtures import overriding, waiting_for
 
 _Phase = Literal["setup", "call", "teardown"]
@@ -97,7 +92,10 @@ class CheckedItem:
         return name not in self._fixtures or self._fixtures[name][-1].params is None
 
     def _idle_fixtures(self) -> set[str]:
-        """Those that the test would have with no marker, because pytest-django is installed."""
+        """Those that the test would have with no marker, because pytest-django is installed.
+
+        To set them up for each case would make every test that has no fixtures many times slower.
+        """
         idle = {
             name
             for name in _DJANGO_AUTOUSE & self._fixtures.keys()
@@ -140,9 +138,9 @@ class CheckedItem:
         _stand_in_for_fixtures(item, self.names)
         is_shared = test.options(item.cls).fresh_fixtures is False or item.config.option.setuponly
         if is_shared or not (state := self._state()):
-            resets = [] if is_shared else self._idle_fixtures().intersection(_DJANGO_RESETS)
-            sharing_fixtures[test] = [self._fixtures[name][-1].func for name in sorted(resets)]
-            until_teardown.callback(sharing_fixtures.pop, test)
+            names = [] if is_shared else sorted(self._idle_fixtures().intersection(_DJANGO_RESETS))
+            wraps = [_before_each_case(self._fixtures[name][-1].func) for name in names]
+            until_teardown.enter_context(overriding(test, is_run_by_pytest=True, wraps=wraps))
             return ""
         cases = _Siblings(item, test, self.names)
         # Between the phases of a test nothing is captured, so a bar would break pytest's lines.
@@ -246,15 +244,13 @@ class _Siblings:
     def _excuse(self, sibling: pytest.Function) -> None:
         """A failure that only this case was marked to expect must not hide another case's."""
         fixtures, expected = waiting_for(self._test), sibling.stash.get(xfailed_key, None)
-        if not fixtures or not expected or sibling.config.option.runxfail:
-            return
-        error = AssertionError() if fixtures.outcome is False else fixtures.outcome
-        kinds = expected.raises or BaseException
-        if isinstance(kinds, type | tuple) and isinstance(error, kinds) and not skip_in(error):
-            fixtures.outcome = pytest.xfail.Exception(expected.reason)
+        if fixtures and expected and not sibling.config.option.runxfail:
+            kinds = expected.raises or BaseException
+            if isinstance(kinds, type | tuple):
+                fixtures.excuse(kinds, pytest.xfail.Exception(expected.reason))
 
     def _stop_reporting(self, sibling: pytest.Function) -> None:
-        """Save much of a case's time, unless a plugin may look at each phase's report."""
+        """Save nearly half of a case's time, unless a plugin may look at each phase's report."""
         plugins = self._item.config.pluginmanager
         readers = [each.function.__module__ for each in self._make_report.get_hookimpls()]
         if _is_unittest(self._item) or not all(it.startswith(_NEVER_FAIL) for it in readers):
@@ -325,7 +321,7 @@ class _Siblings:
                 fixture.cached_result = None
 
     def _give_folder(self, sibling: pytest.Function, first: Path) -> None:
-        """A `tmp_path` beside the first case's, for far less than pytest's fixture would cost."""
+        """A `tmp_path` that replaces the last. pytest would keep all and list them for each."""
         if self._last_folder:
             try:
                 self._last_folder.rmdir()  # far quicker, if the case left nothing there
@@ -346,6 +342,14 @@ class _Siblings:
                     break
                 fixture._finalizers.pop()
         sibling.funcargs.clear()
+
+
+def _before_each_case(reset: Callable[[], object]) -> Wrap:
+    async def wrap(case: Case, body: Body) -> bool:
+        reset()
+        return await body()
+
+    return wrap
 
 
 def _stand_in_for_fixtures(item: pytest.Function, names: list[str]) -> None:
