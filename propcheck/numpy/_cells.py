@@ -20,8 +20,7 @@ from propcheck.engine._source import Draw, Location, Rejected, Skip, Source, Spa
 from propcheck.generators._combinators import together
 from propcheck.generators._same import key_of
 from propcheck.numpy._arguments import Shape
-from propcheck.numpy._elements import Elements
-from propcheck.numpy._fit import NAT
+from propcheck.numpy._elements import NAT, Elements
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,20 +12,22 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
 import numpy as np
 
-from propcheck.engine._domains import FORMATS, Floats
-from propcheck.engine._source import Draw, Source, Span
+from propcheck.engine._domains import FORMATS, Floats, narrow
+from propcheck.engine._source import Draw, Source
 from propcheck.generators._arbitrary import Arbitrary, Gen
-from propcheck.generators._base import Bind, location_of, need_generator, need_order
-from propcheck.generators._combinators import mapped, together
+from propcheck.generators._base import Bind, need_generator, need_order
+from propcheck.generators._combinators import fields, filtered, mapped
 from propcheck.generators._numbers import floats
 from propcheck.numpy._arguments import made, need_dtype
-from propcheck.numpy._fit import LAST_COUNT, NAT, fitter, misfit
+from propcheck.reporting._show import show
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
 S = TypeVar("S", bound=np.generic)
 
+NAT = -(2**63)  # dates and durations are drawn as counts of their unit, and this count is NaT
+_LAST_COUNT = 2**63 - 1
 _PRESENT_OR_MISSING = (7.0, 1.0)
 _FEW_VALUES = 100  # so many given values are checked when the generator is made
 _LONGEST_TEXT = 16  # for a dtype that sets no length
@@ -132,22 +135,18 @@ def covering(
             return _floats(dtype, low, high, *switches)
         case "c":
             part = _floats(np.finfo(dtype).dtype, None, None, *switches)
-            return Elements(dtype, mapped(_fields([part.plain] * 2), lambda pair: complex(*pair)))
+            return Elements(dtype, mapped(fields([part.plain] * 2), lambda pair: complex(*pair)))
         case "m" | "M":
             return _times(dtype, low, high, allow_nan)
         case "V" if dtype.names is not None:
             parts = [covering(dtype[name], None, None, *switches).plain for name in dtype.names]
-            return Elements(dtype, _fields(parts))
+            return Elements(dtype, fields(parts))
         case "V" if dtype.subdtype:
             nested = covering(dtype.base, None, None, *switches).plain
             for side in reversed(dtype.shape):
-                nested = _fields([nested] * side)
+                nested = fields([nested] * side)
             return Elements(dtype, mapped(nested, partial(_as_lists, len(dtype.shape))))
     return Elements(dtype, _others(dtype.kind, dtype.itemsize)._bind)
-
-
-def _fields(binds: list[Bind[Any]]) -> Bind[tuple[Any, ...]]:
-    return lambda source: source.span(Span.FIELDS, together(binds, source))
 
 
 def _as_lists(depth: int, value: Any) -> Any:
@@ -207,12 +206,9 @@ def _floats(
         domain = cast(Floats, plain_range(bind))
         return Elements(dtype, bind, (domain.low, domain.high))
     least = float(np.finfo(f"f{_width(dtype) // 8}").smallest_normal)
-    return Elements(dtype, _only(bind, lambda x: not 0 < abs(x) < least, "allow_subnormal=False"))
-
-
-def _only(bind: Bind[Any], accept: Callable[[Any], bool], what: str) -> Bind[Any]:
-    location = location_of(what)
-    return lambda source: source.filtered(bind(source), accept, location)
+    return Elements(
+        dtype, filtered(bind, lambda x: not 0 < abs(x) < least, "allow_subnormal=False")
+    )
 
 
 def _times(dtype: np.dtype[Any], low: Any, high: Any, allow_nat: bool | None) -> Elements:
@@ -222,7 +218,7 @@ def _times(dtype: np.dtype[Any], low: Any, high: Any, allow_nat: bool | None) ->
             f"Hint: give it one, as in '{dtype.name}[s]'."
         )
     fit = fitter("scalars", dtype)
-    last = LAST_COUNT // np.datetime_data(dtype)[1]  # NumPy cannot print more of a unit like "2D"
+    last = _LAST_COUNT // np.datetime_data(dtype)[1]  # NumPy cannot print more of a unit like "2D"
     ends = (-last if low is None else fit(low), last if high is None else fit(high))
     if NAT in ends:
         raise ValueError(
@@ -287,7 +283,7 @@ def given(call: str, dtype: np.dtype[Any], generator: object, role: str = "eleme
     if dtype.kind in "SU":
         padding = "\0" if dtype.kind == "U" else b"\0"
         what = "rule that a NumPy string does not end with NUL,"
-        return Elements(dtype, _only(mapped(bind, fit), lambda text: text[-1:] != padding, what))
+        return Elements(dtype, filtered(mapped(bind, fit), lambda text: text[-1:] != padding, what))
     return Elements(dtype, mapped(bind, fit), count=math.inf if few is None else len(few))
 
 
@@ -301,8 +297,126 @@ def _narrowed(call: str, dtype: np.dtype[Any], domain: Floats) -> Elements:
     )
     for end in (low, high):
         if largest < abs(end) < math.inf:
-            raise misfit(call, dtype, end)
+            raise _misfit(call, dtype, end)
     inner = cast(Floats, plain_range(floats(call, low, high, None, None, width)))
     held = Floats(inner.low, inner.high, domain.nan, width)
     bounds = (held.low, held.high) if width == _width(dtype) else None
     return Elements(dtype, lambda source: source.real(held), bounds)
+
+
+def fitter(call: str, dtype: np.dtype[Any]) -> Callable[[Any], Any]:
+    """Gives the plain form of a value, as `Elements.array` takes it, or an error.
+
+    NumPy itself would often wrap, round or cut a value that the dtype does not hold exactly.
+    """
+    convert = _converter(dtype)
+
+    def fit(value: Any) -> Any:
+        try:
+            return convert(value)
+        except (TypeError, ValueError, OverflowError):
+            raise _misfit(call, dtype, value) from None
+
+    return fit
+
+
+def _converter(dtype: np.dtype[Any]) -> Callable[[Any], Any]:
+    match dtype.kind:
+        case "b":
+            return partial(_whole, 0, 1)
+        case "i" | "u":
+            return partial(_whole, np.iinfo(dtype).min, np.iinfo(dtype).max)
+        case "f":
+            return partial(_real, 8 * dtype.itemsize)
+        case "c":
+            part = partial(_real, 4 * dtype.itemsize)
+            return lambda value: _complex(part, value)
+        case "m" | "M":
+            return partial(_count, dtype.newbyteorder("="))
+        case "U" | "T":
+            return partial(_text, str, dtype.itemsize // 4 if dtype.kind == "U" else 0)
+        case "V" if dtype.names is not None:
+            return partial(_record, [_converter(dtype[name]) for name in dtype.names])
+        case "V" if dtype.subdtype:
+            inner = _converter(np.dtype((dtype.base, dtype.shape[1:])))
+            return lambda value: list(_record([inner] * dtype.shape[0], value))
+        case "S" | "V":
+            return partial(_text, bytes, dtype.itemsize)
+    return lambda value: value
+
+
+def _whole(low: int, high: int, value: Any) -> int:
+    if not (low <= (whole := int(value)) <= high and whole == value):
+        raise ValueError
+    return whole
+
+
+def _real(width: int, value: Any) -> Any:
+    if isinstance(value, np.generic):
+        if width > 64 and isinstance(value, np.longdouble):
+            return value
+        value = value.item()
+    held = narrow(float(value), min(width, 64))
+    if isinstance(value, str | bytes) or (held != value and held == held):
+        raise ValueError
+    return held
+
+
+def _complex(part: Callable[[Any], Any], value: Any) -> complex:
+    if isinstance(value, complex | np.complexfloating):
+        return complex(part(value.real), part(value.imag))
+    return complex(part(value))
+
+
+def _count(dtype: np.dtype[Any], value: Any) -> int:
+    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
+        return _whole(NAT, _LAST_COUNT, value)
+    if isinstance(value, str) and value.lower() == "nat":
+        return NAT
+    if getattr(value, "tzinfo", None):
+        raise ValueError
+    if isinstance(value, dt.timedelta) and not hasattr(value, "asm8"):
+        # NumPy counts a timedelta's microseconds in 64 bits, and says nothing when they overflow.
+        seconds, rest = divmod(value // dt.timedelta(microseconds=1), 1_000_000)
+        micros = seconds * 1_000_000 + rest
+        value = np.timedelta64(micros, "us") if rest else np.timedelta64(seconds, "s")
+    exact = np.array(dtype.type(getattr(value, "asm8", value)))  # `asm8` keeps pandas' nanoseconds
+    if np.isnat(exact):
+        return NAT
+    held = exact.astype(dtype)
+    if held.astype(exact.dtype) != exact:
+        raise ValueError
+    return int(held.astype(np.int64))
+
+
+def _text(kind: type[Any], longest: int, value: Any) -> Any:
+    if isinstance(value, np.void):
+        value = value.tobytes()
+    if not isinstance(value, kind) or 0 < longest < len(value):
+        raise ValueError
+    return value
+
+
+def _record(parts: list[Callable[[Any], Any]], value: Any) -> tuple[Any, ...]:
+    return tuple(part(field) for part, field in zip(parts, value, strict=True))
+
+
+def _misfit(call: str, dtype: np.dtype[Any], value: object) -> ValueError:
+    match dtype.kind:
+        case "i" | "u":
+            limits = np.iinfo(dtype)
+            hint = f"it holds whole numbers from {limits.min} to {limits.max}. Keep within those"
+        case "f" | "c" if isinstance(value, int | float | complex | np.number):
+            hint = f"to round values, add .map(np.{dtype.type.__name__}). Or narrow their range"
+        case "S" | "U":
+            kind, length = ("bytes", 1) if dtype.kind == "S" else ("strings", 4)
+            most = f" of length {dtype.itemsize // length} at most" if dtype.itemsize else ""
+            hint = f"it holds {kind}{most}. Make only those"
+        case "m" | "M":
+            hint = "it holds whole counts of its unit, with no time zone. Make only those"
+        case _:
+            hint = "make only values that it holds"
+    return ValueError(
+        f"{call} got {show(value)}, which does not fit the dtype {dtype}.\n"
+        f"Hint: {hint}, or use another dtype."
+    )

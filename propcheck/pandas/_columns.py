@@ -19,9 +19,8 @@ from propcheck.engine._source import Draw, Source
 from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.generators._base import Bind, Generator, need_generator
 from propcheck.generators._combinators import mapped, unprovable
-from propcheck.numpy._elements import Elements, covering, or_missing, plain_range
+from propcheck.numpy._elements import NAT, Elements, covering, fitter, or_missing, plain_range
 from propcheck.numpy._elements import given as given_elements
-from propcheck.numpy._fit import NAT, fitter
 from propcheck.reporting._show import show
 
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
