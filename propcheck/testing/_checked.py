@@ -228,7 +228,7 @@ class CheckedTest:
         self.is_explicit = options is not None  # as opposed to being a method of a checked class
         self.own_options = options or CheckedOptions({}, None, (), None)
         self.owner: type | None = None  # the checked class that defines it
-        # pytest sets these while it runs the test with one set of fixtures for all cases.
+        # These are set while pytest runs the test, unless it makes fixtures for each case.
         self.is_run_by_pytest = False
         self.wraps: Sequence[Wrap] = ()
         parameters = self.signature.parameters
@@ -269,7 +269,7 @@ class CheckedTest:
         about = Options(
             names,
             [_as_arguments(example, names) for example in options.examples],
-            wraps=wraps,
+            wraps=[*self.wraps, *wraps],
             code=[function],
             watched=function,
             replay_call="@checked(replay={token})",
@@ -341,7 +341,7 @@ class _Call:
             options = test.options(cls)
             new_self = None if options.fresh_fixtures is False else _renewal(instance)
             try:
-                subject = test.subject(names, options, self._bound(names, new_self), *test.wraps)
+                subject = test.subject(names, options, self._bound(names, new_self))
                 result = await test.check(subject, options.settings, cls, can_await=can_await)
             except Exception as error:
                 return located(error, test.function)
