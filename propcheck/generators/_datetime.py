@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import os
+import sys
 import zlib
 import zoneinfo
 from bisect import bisect_left
@@ -157,7 +158,9 @@ def _standard(bound: Any, kind: type, *, is_low: bool) -> Any:
     if type(bound).__name__ in ("datetime64", "timedelta64"):
         unit = "D" if kind is dt.date else "us"
         rounded = bound.astype(f"{bound.dtype.kind}8[{unit}]")
-        value = (rounded + 1 if is_low and rounded < bound else rounded).item()
+        if is_low and rounded < bound:
+            rounded += sys.modules["numpy"].timedelta64(1, unit)
+        value = rounded.item()
         return value if isinstance(value, kind) else bound  # NaT, or out of Python's range
     if is_low and any(getattr(bound, name, None) for name in ("nanosecond", "nanoseconds")):
         bound += _TICK
