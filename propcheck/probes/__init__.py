@@ -1,4 +1,4 @@
-"""Recompiling a user's function with probes in it, and running the copy in its place for a while.
+"""Reading a user's functions, and running copies with probes in them in their place for a while.
 
-Compared values, guided search and the switch points of a race each supply their own `Rewrite`.
+Compared values and guided search each supply their own `Rewrite`.
 """

@@ -2,21 +2,13 @@
 
 from __future__ import annotations
 
-import sys
-import threading
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from types import CodeType, FrameType, FunctionType
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from types import CodeType, FunctionType
 from typing import Any, Self
 from weakref import ref
 
-from propcheck.probes._functions import functions_running
-from propcheck.probes._rewrite import MADE, Rewrite, filled, is_function, nested, recompiled
-
-# A function that nothing leads to would otherwise cost a search whenever it ran.
-_MOST_VAIN_SEARCHES = 3
-_MOST_CLOSURES = 8  # that are looked for at once, where several have one code, as wrappers do
+from propcheck.probes._rewrite import MADE, Rewrite, filled, nested, recompiled
 
 
 class Probes:
@@ -32,8 +24,6 @@ class Probes:
         # By `id`, since code is slow to hash. Each entry keeps its code alive.
         self._copies: dict[int, tuple[CodeType, CodeType | None]] = {}
         self._originals: dict[int, tuple[CodeType, CodeType | None]] = {}
-        self._vain_searches: Counter[int] = Counter()
-        self._ran: dict[int, tuple[CodeType, list[FunctionType]]] = {}
 
     def __enter__(self) -> Self:
         self._swap(self._copies)
@@ -64,42 +54,6 @@ class Probes:
         """Whether this code is one of the copies."""
         return id(code) in self._originals
 
-    def profiler(self, follows: Callable[[FrameType], bool]) -> Callable[..., None]:
-        """For `sys.setprofile`: notes the functions that run, if `follows` accepts their frames."""
-        ran, copies = self._ran, self._originals
-
-        def notice(frame: FrameType, event: str, _: object) -> None:
-            if event != "call" or (key := id(code := frame.f_code)) in copies:
-                return
-            if key not in ran:
-                if follows(frame):
-                    ran[key] = code, self._search(frame)
-            elif code.co_freevars and 0 < len(found := ran[key][1]) < _MOST_CLOSURES:
-                found += self._search(frame)
-
-        return notice
-
-    def _search(self, frame: FrameType) -> list[FunctionType]:
-        code, key = frame.f_code, id(frame.f_code)
-        has_no_source = self._copies.get(key) == (code, None)
-        if has_no_source or not is_function(code):
-            return []
-        if self._vain_searches[key] >= _MOST_VAIN_SEARCHES:
-            return []
-        found = functions_running(frame)
-        self._vain_searches[key] += not found
-        return found
-
-    def follows(self, code: CodeType) -> bool:
-        """Whether this code has probes, or has been noted by a `profiler`."""
-        return id(code) in self._originals or id(code) in self._ran
-
-    def catch_up(self) -> bool:
-        """`add` the functions that a `profiler` has noted since the last time."""
-        ran = [function for _, functions in [*self._ran.values()] for function in functions]
-        self._ran.clear()
-        return any([*map(self.add, ran)])
-
     def _copy(self, code: CodeType, namespace: Mapping[str, Any]) -> CodeType | None:
         if id(code) not in self._copies:
             self._copies[id(code)] = code, None
@@ -107,30 +61,6 @@ class Probes:
                 for new, old in _paired(filled(probed, self._objects), code):
                     self._originals[id(new)], self._copies[id(old)] = (new, old), (old, new)
         return self._copies[id(code)][1]
-
-
-@contextmanager
-def profiling(profiler: Callable[..., None]) -> Iterator[None]:
-    """Profile this thread and those that start meanwhile. Coverage and debuggers trace instead."""
-    ours: Any = sys.getprofile()
-    theirs = threading.getprofile()
-    is_over = False
-
-    def in_thread(*event: object) -> None:
-        """A thread may outlive this, and only it can change its own profiler."""
-        sys.setprofile(theirs) if is_over else profiler(*event)
-
-    try:
-        threading.setprofile(in_thread)
-        sys.setprofile(profiler)
-        yield
-    finally:
-        is_over = True
-        sys.setprofile(ours if callable(ours) else None)
-        threading.setprofile(theirs)
-        # Before Python 3.12, cProfile sets a hook that is not callable.
-        if hasattr(ours, "enable"):
-            ours.enable()
 
 
 def _paired(probed: CodeType, original: CodeType) -> Iterator[tuple[CodeType, CodeType]]:

@@ -11,8 +11,9 @@ import threading
 import pytest
 
 import propcheck
+from propcheck.checking.guided._following import FollowingProbes, profiling
 from propcheck.probes._functions import functions_running, owner
-from propcheck.probes._probes import Probes, profiling
+from propcheck.probes._probes import Probes
 from propcheck.probes._rewrite import stand_in
 
 
@@ -43,19 +44,17 @@ def load(tmp_path):
     return load
 
 
-def followed(run, whose="user"):
+def followed(run):
     """The functions that speak on a second run, once the first has shown which there are."""
     said = []
-    with Probes(announce, {"say": said.append}) as probes:
-        with profiling(
-            probes.profiler(lambda f: f.f_code is not run.__code__ and owner(f.f_globals) == whose)
-        ):
+    with FollowingProbes(announce, {"say": said.append}) as probes:
+        with profiling(probes.profiler()):
             before = run()
         assert probes.catch_up()
         assert not probes.catch_up()
         said.clear()
         assert run() == before
-        spoken = said[:]
+        spoken = said[1:]
     said.clear()
     assert run() == before
     assert said == []
@@ -129,12 +128,11 @@ def test_the_function_of_a_frame_is_found_from_what_is_near(load, way):
 
 def test_a_function_that_nothing_leads_to_is_soon_given_up(load):
     module = load("import sys\ndef make(): return lambda: sys._getframe()")
-    frame, probes = module.make()(), Probes(announce, {"say": print})
-    notice = probes.profiler(lambda frame: True)
+    frame, probes = module.make()(), FollowingProbes(announce, {"say": print})
+    notice = probes.profiler()
     for _ in range(5):
         notice(frame, "call", None)
         notice(frame, "call", None)
-        assert probes.follows(frame.f_code)
         assert not probes.catch_up()
 
 
@@ -202,7 +200,7 @@ def test_code_with_no_source_is_left_alone():
 
 
 def test_a_frozen_module_of_the_standard_library():
-    assert followed(lambda: posixpath.basename("a/b"), "standard") == ["basename", "_get_sep"]
+    assert followed(lambda: posixpath.basename("a/b")) == ["basename", "_get_sep"]
 
 
 def test_asserts_that_pytest_rewrote_still_explain_themselves():

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack
 from time import monotonic
-from types import FrameType
 from typing import NamedTuple
 
 from propcheck.checking._case import Args
@@ -14,6 +13,7 @@ from propcheck.checking._runner import Runner
 from propcheck.checking._search import Budget, Cases, Inputs, RandomSearch, Tally, run_cases
 from propcheck.checking.guided._corpus import Find, State
 from propcheck.checking.guided._editable import Trial
+from propcheck.checking.guided._following import FollowingProbes, profiling
 from propcheck.checking.guided._jobs import Jobs
 from propcheck.checking.guided._rewrite import rewrite
 from propcheck.checking.guided._tracer import ALL_SITES, Number
@@ -21,15 +21,11 @@ from propcheck.engine._domains import Choice
 from propcheck.engine._replay import ReplaySource
 from propcheck.engine._source import GaveUp, Rejected, Skip, Source
 from propcheck.probes._functions import function_of, owner
-from propcheck.probes._probes import Probes, profiling
 
 # Work is counted in branches taken. Unlike time, that is the same in every run.
 _CASE_WORK, _CHOICE_WORK = 60, 2
 _ALL_WATCHED, _SOME_WATCHED, _PROFILED = 10, 3, 4  # how many times as slow each makes the code
 _GLANCE, _LONGEST_STRIDE = 0.002, 128  # seconds, and cases, between looks at the clock
-# These differ from run to run, and say nothing about the input.
-_UNFOLLOWED = {"importlib", "random", "threading", "concurrent"}
-_UNFOLLOWED |= {"asyncio", "selectors", "trio", "anyio"}
 
 
 class _Running(NamedTuple):
@@ -54,8 +50,10 @@ class Explorer:
         self._random_cases: tuple[Cases, int] | None = None  # if the current case is random
         self._random_late: Source | None = None
         self.state = state = State(seed ^ first << 64, runner.size, self._source.recording)
-        self._probes = Probes(rewrite, {"tracer": state.tracer, "hit": state.tracer.hits.append})
-        self._profiler = self._probes.profiler(self._follows)
+        self._probes = FollowingProbes(
+            rewrite, {"tracer": state.tracer, "hit": state.tracer.hits.append}
+        )
+        self._profiler = self._probes.profiler()
         self._profile = ExitStack()
 
         self._is_late = False
@@ -191,12 +189,3 @@ class Explorer:
         slowdown += _PROFILED * trial.is_profiled
         state.work += _CASE_WORK + _CHOICE_WORK * len(choices) + slowdown * len(state.path)
         self._trial = self._trials.send(has_run)
-
-    def _follows(self, frame: FrameType) -> bool:
-        """The standard library counts only where the user's code has called it."""
-        whose = owner(frame.f_globals)
-        if str(frame.f_globals.get("__name__")).partition(".")[0] in _UNFOLLOWED:
-            return False
-        if whose == "standard":
-            return frame.f_back is not None and self._probes.follows(frame.f_back.f_code)
-        return whose == "user"

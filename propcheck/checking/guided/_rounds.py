@@ -19,7 +19,7 @@ from propcheck.checking._search import Budget, Cases, Inputs, Tally
 from propcheck.checking._settings import Config
 from propcheck.checking.guided._corpus import MOST_KEPT
 from propcheck.checking.guided._explorer import Explorer
-from propcheck.checking.workers._job import IDLE, Death, Job, Line
+from propcheck.checking.workers._job import IDLE, Connection, Death, Job
 from propcheck.checking.workers._search import WorkerSearch
 from propcheck.engine._domains import Choice
 from propcheck.engine._recording import Recording
@@ -162,7 +162,7 @@ def _forget(check: bytes) -> None:
     _explorers.pop(check, None)
 
 
-async def _explore(job: Job, line: Line, order: _Order) -> _Report:
+async def _explore(job: Job, caller: Connection, order: _Order) -> _Report:
     deadline = monotonic() + order.seconds
     with _turn:
         resident = _explorers.get(order.check) or _Resident(job, order)
@@ -171,8 +171,8 @@ async def _explore(job: Job, line: Line, order: _Order) -> _Report:
             _forget(check)
         explorer = resident.explorer
         explorer.offer(marshal.loads(it) for it in order.shared if it not in resident.seen)
-        if type(line) is not Line:  # An executor's does not listen.
-            explorer.watch = lambda cases: _told(cases, resident.runner, line)
+        if type(caller) is not Connection:  # An executor's does not listen.
+            explorer.watch = lambda cases: _told(cases, resident.runner, caller)
         # An executor sends a new copy of the subject with each task.
         with nullcontext() if resident.job is job else resident.job.subject.running():
             tally = await explorer.run(Budget(0, order.tries, deadline), order.known)
@@ -181,19 +181,19 @@ async def _explore(job: Job, line: Line, order: _Order) -> _Report:
         return _Report(tally.portable(), finds, [*explorer.branches()])
 
 
-def _told(cases: Cases, runner: Runner, line: Line) -> Cases:
+def _told(cases: Cases, runner: Runner, caller: Connection) -> Cases:
     """The same cases, each of which leaves its choices where they outlive this process."""
     serial = 0
 
     def leave() -> None:
-        line.leave(marshal.dumps((cases.choices(), runner.case.late is not None, True)))
+        caller.leave(marshal.dumps((cases.choices(), runner.case.late is not None, True)))
 
     def begin(number: Any) -> None:
         nonlocal serial
-        line.announce(IDLE)  # Recompiling is no part of any case's time.
+        caller.announce(IDLE)  # Recompiling is no part of any case's time.
         cases.begin(number)
-        line.leave(b"")
-        line.announce(serial := serial + 1)
+        caller.leave(b"")
+        caller.announce(serial := serial + 1)
 
     def draw() -> Args:
         args = cases.draw()

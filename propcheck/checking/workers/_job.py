@@ -9,18 +9,17 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from importlib import import_module
-from time import monotonic
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from propcheck.checking._outcome import Failure, Reason
+from propcheck.checking._outcome import Failure
 from propcheck.checking._runner import Around, Runner, run_now
-from propcheck.checking._search import Budget, Cases, Inputs, RandomSearch, Tally
+from propcheck.checking._search import Cases, Inputs, RandomSearch
 from propcheck.checking._subject import Subject
 from propcheck.reporting._show import show
 
 T = TypeVar("T")
 IDLE = -1  # announced while no case is running, and so none can be late
-# A module-level coroutine function that takes a `Job`, a `Line` and arguments of its own.
+# A module-level coroutine function that takes a `Job`, a `Connection` and arguments of its own.
 Task: TypeAlias = Callable[..., Awaitable[Any]]
 
 
@@ -52,15 +51,11 @@ def decimal_context() -> object:
     return sys.modules["decimal"].getcontext().copy() if "decimal" in sys.modules else None
 
 
-class Line:
+class Connection:
     """How a task says what it is doing, in case it never returns. An executor does not listen."""
 
-    _planned = IDLE
-
     def announce_planning(self) -> None:
-        """Say that an input is about to be drawn only to be counted, by a number below `IDLE`."""
-        self._planned -= 1
-        self.announce(self._planned)
+        """Say that an input is about to be drawn only to be counted. Its time starts now."""
 
     def announce(self, case: int) -> None:
         """Say which case is about to be drawn. Its time starts now."""
@@ -82,10 +77,11 @@ class Death(NamedTuple):
     case: int  # the number that it last announced
     failure: Failure
     is_from_outside: bool = False  # as far as its signal tells
+    is_planning: bool = False
     note: bytes = b""  # what it last left
 
 
-class Parcel:
+class PackedJob:
     """A job that is pickled only if it has to travel: threads and forked processes share it."""
 
     def __init__(self, job: Job) -> None:
@@ -112,15 +108,15 @@ class Parcel:
             ) from error
         return self._job
 
-    async def do(self, task: Task, line: Line, *args: Any) -> Any:
+    async def do(self, task: Task, caller: Connection, *args: Any) -> Any:
         with (job := self.open()).context(), job.subject.running():
-            return await task(job, line, *args)
+            return await task(job, caller, *args)
 
     def drive(self, coroutine: Coroutine[Any, Any, T]) -> T:
         """Run a coroutine for this job, away from the caller and its event loop."""
         return import_module("asyncio").run(coroutine) if self._can_await else run_now(coroutine)
 
-    async def breathe(self) -> None:
+    async def yield_to_loop(self) -> None:
         """Give the caller's event loop a turn, if there is one."""
         if self._can_await:
             await import_module("asyncio").sleep(0)
@@ -141,26 +137,3 @@ def pack(value: object, what: str) -> bytes:
             f"{what} cannot be sent to another process: {error}.\n"
             "Hint: make such objects inside the predicate, or in around=."
         ) from error
-
-
-class Batch(NamedTuple):
-    """What comes home from a range of cases. The tally may cover only the first of them."""
-
-    tally: Tally
-    seconds: float  # that the cases took
-    seeking: float  # the seconds spent on drawing up to the first one
-
-
-async def run_batch(
-    job: Job, line: Line, cases: range, seconds: float, inputs: Inputs | None, known: list[Reason]
-) -> Batch:
-    """Run cases until one fails for a new reason, or the time is up."""
-    search, arrived = job.search(inputs), monotonic()
-    search.watch = line.announcing
-    with search.runner.running:
-        search.plan(line.announce_planning)
-        line.announce(IDLE)
-        search.seek(cases.start)
-    started = monotonic()
-    tally = await search.run(Budget(cases.start, cases.stop, started + seconds), known)
-    return Batch(tally.portable(), monotonic() - started, started - arrived)

@@ -12,8 +12,8 @@ from contextlib import ExitStack, contextmanager
 from time import monotonic
 from typing import Any, Protocol
 
-from propcheck.checking.workers._job import Line, Parcel, Task
-from propcheck.checking.workers._process import GLANCE, SILENCE, Worker, await_news
+from propcheck.checking.workers._job import Connection, PackedJob, Task
+from propcheck.checking.workers._process import POLL_SECONDS, RUNNING, Worker, wait_for_any
 
 # Before 3.13, Windows waits on 63 handles at most, and a worker has two.
 _MOST_WORKERS = 31 if sys.platform == "win32" and sys.version_info < (3, 13) else sys.maxsize
@@ -50,9 +50,9 @@ class WorkerPool:
     seconds = 0.025
     has_processes = True
 
-    def __init__(self, parcel: Parcel, count: int, timeout: float | None) -> None:
+    def __init__(self, packed: PackedJob, count: int, timeout: float | None) -> None:
         self.width = min(count, _MOST_WORKERS)
-        self._workers = [Worker(parcel, timeout) for _ in range(self.width)]
+        self._workers = [Worker(packed, timeout) for _ in range(self.width)]
         self._busy: dict[Worker, Any] = {}
 
     def running(self) -> list[Any]:
@@ -64,9 +64,9 @@ class WorkerPool:
         self._busy[worker] = key
 
     def collect(self, deadline: float) -> Iterator[tuple[Any, Any]]:
-        await_news(list(self._busy))
+        wait_for_any(list(self._busy))
         for worker in list(self._busy):
-            if (outcome := worker.poll()) is not SILENCE:
+            if (outcome := worker.poll()) is not RUNNING:
                 yield self._busy.pop(worker), outcome
 
     def first_in_predicate(self) -> int | None:
@@ -89,8 +89,8 @@ class WorkerPool:
 class ExecutorPool:
     seconds = 0.1
 
-    def __init__(self, parcel: Parcel, executor: futures.Executor) -> None:
-        self._parcel, self._executor = parcel, executor
+    def __init__(self, packed: PackedJob, executor: futures.Executor) -> None:
+        self._packed_job, self._executor = packed, executor
         self.has_processes = not isinstance(executor, futures.ThreadPoolExecutor)
         self._futures: dict[futures.Future[tuple[Any, object]], tuple[Any, float]] = {}
         self._threads: set[object] = set()
@@ -107,13 +107,13 @@ class ExecutorPool:
     def submit(self, key: Any, task: Task, *args: Any) -> None:
         # An executor that fails to pickle it would give a message of its own, without our hint.
         if self.has_processes or type(self._executor).__name__ == "InterpreterPoolExecutor":
-            self._parcel.pack()
+            self._packed_job.pack()
         with _noticing_loss():
-            future = self._executor.submit(_in_executor, self._parcel, task, args)
+            future = self._executor.submit(_in_executor, self._packed_job, task, args)
         self._futures[future] = key, monotonic()
 
     def collect(self, deadline: float) -> Iterator[tuple[Any, Any]]:
-        futures.wait(self._futures, GLANCE, futures.FIRST_COMPLETED)
+        futures.wait(self._futures, POLL_SECONDS, futures.FIRST_COMPLETED)
         for future in [future for future in self._futures if future.done()]:
             with _noticing_loss():
                 result, thread = future.result()
@@ -145,6 +145,6 @@ def _noticing_loss() -> Iterator[None]:
         raise
 
 
-def _in_executor(parcel: Parcel, task: Task, args: tuple[Any, ...]) -> tuple[Any, object]:
-    result = parcel.drive(parcel.do(task, Line(), *args))
+def _in_executor(packed: PackedJob, task: Task, args: tuple[Any, ...]) -> tuple[Any, object]:
+    result = packed.drive(packed.do(task, Connection(), *args))
     return result, (socket.gethostname(), os.getpid(), threading.get_ident())

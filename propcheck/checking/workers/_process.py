@@ -22,10 +22,10 @@ from propcheck.checking._case import Args
 from propcheck.checking._outcome import CaseTimeout, Failure, WorkerCrashed
 from propcheck.checking._search import Cases
 from propcheck.checking._settings import start_method
-from propcheck.checking.workers._job import IDLE, Death, Line, Parcel, Task, pack
+from propcheck.checking.workers._job import IDLE, Connection, Death, PackedJob, Task, pack
 
-SILENCE = object()  # what `poll` gives while a task is still running
-GLANCE = 0.02  # the longest that a caller waits before it looks at the clock
+RUNNING = object()  # what `poll` gives while a task is still running
+POLL_SECONDS = 0.02  # the longest that a caller waits before it looks at the clock
 _GRACE = 2.0  # the seconds that a process has to exit by itself
 _KILLS = 6  # a case that is killed this many times in a row is taken to be the cause
 OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")  # what others end a process with
@@ -45,6 +45,7 @@ class Slot(ctypes.Structure):
     _fields_ = (
         ("case", ctypes.c_int64),
         ("is_in_predicate", ctypes.c_bool),
+        ("is_planning", ctypes.c_bool),
         ("length", ctypes.c_int32),
         ("room", ctypes.c_ubyte * _LONGEST_NOTE),
     )
@@ -54,14 +55,18 @@ class Slot(ctypes.Structure):
         return ctypes.string_at(self.room, self.length)
 
 
-class _Pipe(Line):
+class _Pipe(Connection):
     """A worker's connection to its caller."""
 
     def __init__(self, pipe: Any, slot: Slot) -> None:
         self.pipe, self.slot = pipe, slot
 
     def announce(self, case: int) -> None:
-        self.slot.case, self.slot.is_in_predicate = case, False
+        self.slot.case, self.slot.is_in_predicate, self.slot.is_planning = case, False, False
+
+    def announce_planning(self) -> None:
+        self.slot.is_planning = True
+        self.slot.case += 1
 
     def ask(self, *args: Any) -> Any:
         self.pipe.send(Question(args))
@@ -95,7 +100,7 @@ def raising(message: Any) -> Any:
     return message
 
 
-def live(parcel: Parcel, line: _Pipe, filters: bytes) -> None:
+def worker_main(packed: PackedJob, caller: _Pipe, filters: bytes) -> None:
     """The life of a worker process. `filters` are the caller's, for warnings, unless it forked."""
     import faulthandler  # which a subinterpreter cannot load
 
@@ -116,21 +121,21 @@ def live(parcel: Parcel, line: _Pipe, filters: bytes) -> None:
     for number in signal.Signals:
         if number.name in OUTSIDE and callable(signal.getsignal(number)):
             signal.signal(number, signal.SIG_DFL)
-    parcel.drive(_serve(parcel, line))
+    packed.drive(_serve(packed, caller))
 
 
-async def _serve(parcel: Parcel, line: _Pipe) -> None:
-    while request := line.pipe.recv():
+async def _serve(packed: PackedJob, caller: _Pipe) -> None:
+    while request := caller.pipe.recv():
         task, args = request
         try:
-            reply = await parcel.do(task, line, *args)
+            reply = await packed.do(task, caller, *args)
         except BaseException as error:
             reply = error
-        line.announce(IDLE)
+        caller.announce(IDLE)
         for stream in (sys.stdout, sys.stderr):
             with suppress(AttributeError, OSError, ValueError):
                 stream.flush()
-        line.pipe.send(reply)
+        caller.pipe.send(reply)
 
 
 def _die_with_parent() -> None:
@@ -153,8 +158,8 @@ def _die_with_parent() -> None:
 class Worker:
     """The caller's side. A process starts when it is first needed, and again after a death."""
 
-    def __init__(self, parcel: Parcel, timeout: float | None) -> None:
-        self._parcel, self._timeout = parcel, timeout
+    def __init__(self, packed: PackedJob, timeout: float | None) -> None:
+        self._packed_job, self._timeout = packed, timeout
         self._process: Any = None
         self._is_busy = False
 
@@ -168,13 +173,13 @@ class Worker:
         self._send((task, args))
 
     def poll(self) -> Any:
-        """The task's result, a `Question` or a `Death`, or else `SILENCE`."""
+        """The task's result, a `Question` or a `Death`, or else `RUNNING`."""
         try:
             is_alive = self._process.is_alive()
-            message = self._pipe.recv() if self._pipe.poll() else SILENCE
+            message = self._pipe.recv() if self._pipe.poll() else RUNNING
         except (EOFError, OSError):
-            is_alive, message = False, SILENCE
-        if message is SILENCE:
+            is_alive, message = False, RUNNING
+        if message is RUNNING:
             return self._overdue() if is_alive else self._crashed()
         self._is_busy = isinstance(message, Question)
         return raising(message)
@@ -216,14 +221,14 @@ class Worker:
             )
         filters = b""
         if not (is_forked := method == "fork"):
-            self._parcel.pack()  # while the main module is in its place
+            self._packed_job.pack()  # while the main module is in its place
             filters = pack(warnings.filters, "A warning filter")
         context: Any = multiprocessing.get_context(method)
         self.slot: Slot = context.RawValue(Slot, IDLE)
         self._pipe, theirs = context.Pipe()
-        args = (self._parcel, _Pipe(theirs, self.slot), filters)
-        self._process = context.Process(target=live, args=args, name="propcheck")
-        with theirs, _despite_threads() if is_forked else _without_main():
+        args = (self._packed_job, _Pipe(theirs, self.slot), filters)
+        self._process = context.Process(target=worker_main, args=args, name="propcheck")
+        with theirs, _ignore_fork_warning() if is_forked else _without_main():
             self._process.start()
 
     def _send(self, message: object) -> None:
@@ -231,9 +236,9 @@ class Worker:
             self._pipe.send(message)
 
     async def _next(self) -> Any:
-        while (message := self.poll()) is SILENCE:
-            await self._parcel.breathe()
-            await_news([self])
+        while (message := self.poll()) is RUNNING:
+            await self._packed_job.yield_to_loop()
+            wait_for_any([self])
         return message
 
     def _overdue(self) -> Any:
@@ -241,10 +246,10 @@ class Worker:
         if (case := self.slot.case) != self._case:
             self._case, self._since = case, monotonic()
         if case == IDLE or self._timeout is None or monotonic() - self._since < self._timeout:
-            return SILENCE
+            return RUNNING
         self.close()
         error = CaseTimeout(f"The case was stopped after timeout={self._timeout:g} seconds.")
-        return Death(case, Failure(error, is_fatal=True), note=self.slot.note)
+        return self._death(Failure(error, is_fatal=True), is_from_outside=False)
 
     def _crashed(self) -> Death:
         process = self._process
@@ -254,7 +259,12 @@ class Worker:
         name = {-each: each.name for each in signal.Signals}.get(code)
         how = f"was killed by {name}" if name else f"exited with code {code}"
         failure = Failure(WorkerCrashed(f"The worker process {how}."), cause=code, is_fatal=True)
-        return Death(self.slot.case, failure, name in OUTSIDE, self.slot.note)
+        return self._death(failure, is_from_outside=name in OUTSIDE)
+
+    def _death(self, failure: Failure, *, is_from_outside: bool) -> Death:
+        return Death(
+            self.slot.case, failure, is_from_outside, self.slot.is_planning, self.slot.note
+        )
 
 
 def _stop_all_from(pid: int) -> None:
@@ -266,13 +276,13 @@ def _stop_all_from(pid: int) -> None:
             os.killpg(pid, signal.SIGKILL)
 
 
-def await_news(workers: Sequence[Worker]) -> None:
+def wait_for_any(workers: Sequence[Worker]) -> None:
     """Sleep until one of some busy workers speaks or dies, or for a glance at most."""
-    wait([end for each in workers for end in (each._pipe, each._process.sentinel)], GLANCE)
+    wait([end for each in workers for end in (each._pipe, each._process.sentinel)], POLL_SECONDS)
 
 
 @contextmanager
-def _despite_threads() -> Iterator[None]:
+def _ignore_fork_warning() -> Iterator[None]:
     """Kernels and test runners have threads of their own, whose locks a worker never needs."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* is multi-threaded", DeprecationWarning)
@@ -281,7 +291,7 @@ def _despite_threads() -> Iterator[None]:
 
 @contextmanager
 def _without_main() -> Iterator[None]:
-    """A spawned process would run the main script again. The parcel has all that it needs of it."""
+    """A spawned process would run the main script again. The job has all that it needs of it."""
     main = sys.modules["__main__"]
     sys.modules["__main__"] = ModuleType("__main__")
     try:

@@ -1,16 +1,47 @@
-"""Which cases are still to be run, and what the finished ones add up to."""
+"""Ranges of random cases: running one, which are still to be run, and what they add up to."""
 
 from __future__ import annotations
 
 from heapq import heappop, heappush
+from time import monotonic
+from typing import NamedTuple
 
-from propcheck.checking._search import Inputs, Tally
-from propcheck.checking.workers._job import IDLE, Batch, Death
+from propcheck.checking._outcome import Reason
+from propcheck.checking._search import Budget, Inputs, Tally
+from propcheck.checking.workers._job import IDLE, Connection, Death, Job
 from propcheck.engine._random import BLOCK
 
 _ENDLESS = 2**62
 _LONGEST = 1.0  # seconds for one range
 _WORTH_SEEKING = 20  # a range takes this many times as long as getting to its start
+
+
+class Batch(NamedTuple):
+    """What comes home from a range of cases. The tally may cover only the first of them."""
+
+    tally: Tally
+    seconds: float  # that the cases took
+    seeking: float  # the seconds spent on drawing up to the first one
+
+
+async def run_batch(
+    job: Job,
+    caller: Connection,
+    cases: range,
+    seconds: float,
+    inputs: Inputs | None,
+    known: list[Reason],
+) -> Batch:
+    """Run cases until one fails for a new reason, or the time is up."""
+    search, arrived = job.search(inputs), monotonic()
+    search.watch = caller.announcing
+    with search.runner.running:
+        search.plan(caller.announce_planning)
+        caller.announce(IDLE)
+        search.seek(cases.start)
+    started = monotonic()
+    tally = await search.run(Budget(cases.start, cases.stop, started + seconds), known)
+    return Batch(tally.portable(), monotonic() - started, started - arrived)
 
 
 class Ranges:
@@ -50,7 +81,7 @@ class Ranges:
             heappush(self._to_do, (start, stop))
 
     def enter(self, cases: range, outcome: Batch | Death) -> None:
-        if isinstance(outcome, Death) and outcome.case < IDLE:
+        if isinstance(outcome, Death) and outcome.is_planning:
             # Counting the inputs killed it. Random cases will show which of them does.
             self.inputs = self.inputs or Inputs()
             self.put_back(cases.start, cases.stop)

@@ -9,7 +9,7 @@ from typing import Any
 from propcheck.checking._case import Case
 from propcheck.checking._outcome import Failure, Outcome
 from propcheck.checking._runner import Runner, Wanted, anything
-from propcheck.checking.workers._job import Death, Job, Line
+from propcheck.checking.workers._job import Connection, Death, Job
 from propcheck.checking.workers._process import Worker
 from propcheck.engine._domains import Domain
 from propcheck.engine._recording import Plan, Recording
@@ -121,7 +121,9 @@ async def _stop_short(runner: Runner, plan: Plan, checkpoints: int) -> Outcome |
 # The rest runs in the worker.
 
 
-def teller(line: Line, case: Case, recording: Callable[[], Recording]) -> Callable[..., bool]:
+def choice_sender(
+    caller: Connection, case: Case, recording: Callable[[], Recording]
+) -> Callable[..., bool]:
     """Sends a `Listener` what has been drawn since the last time."""
     sent = [0, 0, 0]
 
@@ -130,22 +132,24 @@ def teller(line: Line, case: Case, recording: Callable[[], Recording]) -> Callab
         columns: list[list[Any]] = [now.choices, now.domains, now.marks]
         news = [column[count:] for column, count in zip(columns, sent, strict=True)]
         sent[:] = map(len, columns)
-        return bool(line.ask(news, case.late is not None, is_question))
+        return bool(caller.ask(news, case.late is not None, is_question))
 
     return tell
 
 
 async def _run(
-    job: Job, line: Line, size: int, example: int, plan: Plan, can_fill: bool, nested: bool
+    job: Job, caller: Connection, size: int, example: int, plan: Plan, can_fill: bool, nested: bool
 ) -> Outcome | None:
-    line.announce(0)
+    caller.announce(0)
     runner = job.runner(size, example)
-    runner.case.on_checkpoint = tell = teller(line, runner.case, runner.recording)
-    fill = line.ask if can_fill else refuse
+    runner.case.on_checkpoint = tell = choice_sender(caller, runner.case, runner.recording)
+    fill = caller.ask if can_fill else refuse
     outcome = await runner.run(plan, fill, lambda _: tell(is_question=True), nested=nested)
     return outcome and outcome.portable()
 
 
-async def _run_short(job: Job, line: Line, size: int, example: int, plan: Plan, steps: int) -> None:
-    line.announce(0)
+async def _run_short(
+    job: Job, caller: Connection, size: int, example: int, plan: Plan, steps: int
+) -> None:
+    caller.announce(0)
     await _stop_short(job.runner(size, example), plan, steps)

@@ -14,18 +14,17 @@ from propcheck.checking._runner import Runner
 from propcheck.checking._search import Budget, Cases, Inputs, RandomSearch, Tally
 from propcheck.checking._settings import Config, start_method
 from propcheck.checking.workers._job import (
+    Connection,
     Death,
     Job,
-    Line,
-    Parcel,
+    PackedJob,
     Task,
     decimal_context,
-    run_batch,
 )
 from propcheck.checking.workers._pools import ExecutorPool, Pool, PoolLost, WorkerPool
 from propcheck.checking.workers._process import Worker
-from propcheck.checking.workers._ranges import Ranges
-from propcheck.checking.workers._runner import Listener, WorkerRunner, teller
+from propcheck.checking.workers._ranges import Ranges, run_batch
+from propcheck.checking.workers._runner import Listener, WorkerRunner, choice_sender
 from propcheck.engine._recording import Recording
 
 # A worker that is not forked lacks the caller's patches, so the first cases run in the caller too.
@@ -50,11 +49,11 @@ class WorkerSearch:
             can_await,
             decimal_context(),
         )
-        self._parcel, self._ranges = Parcel(job), Ranges()
-        self.worker = Worker(self._parcel, config.timeout)  # for single cases
-        self._pool: Pool = WorkerPool(self._parcel, config.workers, config.timeout)
+        self._packed_job, self._ranges = PackedJob(job), Ranges()
+        self.worker = Worker(self._packed_job, config.timeout)  # for single cases
+        self._pool: Pool = WorkerPool(self._packed_job, config.workers, config.timeout)
         if config.executor is not None:
-            self._pool = ExecutorPool(self._parcel, config.executor)
+            self._pool = ExecutorPool(self._packed_job, config.executor)
         self.loss = ""  # how an executor lost a worker, if it has
         self._lacks_patches = config.executor is None and start_method() != "fork"
         self._repeat_seconds = _REPEATED_SECONDS if self._lacks_patches else 0.0
@@ -90,7 +89,7 @@ class WorkerSearch:
                 results.update(self._pool.collect(deadline))
             except PoolLost as loss:
                 waiting += self._take_over(loss)
-            await self._parcel.breathe()
+            await self._packed_job.yield_to_loop()
         return [*map(results.get, range(len(arguments)))]
 
     async def run(self, budget: Budget, findings: Collection[Reason]) -> Tally:
@@ -100,12 +99,12 @@ class WorkerSearch:
             while is_running and not ranges.tally.is_decided:
                 is_running = self._exchange(budget.deadline, known)
                 # Once the time is up, the cases that nobody ran are left out.
-                is_late = not is_running and monotonic() >= budget.deadline
-                while fatal := ranges.add_up(over_gaps=is_late):
+                is_out_of_time = not is_running and monotonic() >= budget.deadline
+                while fatal := ranges.add_up(over_gaps=is_out_of_time):
                     case, death = fatal
                     ranges.settle(case, await self._rerun(case, death, known))
                 budget.update(budget.start + ranges.tally.count, "")
-                await self._parcel.breathe()
+                await self._packed_job.yield_to_loop()
         except BaseException:
             self._recall_running_input()
             raise
@@ -140,7 +139,7 @@ class WorkerSearch:
         self._remark(f"The executor lost a worker ({loss}), so a local process took over.")
         lost, self.loss = self._pool.running(), str(loss)
         self._pool.close()
-        self._pool = WorkerPool(self._parcel, 1, None)
+        self._pool = WorkerPool(self._packed_job, 1, None)
         return lost
 
     async def _rerun(self, case: int, death: Death, known: list[Reason]) -> Tally:
@@ -198,14 +197,14 @@ class WorkerSearch:
 # These run in a worker.
 
 
-async def _plan(job: Job, line: Line) -> Inputs:
+async def _plan(job: Job, caller: Connection) -> Inputs:
     search = job.search(None)
-    search.plan(line.announce_planning)
+    search.plan(caller.announce_planning)
     return search.inputs
 
 
 async def _run_telling(
-    job: Job, line: Line, number: int, inputs: Inputs, known: list[Reason]
+    job: Job, caller: Connection, number: int, inputs: Inputs, known: list[Reason]
 ) -> Tally:
     search = job.search(inputs)
     case = search.runner.case
@@ -219,8 +218,8 @@ async def _run_telling(
             case.checkpoint()
             return args
 
-        case.on_checkpoint = teller(line, case, recording)
-        return line.announcing(cases._replace(draw=draw), offset)
+        case.on_checkpoint = choice_sender(caller, case, recording)
+        return caller.announcing(cases._replace(draw=draw), offset)
 
     search.watch = watch
     return (await search.run(Budget(number, number + 1), known)).portable()

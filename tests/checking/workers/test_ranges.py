@@ -3,8 +3,8 @@
 from propcheck import Arbitrary, Gen
 from propcheck.checking._outcome import Failure, Outcome
 from propcheck.checking._search import Tally
-from propcheck.checking.workers._job import Batch, Death
-from propcheck.checking.workers._ranges import Ranges
+from propcheck.checking.workers._job import Death
+from propcheck.checking.workers._ranges import Batch, Ranges
 from tests.helpers import claim
 
 # Which running range ends next, how far it got, and whether its worker died there.
