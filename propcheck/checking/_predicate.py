@@ -12,7 +12,7 @@ from propcheck.checking._subject import Options, Stage, Subject
 from propcheck.checking._truth import holds, need_asserts
 from propcheck.engine._source import Skip
 from propcheck.generators._base import Bind, need_function
-from propcheck.generators._copy import copy, look
+from propcheck.generators._copy import call_on_copy, copy
 from propcheck.reporting._document import counted
 
 _NOTHING_GENERATED = (
@@ -100,4 +100,4 @@ def _ask(function: Callable[..., object], args: Args) -> tuple[object, Args]:
     """A function's answer, and the arguments as generated, for the predicate to see."""
     if inspect.iscoroutinefunction(function):  # which looks at them only later
         return function(*copy(args)), args
-    return look(lambda own: function(*own), args)
+    return call_on_copy(lambda own: function(*own), args)

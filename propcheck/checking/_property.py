@@ -26,7 +26,7 @@ from propcheck.checking._result import CheckResult
 from propcheck.checking._subject import Options, Stage
 from propcheck.generators._arbitrary import Arbitrary
 from propcheck.generators._base import Bind, need_function
-from propcheck.generators._constants import kept
+from propcheck.generators._given_values import kept
 from propcheck.reporting._show import show
 
 if TYPE_CHECKING:

@@ -25,7 +25,7 @@ from propcheck.engine._recording import Plan, Recording
 from propcheck.engine._replay import Fill, ReplaySource, refuse
 from propcheck.engine._source import Draw, GaveUp, Rejected, Skip, Source
 from propcheck.generators._combinators import together
-from propcheck.generators._copy import spare
+from propcheck.generators._copy import equal_copy
 from propcheck.generators._sample import bound
 from propcheck.reporting._show import show
 
@@ -122,7 +122,7 @@ class Runner:
 
     def arguments(self, source: Source) -> Draw[Args]:
         if self.example:
-            return partial(spare, self.subject.options.examples[self.example - 1])
+            return partial(equal_copy, self.subject.options.examples[self.example - 1])
         return bound(partial(together, self.subject.binds), source)
 
     @cached_property

@@ -29,7 +29,7 @@ from typing import (
 from propcheck._validate import need_count
 from propcheck.generators import _collections as collections
 from propcheck.generators import _combinators as combinators
-from propcheck.generators import _constants as constants
+from propcheck.generators import _given_values as given
 from propcheck.generators import _numbers as numbers
 from propcheck.generators import _recursion as recursion
 from propcheck.generators import _sample as sampling
@@ -81,7 +81,7 @@ F = TypeVar("F")
 P = ParamSpec("P")
 _MISSING: Any = object()
 _blank = object.__new__  # for quick generators
-_BOOLEANS = constants.one_value("Gen.boolean", (False, True))
+_BOOLEANS = given.one_value("Gen.boolean", (False, True))
 
 
 class DrawFunction(Protocol):
@@ -172,7 +172,7 @@ class Arbitrary(Generator[T_co], metaclass=PublicClass):
     def extra(self, *values: U) -> Arbitrary[T_co | U]:
         """Also produce these values, early and often. A failure still shrinks past them."""
         bind: Bind[Any] = self._bind
-        return self._class(constants.with_extras(bind, values), self, "extra", *values)
+        return self._class(given.with_extras(bind, values), self, "extra", *values)
 
     def exclude(self, *values: object) -> Self:
         """Never produce a value equal to one of these. NaN excludes NaN."""
@@ -226,7 +226,7 @@ class Arbitrary(Generator[T_co], metaclass=PublicClass):
         Built-in containers and iterators, in-memory files, arrays and frames are copied each time.
         """
         if len(values) != 1 or type(values[0]) not in PLAIN:
-            return cls._class(constants.one_value(f"{cls.__name__}.of", values), cls, "of", *values)
+            return cls._class(given.one_value(f"{cls.__name__}.of", values), cls, "of", *values)
         made = _blank(cls._class)
         made._receiver, made._method, made._args = cls, "of", values
         made._quick = combinators.CONSTANT
@@ -614,7 +614,7 @@ class Gen(Arbitrary[T_co]):
         if type(low) is int and type(high) is int and low <= high:
             return _between("choose", low, high)
         if high is _MISSING:
-            bind = constants.one_value("Gen.choose", constants.ordered("Gen.choose", low))
+            bind = given.one_value("Gen.choose", given.ordered("Gen.choose", low))
             return _Gen(bind, Gen, "choose", low)
         return _Gen(_range(low, high), Gen, "choose", low, high)
 
@@ -849,12 +849,12 @@ class Gen(Arbitrary[T_co]):
     @staticmethod
     def permutation(items: Iterable[T]) -> Gen[builtins.list[T]]:
         """A list of all the items, in any order. Shrinks towards their given order."""
-        return _Gen(constants.permutations(items), Gen, "permutation", items)
+        return _Gen(given.permutations(items), Gen, "permutation", items)
 
     @staticmethod
     def subset(items: Iterable[T]) -> Gen[builtins.list[T]]:
         """A list of some of the items, in their given order. Shrinks to fewer and earlier ones."""
-        return _Gen(constants.subsets(items), Gen, "subset", items)
+        return _Gen(given.subsets(items), Gen, "subset", items)
 
     @staticmethod
     def fixed_dict(

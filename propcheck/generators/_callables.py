@@ -9,7 +9,7 @@ from typing import Any, Generic, NoReturn, TypeVar
 from propcheck.engine._source import Draw, GenerationError, Source, Span
 from propcheck.generators._base import Bind
 from propcheck.generators._collections import Sizes, lists
-from propcheck.generators._copy import fresh
+from propcheck.generators._copy import copy_containers
 from propcheck.reporting._show import show
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ class Calls:
         except TypeError:
             number = self.made.index(call) if call in self.made else len(self.made)
         if number == len(self.made):
-            self.made.append(fresh(call))
+            self.made.append(copy_containers(call))
         return number
 
     @property
@@ -50,7 +50,7 @@ class PureFunction(Generic[T]):
 
     def __call__(self, *args: object, **kwargs: object) -> T:
         number = self._calls.number((args, tuple(sorted(kwargs.items()))))
-        return fresh(self._outputs[number % len(self._outputs)])
+        return copy_containers(self._outputs[number % len(self._outputs)])
 
     def __deepcopy__(self, memo: object) -> PureFunction[T]:
         return self  # a copy would hand out the same outputs to other arguments

@@ -11,7 +11,7 @@ from propcheck._validate import need_count
 from propcheck.engine._source import Draw, Source, Span
 from propcheck.generators._base import MOST_ITEMS, Bind, location_of, need_generator, nothing
 from propcheck.generators._combinators import fields, mapped, tuples, weighted
-from propcheck.generators._copy import Stream, look
+from propcheck.generators._copy import Stream, call_on_copy
 from propcheck.generators._same import key_or_value
 from propcheck.reporting._show import show
 
@@ -115,7 +115,7 @@ def _distinct(
 def unique_lists(item: Bind[T], lengths: Sizes, key: Callable[[T], object] | None) -> Bind[list[T]]:
     if key is None:
         return _distinct("unique list", item, lengths, key_or_value)
-    keyed = mapped(item, partial(look, key))
+    keyed = mapped(item, partial(call_on_copy, key))
     pairs = _distinct("unique list", keyed, lengths, lambda pair: key_or_value(pair[0]))
     return mapped(pairs, lambda found: [value for _, value in found])
 

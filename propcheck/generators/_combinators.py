@@ -31,7 +31,7 @@ from propcheck.generators._base import (
     nothing,
     users_frame,
 )
-from propcheck.generators._copy import fresh, look
+from propcheck.generators._copy import call_on_copy, copy_containers
 from propcheck.generators._recursion import nested, script_key
 from propcheck.generators._same import PLAIN, same
 from propcheck.reporting._show import show
@@ -70,7 +70,7 @@ def mapped_again(generator: Generator[Any], last: Callable[[Any], U]) -> Bind[U]
 
 
 def peeked(inner: Bind[T], action: Callable[[T], object]) -> Bind[T]:
-    return mapped(inner, lambda value: look(action, value)[1])
+    return mapped(inner, lambda value: call_on_copy(action, value)[1])
 
 
 def flat_mapped(inner: Bind[T], f: Callable[[T], Generator[U]]) -> Bind[U]:
@@ -136,7 +136,7 @@ def chosen_by(inner: Bind[T], predicate: Callable[[T], object]) -> Bind[T]:
             if type(value := draw()) in PLAIN:
                 holds = predicate(value)
             else:
-                holds, value = look(predicate, value)
+                holds, value = call_on_copy(predicate, value)
             return (
                 value
                 if holds is True or (holds is not False and _truth(holds, value))
@@ -229,7 +229,7 @@ def shrunk_by(inner: Bind[T], candidates: Callable[[T], Iterable[T]]) -> Bind[T]
         def draw() -> T:
             value = original()
             for number in path():
-                found = list(islice(candidates(fresh(value)), number, number + 1))
+                found = list(islice(candidates(copy_containers(value)), number, number + 1))
                 if not found:
                     raise Rejected
                 # A candidate that is the value itself could be followed for ever.

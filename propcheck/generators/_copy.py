@@ -1,6 +1,13 @@
 """Copies, so that what one function does to a value is hidden from the next.
 
-There is one way to copy. `copy`, `spare` and `fresh` differ in which objects they leave shared.
+All go through `_Copier`, and differ in which objects the copy shares with the value:
+
+- `copy` shares only what cannot change or cannot be copied.
+- `equal_copy` also shares each object whose copy would not be equal to it.
+- `copy_containers` shares everything but built-in containers, arrays and frames.
+
+So only `copy` hides a change to an object that is compared by identity. `call_on_copy` is for one
+call of a user's function, which may change the value or use it up.
 """
 
 from __future__ import annotations
@@ -261,13 +268,13 @@ def copy(value: T) -> T:
     return twin
 
 
-def spare(value: T) -> T:
+def equal_copy(value: T) -> T:
     """A copy that is equal to the value, so objects that `==` compares by identity are shared."""
     twin: T = _copied(value, _EqualCopier)
     return twin
 
 
-def fresh(value: T) -> T:
+def copy_containers(value: T) -> T:
     """New containers, arrays and frames, with the same objects in them."""
     twin: T = _copied(value, _ContainerCopier)
     return twin
@@ -322,7 +329,7 @@ def _is_intact(value: Any, twin: Any, copies: dict[int, Any], seen: dict[int, An
     )
 
 
-def look(function: Callable[[T], U], value: T) -> tuple[U, T]:
+def call_on_copy(function: Callable[[T], U], value: T) -> tuple[U, T]:
     """`function(value)`, and the value as it was before, whatever the function did to it."""
     if type(value) in PLAIN:
         return function(value), value

@@ -14,7 +14,7 @@ from propcheck.engine._bias import any_of
 from propcheck.engine._source import Draw, Source, Uniform
 from propcheck.generators._base import Bind
 from propcheck.generators._combinators import mapped, unprovable, weighted
-from propcheck.generators._constants import ordered
+from propcheck.generators._given_values import ordered
 from propcheck.generators._regex import matches
 from propcheck.reporting._show import show
 

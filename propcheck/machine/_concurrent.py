@@ -20,7 +20,7 @@ from propcheck.checking._result import CheckResult, Erroneous
 from propcheck.checking._runner import run_now
 from propcheck.checking._truth import asserts, truth
 from propcheck.engine._source import Skip
-from propcheck.generators._copy import copy, spare
+from propcheck.generators._copy import copy, equal_copy
 from propcheck.machine._blueprint import Blueprint, Command, Saved
 from propcheck.machine._run import (
     Kept,
@@ -237,7 +237,7 @@ class _History:
         call.began = next(self.clock)
         result = await actual.do(call)
         with unwatched():  # It may be a part of the object, which later calls change.
-            call.result = result if call.variable or type(result) is Raised else spare(result)
+            call.result = result if call.variable or type(result) is Raised else equal_copy(result)
         call.returned = next(self.clock)
         if not self.blueprint.model and not self.blueprint.invariants:
             refuse_false(call.command, result)

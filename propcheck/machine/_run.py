@@ -14,7 +14,7 @@ from propcheck.checking._truth import asserts, passes, truth
 from propcheck.engine._source import Draw, Skip, Source
 from propcheck.generators._base import Generator, need_generator
 from propcheck.generators._combinators import joined
-from propcheck.generators._copy import copy, fresh
+from propcheck.generators._copy import copy, copy_containers
 from propcheck.generators._same import PLAIN, first_difference, same
 from propcheck.machine._blueprint import Blueprint, Command, Dependent, Invariant, Saved
 from propcheck.reporting._document import Phrase, Text
@@ -416,7 +416,7 @@ class Shared:
         if type(arg) is Kept:
             return arg.model if is_model else arg.actual
         if not self._has_model:
-            return fresh(arg)
+            return copy_containers(arg)
         if isgenerator(arg):
             raise TypeError(
                 f"Both sides would get the generator {show(arg)}, which only one can read.\n"
@@ -425,7 +425,8 @@ class Shared:
         if at not in self._states and same(arg, untouched):
             return copy(untouched)
         state = _state(arg, _DEEPEST_STATE)
-        return fresh(arg) if same(self._states.setdefault(at, state), state) else copy(untouched)
+        is_intact = same(self._states.setdefault(at, state), state)
+        return copy_containers(arg) if is_intact else copy(untouched)
 
 
 def _state(value: Any, depth: int) -> object:

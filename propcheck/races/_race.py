@@ -26,7 +26,7 @@ from propcheck.checking._result import CheckResult
 from propcheck.checking._subject import Options
 from propcheck.checking._truth import need_asserts
 from propcheck.generators._base import Bind
-from propcheck.generators._copy import spare
+from propcheck.generators._copy import equal_copy
 from propcheck.races._program import CLOSE, FINALLY, SETUP, Actor, Program
 from propcheck.races._subject import EverySchedule, ScheduledSubject
 from propcheck.reporting._show import show
@@ -191,7 +191,7 @@ class _RaceSubject(ScheduledSubject):
 
     def program(self, case: Case, args: Args) -> Program:
         # A proof runs the same arguments many times.
-        return self._program._replace(setup=partial(self._program.setup, *spare(args)))
+        return self._program._replace(setup=partial(self._program.setup, *equal_copy(args)))
 
 
 def _modules(trace: Any) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from propcheck.checking._settings import RULES, Settings, given, unknown
 from propcheck.checking._subject import Options, Stage, Subject, Wrap
 from propcheck.engine._token import decode_all
 from propcheck.generators._base import Generator
-from propcheck.generators._constants import kept
+from propcheck.generators._given_values import kept
 from propcheck.hints._annotations import signature_of
 from propcheck.hints._registry import Registry
 from propcheck.reporting._show import show

@@ -14,8 +14,8 @@ import pydantic
 import pytest
 
 from propcheck import Arbitrary, Gen
-from propcheck.generators._constants import kept
-from propcheck.generators._copy import copy, fresh, look, spare
+from propcheck.generators._copy import call_on_copy, copy, copy_containers, equal_copy
+from propcheck.generators._given_values import kept
 from propcheck.generators._same import same
 from tests.helpers import always, every_value, smallest
 
@@ -81,8 +81,8 @@ def test_the_three_kinds_of_copy():
     value = [Stack([1]), Record([1]), np.zeros(2), Record(iter([1])), iter([1])]
     for make, expected in [
         (copy, [0, 0, 0, 0, 0]),
-        (spare, [1, 0, 0, 1, 0]),
-        (fresh, [1, 1, 0, 1, 1]),
+        (equal_copy, [1, 0, 0, 1, 0]),
+        (copy_containers, [1, 1, 0, 1, 1]),
     ]:
         assert [a is b for a, b in zip(make(value), value, strict=True)] == expected
 
@@ -91,7 +91,8 @@ def test_an_example_keeps_its_iterator_and_its_list():
     items = [1]
     example = kept("example", (iter([1, 2]), items))
     items.clear()
-    assert [(list(a), b) for a, b in (spare(example), spare(example))] == [([1, 2], [1])] * 2
+    copies = [equal_copy(example), equal_copy(example)]
+    assert [(list(a), b) for a, b in copies] == [([1, 2], [1])] * 2
 
 
 @pytest.mark.parametrize(
@@ -149,7 +150,7 @@ def test_a_real_file_is_rewound():
     with tempfile.TemporaryFile() as file:
         file.write(b"abc")
         file.seek(1)
-        assert look(lambda files: files[0].read(), [file])[0] == b"bc"
+        assert call_on_copy(lambda files: files[0].read(), [file])[0] == b"bc"
         assert file.read() == b"bc"
 
 

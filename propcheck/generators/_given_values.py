@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from propcheck.engine._source import Draw, Source, Span, Uniform
 from propcheck.generators._base import MOST_ITEMS, Bind, Generator, nothing
 from propcheck.generators._collections import need_room
-from propcheck.generators._copy import Stream, fresh
+from propcheck.generators._copy import Stream, copy_containers
 from propcheck.generators._same import PLAIN
 from propcheck.reporting._show import show
 
@@ -23,9 +23,11 @@ def _reader(values: Sequence[T]) -> Callable[[int], T] | None:
     """Looks values up by position, with a new copy each time. `None` if no value needs one."""
     if isinstance(values, _FLAT) or PLAIN.issuperset(map(type, values)):
         return None
-    copies = [fresh(_lasting("A generator of constants", value)) for value in values]
+    copies = [copy_containers(_lasting("A generator of constants", value)) for value in values]
     is_shared = [twin is value for twin, value in zip(copies, values, strict=True)]
-    return None if all(is_shared) else lambda at: copies[at] if is_shared[at] else fresh(copies[at])
+    if all(is_shared):
+        return None
+    return lambda at: copies[at] if is_shared[at] else copy_containers(copies[at])
 
 
 def _lasting(call: str, value: Any) -> Any:
@@ -37,7 +39,7 @@ def _lasting(call: str, value: Any) -> Any:
 
 def kept(call: str, example: tuple[Any, ...]) -> tuple[Any, ...]:
     """An example that its owner cannot change."""
-    return fresh(tuple(_lasting(call, value) for value in example))
+    return copy_containers(tuple(_lasting(call, value) for value in example))
 
 
 def ordered(call: str, values: object) -> Sequence[Any]:
