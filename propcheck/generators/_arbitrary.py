@@ -650,16 +650,30 @@ class Gen(Arbitrary[T_co]):
         By default it gives an infinity where a bound is missing, and NaN where both are.
         `exclude_min` and `exclude_max` leave out the bound itself, and both zeros if it is zero.
         """
-        options: builtins.dict[str, Any] = {
-            "allow_nan": allow_nan,
-            "allow_infinity": allow_infinity,
-            "width": width,
-            "exclude_min": exclude_min,
-            "exclude_max": exclude_max,
-            "allow_subnormal": allow_subnormal,
-        }
-        bind = numbers.floats("Gen.float", min_value, max_value, **options)
-        return _Gen(bind, Gen, "float", min_value, max_value, **options)
+        bind = numbers.floats(
+            "Gen.float",
+            min_value,
+            max_value,
+            allow_nan,
+            allow_infinity,
+            width,
+            exclude_min=exclude_min,
+            exclude_max=exclude_max,
+            allow_subnormal=allow_subnormal,
+        )
+        return _Gen(
+            bind,
+            Gen,
+            "float",
+            min_value,
+            max_value,
+            allow_nan=allow_nan,
+            allow_infinity=allow_infinity,
+            width=width,
+            exclude_min=exclude_min,
+            exclude_max=exclude_max,
+            allow_subnormal=allow_subnormal,
+        )
 
     @staticmethod
     def decimal(
