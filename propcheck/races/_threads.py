@@ -52,10 +52,7 @@ _acquire_again, _release_once = _RLock.acquire, _RLock.release
 _START = "_start_joinable_thread" if sys.version_info >= (3, 13) else "_start_new_thread"
 MOST_THREADS = 500
 _BRIEFLY = 0.05  # real seconds
-# A thread takes these as it starts and exits, when it is not under the scheduler.
-_BOOKKEEPING = [
-    vars(threading).get(name) for name in ("_active_limbo_lock", "_shutdown_locks_lock")
-]
+_unscheduled_locks: list[object] = []
 
 
 def _wait(
@@ -93,8 +90,6 @@ def _take(thread: Thread, lock: Any, blocking: bool, timeout: float) -> bool:
     attempt, name = (acquire, "Lock") if isinstance(lock, _Lock) else (_acquire_again, "RLock")
     if timeout != -1 or not blocking:
         acquire(_thread.allocate_lock(), blocking, timeout)  # raises what Python would
-    if lock in _BOOKKEEPING:
-        return bool(attempt(lock, blocking, timeout))
     site = site_here(Kind.LOCK, f"{name}.acquire")
     thread.run.step(thread, site)
     while not attempt(lock, False):
@@ -112,49 +107,57 @@ def _take(thread: Thread, lock: Any, blocking: bool, timeout: float) -> bool:
     return True
 
 
+def _taker(lock: Any) -> Thread | None:
+    """The current thread, unless the lock is none of the program's."""
+    thread = current()
+    if thread is None or lock in _unscheduled_locks:
+        return None
+    return None if sys._getframe(2).f_globals.get("__package__") == "coverage" else thread
+
+
 def _acquire(lock: Any, blocking: bool = True, timeout: float = -1) -> bool:
     __tracebackhide__ = True
-    if thread := current():
+    if thread := _taker(lock):
         return _take(thread, lock, blocking, timeout)
     return acquire(lock, blocking, timeout)
 
 
 def _acquire_reentrant(lock: Any, blocking: bool = True, timeout: float = -1) -> Any:
     __tracebackhide__ = True
-    if (thread := current()) and not lock._is_owned():
+    if (thread := _taker(lock)) and not lock._is_owned():
         return _take(thread, lock, blocking, timeout)
     return _acquire_again(lock, blocking, timeout)
 
 
 @untraced
-def _before_release(lock: Any) -> tuple[Thread, Event] | None:
+def _before_release(thread: Thread | None, lock: Any) -> tuple[Thread, Event] | None:
     """Forget who holds the lock, and return that."""
-    thread, holder = current(), holders.get(lock)
+    holder = holders.get(lock)
     # Even a block with no shared access in it can make another thread's attempt fail.
     if thread and holder and is_lock(site := holder[1].site):
         if (log := thread.run.log) and log[-1].site is site:
             thread.run.step(thread, site_here(Kind.LOCK, "Lock.release"))
-    elif thread and not holder and not thread.unwatched and lock not in _BOOKKEEPING:
+    elif thread and not holder and not thread.unwatched:
         thread.run.outside.is_involved = True  # It may be waking one.
     return holders.pop(lock, None)
 
 
 def _release(lock: Any, *exception: object) -> None:
     __tracebackhide__ = True
-    _before_release(lock)
+    _before_release(_taker(lock), lock)
     release(lock)
 
 
 def _release_reentrant(lock: Any, *exception: object) -> None:
     __tracebackhide__ = True
-    holder = _before_release(lock) if lock._is_owned() else None
+    holder = _before_release(_taker(lock), lock) if lock._is_owned() else None
     _release_once(lock)
     if holder and lock._is_owned():
         holders[lock] = holder
 
 
 def _release_save(lock: Any) -> Any:
-    _before_release(lock)
+    _before_release(_taker(lock), lock)
     return _ORIGINAL[_RLock]["_release_save"](lock)
 
 
@@ -461,6 +464,12 @@ def _import(original: Callable[..., Any], *args: object) -> Any:
 
 
 def patches() -> Iterator[AbstractContextManager[None]]:
+    # Python takes the first two as a thread starts and exits, and coverage.py its own at any call.
+    collector = getattr(sys.modules.get("coverage.collector"), "Collector", None)
+    _unscheduled_locks[:] = [
+        *map(vars(threading).get, ("_active_limbo_lock", "_shutdown_locks_lock")),
+        *(getattr(it, "data_lock", None) for it in getattr(collector, "_collectors", ())),
+    ]
     yield attributes(
         _Lock, acquire=_acquire, __enter__=_acquire, release=_release, __exit__=_release
     )
