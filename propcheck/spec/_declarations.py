@@ -45,7 +45,7 @@ class Scope:
         return truth(self.arg(arg), f"For {action.name}({arg!r}), arg=")
 
     def need_known(self, owner: str, actions: dict[str, Action]) -> None:
-        _need_known(owner, "on", self.on or (), actions)
+        need_names(owner, "on", self.on or (), actions)
         if self.arg and not any(actions[name].over for name in self.on or actions):
             raise ValueError(f"{owner!r} has arg=, but none of its actions has over=.")
 
@@ -88,6 +88,11 @@ class Broken(Exception):
     error: BaseException | None = None
     move: Move | None = None
     after: State = None
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the culprit answered no, as opposed to giving no answer."""
+        return isinstance(self.error, AssertionError | None)
 
 
 @dataclass
@@ -293,7 +298,7 @@ class Response(StepRequirement):
         return self.per is None or action.name in self.per
 
     def need_known(self, actions: dict[str, Action]) -> None:
-        _need_known(self.id, "per", self.per or (), actions)
+        need_names(self.id, "per", self.per or (), actions)
 
 
 @dataclass(frozen=True)
@@ -312,6 +317,10 @@ class Definition:
         """The requirements of one kind, in the order declared."""
         return [each for each in self.requirements if isinstance(each, kind)]
 
+    def find(self, id: str) -> Requirement | None:
+        """The requirement with this id. A culprit that has none is an action, or the like."""
+        return next((each for each in self.requirements if each.id == id), None)
+
     def need_complete(self) -> None:
         """Refuse the mistakes that show only once everything has been declared."""
         if not self.actions:
@@ -319,12 +328,12 @@ class Definition:
         actions = {action.name: action for action in self.actions}
         for requirement in self.requirements:
             requirement.need_known(actions)
-        _need_known("Spec.fair", "action", self.weakly_fair + self.strongly_fair, actions)
+        need_names("Spec.fair", "action", self.weakly_fair + self.strongly_fair, actions)
         catchers = [*(requirement.id for requirement in self.requirements), DEADLOCK]
         for fault in self.faults:
             fault.scope.need_known(fault.name, actions)
             if fault.caught_by is not None:
-                _need_known(fault.name, "caught_by", [fault.caught_by], catchers)
+                need_names(fault.name, "caught_by", [fault.caught_by], catchers)
         for state in self.initial:
             if not all(truth(inside(state)) for inside in self.boundaries):
                 raise ValueError(
@@ -332,11 +341,8 @@ class Definition:
                     "Hint: a boundary says where to stay, so it must be true there."
                 )
 
-    def need_actions(self, call: str, option: str, names: Iterable[str]) -> None:
-        _need_known(call, option, names, [action.name for action in self.actions])
 
-
-def _need_known(owner: str, option: str, names: Iterable[str], known: Collection[str]) -> None:
+def need_names(owner: str, option: str, names: Iterable[str], known: Collection[str]) -> None:
     for name in names:
         if name not in known:
             near = get_close_matches(str(name), known, n=1)

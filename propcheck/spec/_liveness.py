@@ -36,18 +36,10 @@ def liveness_violation(
     expected = fault and fault.caught_by
     for requirement in sorted(definition.all(Liveness), key=lambda it: it.id != expected):
         if lasso := graph.lasso(requirement):
-            return _confirmed(graph, lasso, requirement, definition, fault)
-    return None
-
-
-def _confirmed(
-    graph: StateGraph,
-    lasso: Lasso,
-    requirement: Liveness,
-    definition: Definition,
-    fault: Fault | None,
-) -> Violation[Any]:
-    """Take the steps again, to have a trace of real states."""
+            break
+    else:
+        return None
+    # The steps are taken again, to have a trace of real states.
     edges = lasso.stem + lasso.loop
     route = [lasso.root, *(graph.moves[edge] for edge in edges)]
     tracer, broken = retrace(definition, fault, route, audits=0)

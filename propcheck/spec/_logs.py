@@ -112,8 +112,8 @@ class LogReport(SpecResult, Generic[S]):
         return Document(*self._headline(), blocks)
 
     def _violation_blocks(self, violation: Violation[S]) -> Iterator[Block]:
-        requirements = self._definition.requirements
-        lines = [it.text for it in requirements if it.id == violation.requirement and it.text]
+        culprit = self._definition.find(violation.requirement)
+        lines = [culprit.text] if culprit and culprit.text else []
         if self._finding == "violation" and self._broken_at:
             lines.append(
                 "Every run that explains the log this far breaks a requirement. "
@@ -314,7 +314,7 @@ class LogCheck:
         except Broken as invariant:
             broken = invariant
         breach = _Breach(before, owed, move, broken, self._number)
-        if not _is_refusal(broken):
+        if not broken.is_refusal:
             raise _Stopped(breach)
         return breach
 
@@ -327,14 +327,9 @@ class LogCheck:
         with suppress(Broken):
             if breach.move and breach.move in tracer.enabled():
                 tracer.advance(breach.move)
-        ids = [requirement.id for requirement in self._definition.requirements]
-        is_refusal = _is_refusal(breach.broken) and breach.broken.culprit in ids
+        is_refusal = breach.broken.is_refusal and self._definition.find(breach.broken.culprit)
         report = self._stop("violation" if is_refusal else "error")
         return replace(report, violation=tracer.violation(breach.broken), _broken_at=breach.number)
-
-
-def _is_refusal(broken: Broken) -> bool:
-    return isinstance(broken.error, AssertionError | None)
 
 
 def _key(state: State, move: Move) -> Exact:

@@ -56,25 +56,18 @@ class Step(NamedTuple, Generic[S]):
 class Trace(Reportable, tuple[Step[S], ...]):
     """A tuple of steps from an initial state, which prints as a table."""
 
-    _initial: S
-    _owed: Sequence[Mapping[str, int]]
-    _has_fault: bool
-    _attempt: tuple[str, str] | None  # a last call that led to no state, and why
-    _loop: int | None
-
-    def __new__(
-        cls,
+    def __init__(
+        self,
         steps: Iterable[Step[S]],
-        initial: Any = None,  # These have defaults because unpickling passes only the steps.
-        owed: Sequence[Mapping[str, int]] = (),
-        has_fault: bool = False,
-        attempt: tuple[str, str] | None = None,
-        loop: int | None = None,
-    ) -> Self:
-        self = super().__new__(cls, steps)
+        *,
+        initial: S,
+        owed: Sequence[Mapping[str, int]],
+        has_fault: bool,
+        attempt: tuple[str, str] | None,  # a last call that led to no state, and why
+        loop: int | None,
+    ) -> None:
         self._initial, self._owed, self._has_fault = initial, owed, has_fault
         self._attempt, self._loop = attempt, loop
-        return self
 
     def _document(self) -> Document:
         return Document(Text("Trace"), counted(len(self), "step"), self._blocks())
@@ -459,10 +452,8 @@ class SpecReport(SpecResult, Generic[S]):
             return self._problem(findings[0])
         if self._has_implementation:
             return self._conformance()
-        if self.is_proved:
-            return Text("Proved", "good"), self._extent()
         verdict = "Satisfied inside the boundary" if self.is_closed else "Satisfied"
-        return Text(verdict, "good"), self._extent()
+        return Text("Proved" if self.is_proved else verdict, "good"), self._extent()
 
     def _conformance(self) -> tuple[Text, str]:
         if not self.is_closed:
@@ -489,9 +480,8 @@ class SpecReport(SpecResult, Generic[S]):
                 verdict, summary = self._problem(finding)
                 yield Lines([Text(f"{verdict.text}: {summary}", verdict.tone)])
             if finding == "violation" and self.violation:
-                for requirement in self._definition.requirements:
-                    if requirement.id == self.violation.requirement and requirement.text:
-                        yield Lines([requirement.text])
+                if (it := self._definition.find(self.violation.requirement)) and it.text:
+                    yield Lines([it.text])
                 yield from self.violation._blocks()
             elif finding == "deadlock" and self.deadlock_trace is not None:
                 yield from self.deadlock_trace._blocks()
@@ -513,13 +503,8 @@ class SpecReport(SpecResult, Generic[S]):
     def _requirements_table(self) -> Table:
         columns = ["Requirement", "Kind", "Triggered", "Unresolved"][: 4 if self.unresolved else 3]
         rows: list[list[Phrase | int]] = [
-            [
-                each.id,
-                each.kind,
-                self.triggered[each.id] or NEVER,
-                self.unresolved.get(each.id, ""),
-            ]
-            for each in self._definition.requirements
+            [it.id, it.kind, self.triggered[it.id] or NEVER, self.unresolved.get(it.id, "")]
+            for it in self._definition.requirements
         ]
         return Table(columns, [row[: len(columns)] for row in rows])
 

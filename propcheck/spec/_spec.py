@@ -40,6 +40,7 @@ from propcheck.spec._declarations import (
     Rule,
     Scope,
     Settles,
+    need_names,
 )
 from propcheck.spec._faults import FaultReport, try_faults
 from propcheck.spec._logs import LogCheck, LogReport
@@ -375,7 +376,7 @@ class Spec(Generic[S]):
         if isinstance(silent, Iterable) and not isinstance(silent, str):
             silent = tuple(silent)
         names = () if silent == () else _action_names(call, "silent", silent) or ()
-        definition.need_actions(call, "silent", names)
+        need_names(call, "silent", names, [action.name for action in definition.actions])
         most = need_count(call, "max_states", max_states, least=1)
         return LogCheck(definition, matches, names, most).run(entries)._published()
 

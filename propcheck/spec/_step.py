@@ -20,7 +20,6 @@ from propcheck.spec._declarations import (
     Goal,
     Invariant,
     Move,
-    Requirement,
     Response,
     State,
     StatePredicate,
@@ -308,9 +307,14 @@ class Tracer:
         self.is_inside = self.semantics.visit(after)
 
     def trace(self, loop: int | None = None) -> Trace[Any]:
-        semantics = self.semantics
-        owed = [semantics.countdowns(owed) for owed in self._owed_after]
-        return Trace(self.steps, self._initial, owed, semantics.has_fault, self._attempt, loop)
+        return Trace(
+            self.steps,
+            initial=self._initial,
+            owed=[*map(self.semantics.countdowns, self._owed_after)],
+            has_fault=self.semantics.has_fault,
+            attempt=self._attempt,
+            loop=loop,
+        )
 
     def violation(self, broken: Broken) -> Violation[Any]:
         """What broke where the trace now ends."""
@@ -321,11 +325,10 @@ class Tracer:
 
     def _compared(self, broken: Broken) -> list[Phrase]:
         """Ask a broken requirement once more, to see what it found to be false."""
-        requirements = self.semantics.definition.requirements
-        culprit: Requirement | None = {it.id: it for it in requirements}.get(broken.culprit)
+        culprit = self.semantics.definition.find(broken.culprit)
         before = self.steps[-1].before if self.steps else None
         question = culprit and culprit.question(before, self.state)
-        if not question or not isinstance(broken.error, AssertionError | None):
+        if not question or not broken.is_refusal:
             return []
         predicate, *states = question
         with Watch(predicate, broken.error) as watch, suppress(Exception):

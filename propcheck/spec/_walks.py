@@ -134,7 +134,7 @@ class Walks:
 
     def _endless(self, route: list[int], broken: Broken) -> Violation[Any] | None:
         """The fair loop or dead end in a walk, if that is how it broke."""
-        if broken.error or broken.culprit not in [it.id for it in self.definition.all(Liveness)]:
+        if broken.error or not isinstance(self.definition.find(broken.culprit), Liveness):
             return None
         tracer, again = retrace(self.definition, self.fault, route)
         if again:

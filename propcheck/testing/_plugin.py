@@ -179,7 +179,7 @@ class Hooks:
         if not (test := next(reversed(self._tests.values()), None)):
             return (yield)
         before = {*test.unread}
-        value = yield from test.checked.setting_up(fixturedef) if test.checked else _inner_hooks()
+        value = (yield from test.checked.setting_up(fixturedef)) if test.checked else (yield)
         if fixturedef.scope != "function" and value is not None:
             # It may be handing a result on, for a later test to read.
             test.unread = {key: it for key, it in test.unread.items() if key in before}
@@ -226,10 +226,6 @@ class Hooks:
                 terminalreporter.write_line("\n".join(_statistics(test, figures)))
         totals = _summary(self._figures.values())
         terminalreporter.write_line(f"propcheck: {totals}; seed {self._effective_seed()}")
-
-
-def _inner_hooks() -> Generator[None, Any, Any]:
-    return (yield)
 
 
 def _stable_id(item: pytest.Item) -> str:

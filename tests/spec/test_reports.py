@@ -1,4 +1,5 @@
 import json
+import pickle
 from typing import NamedTuple
 
 import pytest
@@ -148,3 +149,10 @@ def test_a_small_spec_draws_itself_in_a_notebook():
     assert "<svg" in ring(3)._repr_html_()
     assert "Too many states" in counter()._repr_html_()
     assert "no actions" in Spec.from_(0)._repr_html_()
+
+
+def test_a_trace_survives_pickling():
+    spec = Spec.from_(0).action("flip", lambda n: 1 - n).eventually("TWO", lambda n: n == 2)
+    trace = spec.exhaustive().violation.trace
+    again = pickle.loads(pickle.dumps(trace))
+    assert (again, str(again)) == (trace, str(trace))

@@ -413,3 +413,9 @@ def test_a_report_counts_the_walks_that_were_skipped():
 def test_only_walks_can_be_skipped_by_a_function_of_the_spec(check):
     with pytest.raises(TypeError, match="cannot use assume or when"):
         check(ring(3).action("stay", lambda n: assume(False)))
+
+
+def test_a_fault_that_only_skipped_walks_met_is_inconclusive():
+    spec = NOISY.invariant("POSITIVE", lambda n: assume(n >= 0) or True)
+    report = spec.fault("negates", lambda b, a: -a, on="add").sample_faults(steps=1, seed=1)
+    assert report.outcomes["negates"].status == "inconclusive"
