@@ -169,6 +169,7 @@ class Run:
         source, args, gone = self._case.source, list[Any](), list[Kept]()
         for arg in self._plan.draws[at]:
             if isinstance(arg, Saved):
+                # The shrinker's _may_be_an_age knows this choice by its bounds.
                 # The newest is simplest, so a choice keeps its meaning when an older one goes.
                 kept = self._saved[arg.name]
                 kept = [each for each in kept if each not in gone] if gone else kept

@@ -240,7 +240,8 @@ def _enrol(run: Run, real: threading.Thread, name: str) -> Thread:
                 sys.set_coroutine_origin_tracking_depth(1)  # for a case to notice a missing await
                 follow(thread)
                 body()
-                sys.settrace(tracer)
+                if sys.gettrace() is not tracer:
+                    sys.settrace(tracer)
                 run.note(thread.name, END, "ends")
         except SystemExit as error:
             if thread.is_actor and not isinstance(error, Stopped):
@@ -314,8 +315,11 @@ class _Own(threading.Thread):
         own._ident, own._native_id = _thread.get_ident(), _thread.get_native_id()
         own._started._flag = True
         ACTIVE[own._ident] = self
-        sys.settrace(threading.gettrace())
-        sys.setprofile(threading.getprofile())
+        # Even with None, each of these calls stops all the threads of a free-threaded build.
+        if tracer := threading.gettrace():
+            sys.settrace(tracer)
+        if profiler := threading.getprofile():
+            sys.setprofile(profiler)
         try:
             self.run()
         finally:

@@ -31,7 +31,7 @@ def names(result):
 
 def test_a_lost_update_has_no_order():
     machine = counter().concurrently()
-    result = machine.check(seed=0).assert_falsified()
+    result = machine.check(seed=0, size=0).assert_falsified()
     assert (names(result), result.schedule.preemptions) == (["add", "add", "get"], 1)
     assert "      counter.get()  # returned 1\n" in str(result)
     assert (

@@ -8,10 +8,12 @@ import os
 import queue
 import signal
 import socket
+import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -151,3 +153,18 @@ def test_an_actor_is_an_ordinary_thread():
         assert not other.is_alive()
 
     Race.def_("threads", queue.SimpleQueue).thread(first).thread(second).prove(1).assert_satisfied()
+
+
+def test_coverage_changes_no_verdict(tmp_path):
+    pytest.importorskip("coverage")
+    (tmp_path / "racing.py").write_text(
+        "from propcheck import Race\n"
+        "def add(counts): counts[0] += 1\n"
+        "race = Race.def_('adds', lambda: [0]).thread(add).thread(add)\n"
+        "print(race.finally_(lambda it: it == [2]).prove(1).schedule.preemptions)\n"
+        "print(race.prove(2).is_proved)\n"
+    )
+    command = [sys.executable, "-m", "coverage", "run", "--include=racing.py", "racing.py"]
+    environment = {"PYTHONPATH": str(Path(__file__).parents[2])}
+    output = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True, timeout=60)
+    assert output.split() == ["1", "True"]
