@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import dataclasses
 import inspect
+import re
 import sys
 import typing
 from collections import OrderedDict, abc, defaultdict, deque
@@ -12,8 +14,9 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache, partial
+from io import BytesIO, StringIO
 from random import Random
-from types import NoneType
+from types import EllipsisType, NoneType, NotImplementedType
 from typing import Any, get_args, get_origin
 from uuid import UUID
 
@@ -58,6 +61,28 @@ _PLAIN: dict[Any, Any] = {
     timedelta: times.timedeltas(),
     UUID: numbers.uuids(),
     Random: randoms(),
+}
+_REALS = one_of(_PLAIN[int], _PLAIN[bool], numbers.floats(allow_nan=False, allow_infinity=False))
+_NUMBERS = one_of(
+    _REALS, _PLAIN[float], _PLAIN[Fraction], _PLAIN[Decimal].filter(Decimal.is_finite)
+)
+_BAD_TEXT = ("utf-8", "a", 0, 1, "generated")
+# Types that Hypothesis has values for, and the native resolver leaves to its users.
+_OTHERS: dict[Any, Any] = {
+    EllipsisType: just(...),
+    NotImplementedType: just(NotImplemented),
+    typing.SupportsAbs: _NUMBERS | _PLAIN[complex],
+    typing.SupportsBytes: _PLAIN[bytes],
+    typing.SupportsComplex: _NUMBERS | _PLAIN[complex],
+    typing.SupportsFloat: _NUMBERS,
+    typing.SupportsIndex: _PLAIN[int] | _PLAIN[bool],
+    typing.SupportsInt: _REALS | _PLAIN[UUID],
+    typing.SupportsRound: _REALS | _PLAIN[Fraction],
+    typing.BinaryIO: _PLAIN[bytes].map(BytesIO),
+    typing.TextIO: _PLAIN[str].map(StringIO),
+    UnicodeDecodeError: Gen.build(lambda: UnicodeDecodeError("utf-8", b"a", *_BAD_TEXT[2:])),
+    UnicodeEncodeError: Gen.build(lambda: UnicodeEncodeError(*_BAD_TEXT)),
+    UnicodeTranslateError: Gen.build(lambda: UnicodeTranslateError(*_BAD_TEXT[1:])),
 }
 _registered: dict[Any, Any] = {}
 _resolved: dict[tuple[Any, str], SearchStrategy[Any]] = {}
@@ -118,8 +143,11 @@ class _Lookup(Registry):
             return lambda items: collections.lists(items).map(tuple)
         if origin is type:
             return _classes(*args)
-        if origin in _CONTAINERS or origin in _PLAIN:
-            return _CONTAINERS.get(origin) or _PLAIN[origin]
+        if known := _CONTAINERS.get(origin) or _PLAIN.get(origin) or _OTHERS.get(origin):
+            return known
+        if origin in (re.Pattern, re.Match):
+            patterns = from_type(args[0] if args else str).map(re.escape).map(re.compile)
+            return patterns if origin is re.Pattern else patterns.map(_empty_match)
         if hint is object:
             return one_of(*_PLAIN.values(), Gen.build(object))
         if isinstance(hint, typing.TypeVar) and not hint.__bound__ and not hint.__constraints__:
@@ -128,8 +156,37 @@ class _Lookup(Registry):
         if isinstance(hint, typing.TypeVar) and hint.__constraints__:
             return Gen.choose(hint.__constraints__).shared(hint).flat_map(from_type)
         if isinstance(origin, type) and origin.__module__ not in sys.stdlib_module_names:
-            return _subclasses(origin, args)
+            return _subclasses(origin, args) or (None if args else _instances(origin))
+        return builds(hint) if isinstance(hint, type) and issubclass(hint, BaseException) else None
+
+
+def _empty_match(pattern: Any) -> Any:
+    return re.match(pattern.pattern[:0], pattern.pattern)
+
+
+@cache
+def _instances(kind: type) -> Any:
+    """Of a class that needs no arguments, or has defaults, which the native resolver never uses."""
+    is_special = type(kind) is not type or getattr(kind, "__parameters__", ())
+    if is_special or hasattr(kind, "__arbitrary__") or hasattr(kind, "__pydantic_fields__"):
         return None
+    if kind.__new__ is not object.__new__:
+        is_error = issubclass(kind, BaseException) and not inspect.isfunction(kind.__init__)
+        return builds(kind) if is_error else None
+    parameters = inspect.signature(kind).parameters.values()
+    optional = [it for it in parameters if it.default is not it.empty]
+    if all(it.annotation is it.empty for it in parameters):
+        required = [it for it in parameters if it not in optional and "*" not in str(it)]
+        return None if required else builds(kind)
+    if not optional or not dataclasses.is_dataclass(kind):
+        return None
+
+    def define() -> Made:
+        hints = {it.name: for_parameter(kind, it) for it in parameters}
+        maybe = {it.name: hints.pop(it.name) for it in optional}
+        return collections.fixed_dictionaries(hints, optional=maybe).map(lambda it: kind(**it))
+
+    return later(define, builds, "__call__", kind)
 
 
 def _scalar_types() -> list[Any]:
@@ -189,6 +246,7 @@ def register_type_strategy(custom_type: Any, strategy: Any) -> None:
     _registered[get_origin(custom_type) or custom_type] = strategy
     _resolved.clear()
     _called.cache_clear()
+    _instances.cache_clear()
 
 
 def _resolve(hint: Any, path: str, names: Any) -> Arbitrary[Any]:

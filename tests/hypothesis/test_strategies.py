@@ -6,6 +6,7 @@ import copy
 import datetime as dt
 import pickle
 import random
+import re
 import typing
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
@@ -262,6 +263,31 @@ def test_a_type_variable_is_one_type_in_a_case(variable):
     pairs = values_of(st.from_type(tuple[variable, variable]))
     assert all(type(a) is type(b) for a, b in pairs)
     assert len({type(a) for a, _ in pairs}) > 1
+
+
+class Bare: ...
+
+
+class Failed(Exception): ...
+
+
+@dataclass
+class Link:
+    rest: "Link | None" = None
+    size: int = None
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [Bare, Failed, KeyError, UnicodeDecodeError, re.Pattern, re.Match, typing.SupportsIndex],
+)
+def test_instances_of(kind):
+    assert all(isinstance(it, kind) for it in values_of(st.from_type(kind), 10))
+
+
+def test_a_dataclass_sometimes_keeps_its_defaults():
+    assert find(st.from_type(Link)) == Link()
+    assert find(st.from_type(Link), lambda it: it.rest and it.rest.size) == Link(Link(size=1))
 
 
 def test_other_types():
