@@ -23,7 +23,6 @@ from propcheck.hypothesis._strategy import (
     in_order,
     need_sizes,
 )
-from propcheck.reporting._show import show
 
 T = TypeVar("T")
 # The shares of short and middling collections, and the percent of the size by which each may
@@ -176,7 +175,7 @@ def tuples(*args: Any) -> Made:
 def fixed_dictionaries(mapping: Any, *, optional: Any = None) -> Made:
     optional = {} if optional is None else optional
     for given in (mapping, optional):
-        need(isinstance(given, Mapping), f"Expected a dict of strategies, but got {show(given)}.")
+        need(isinstance(given, Mapping), "Expected a dict of strategies, but got {}.", given)
     need(mapping.keys().isdisjoint(optional), "A key cannot be both required and optional.")
     absent = constant(lambda: _ABSENT)
     maybe = [combinators.weighted([1, 1], [absent, bind]) for bind in binds_of(optional)]

@@ -42,7 +42,7 @@ _randoms: WeakSet[Any] = WeakSet()
 
 def register_random(r: Any) -> None:
     is_random = all(hasattr(r, name) for name in ("seed", "getstate", "setstate"))
-    need(is_random, f"register_random needs seed, getstate and setstate, but got {show(r)}.")
+    need(is_random, "register_random needs seed, getstate and setstate, but got {}.", r)
     _randoms.add(r)
 
 
@@ -107,7 +107,7 @@ def event(value: object, payload: object = "") -> None:
 
 def target(observation: float, *, label: str = "") -> float:
     if not (isinstance(observation, int | float) and -math.inf < observation < math.inf):
-        need(False, f"target needs a finite int or float, but got {show(observation)}.")
+        need(False, "target needs a finite int or float, but got {}.", observation)
     need(isinstance(label, str), "target needs text for its label.")
     if (case := _case("target")) and (not here.context or here.context.uses_targets):
         need(label not in case.scores, f"target got the label {label!r} twice in one case.")

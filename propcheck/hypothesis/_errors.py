@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from propcheck.engine._source import Skip
+from propcheck.reporting._show import show
 
 
 class HypothesisException(Exception):
@@ -84,6 +85,7 @@ class NonRoundTrippableCharactersWarning(HypothesisWarning): ...
 class SmallSearchSpaceWarning(HypothesisWarning): ...
 
 
-def need(condition: object, problem: str) -> None:
+def need(condition: object, problem: str, *values: object) -> None:
+    """Each `{}` in `problem` is for one of `values`, which are slow to show and seldom needed."""
     if not condition:
-        raise InvalidArgument(problem)
+        raise InvalidArgument(problem.format(*map(show, values)) if values else problem)

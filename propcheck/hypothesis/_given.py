@@ -48,7 +48,8 @@ class example:
         kinds = raises if isinstance(raises, tuple) else (raises,)
         need(
             kinds and all(isinstance(it, type) and issubclass(it, BaseException) for it in kinds),
-            f"xfail needs exception classes for raises, but got {show(raises)}.",
+            "xfail needs exception classes for raises, but got {}.",
+            raises,
         )
         twin = type(self)(*self.args, **self.kwargs)
         twin._raises = raises if condition else self._raises

@@ -29,7 +29,7 @@ def booleans() -> Made:
 def _whole(bound: Any) -> int | None:
     if bound is None or type(bound) is int:
         return bound
-    need(bound == int(bound), f"integers needs whole numbers for bounds, but got {show(bound)}.")
+    need(bound == int(bound), "integers needs whole numbers for bounds, but got {}.", bound)
     return int(bound)
 
 
@@ -59,7 +59,7 @@ def floats(
     exclude_min: bool = False,
     exclude_max: bool = False,
 ) -> Made:
-    need(width in FORMATS, f"floats got width={show(width)}, and not 16, 32 or 64.")
+    need(width in FORMATS, "floats got width={}, and not 16, 32 or 64.", width)
     low, high = _exact(min_value, width), _exact(max_value, width)
     for bound, is_open in ((low, exclude_min), (high, exclude_max)):
         need(isinstance(is_open, bool), "exclude_min and exclude_max must be True or False.")
@@ -90,7 +90,7 @@ def complex_numbers(
     allow_subnormal: bool = True,
     width: int = 128,
 ) -> Made:
-    need(width in (32, 64, 128), f"complex_numbers got width={show(width)}.")
+    need(width in (32, 64, 128), "complex_numbers got width={}.", width)
     least, most = min_magnitude, math.inf if max_magnitude is None else max_magnitude
     need(0 <= least <= most, "Magnitudes must be in order, from 0 up.")
     need(not allow_infinity or most == math.inf, "max_magnitude rules out allow_infinity=True.")
@@ -137,7 +137,7 @@ def _decimal(bound: Any, no_limit: float) -> Decimal | None:
     exact = Decimal(bound.numerator) / bound.denominator if type(bound) is Fraction else bound
     need(type(bound) is not Fraction or exact == bound, f"{bound} has no exact decimal.")
     exact = Decimal(exact)
-    need(exact.is_finite() or exact == no_limit, f"decimals cannot have the bound {show(bound)}.")
+    need(exact.is_finite() or exact == no_limit, "decimals cannot have the bound {}.", bound)
     return exact if exact.is_finite() else None
 
 
@@ -185,7 +185,7 @@ def slices(size: int) -> Made:
 
 @defines
 def uuids(*, version: int | None = None, allow_nil: bool = False) -> Made:
-    need(version in (None, 1, 2, 3, 4, 5), f"uuids got version={show(version)}, and not 1 to 5.")
+    need(version in (None, 1, 2, 3, 4, 5), "uuids got version={}, and not 1 to 5.", version)
     need(not (allow_nil and version), "The nil UUID has no version.")
 
     def bind(source: Source) -> Draw[UUID]:
@@ -206,7 +206,7 @@ def uuids(*, version: int | None = None, allow_nil: bool = False) -> Made:
 def ip_addresses(*, v: int | None = None, network: Any = None) -> Made:
     if network is None:
         return Gen.ip_address(v)
-    need(isinstance(network, str | IPv4Network | IPv6Network), f"{show(network)} is no network.")
+    need(isinstance(network, str | IPv4Network | IPv6Network), "{} is no network.", network)
     block = ip_network(network)
     need(v in (None, block.version), f"The network {block} is not of version {v}.")
     return Gen.integer(0, block.num_addresses - 1).map(block.__getitem__)

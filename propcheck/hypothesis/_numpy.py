@@ -84,7 +84,7 @@ _OPTIONS |= {"exclude_min", "exclude_max"}
 
 @defines
 def from_dtype(dtype: Any, **options: Any) -> Made:
-    need(isinstance(dtype, np.dtype), f"from_dtype needs an np.dtype, but got {show(dtype)}.")
+    need(isinstance(dtype, np.dtype), "from_dtype needs an np.dtype, but got {}.", dtype)
     for name in options.keys() - _OPTIONS:
         need(False, f"from_dtype has no argument {name}.")
     values: Gen[Any] = _plain(dtype, options)
@@ -143,7 +143,7 @@ def _cell_by_cell(dtype: np.dtype[Any], cells: Any, unique: bool, drawn: tuple[A
 
 
 def _need_nan(value: Any) -> Any:
-    need(value != value, f"A unique array can only be filled with NaN, and not {show(value)}.")
+    need(value != value, "A unique array can only be filled with NaN, and not {}.", value)
     return value
 
 
@@ -170,7 +170,7 @@ def _around(
     base: Shape, dims: int, most_dims: Any, side: int, most_side: Any, *, is_strict: bool
 ) -> dict[str, Any]:
     """The limits on shapes that broadcast with `base`. If strict, the longest must be possible."""
-    need(isinstance(base, tuple), f"A shape must be a tuple, but got {show(base)}.")
+    need(isinstance(base, tuple), "A shape must be a tuple, but got {}.", base)
     most = _or(most_dims, min(max(len(base), dims) + 2, _MOST_DIMS))
     most_side = _or(most_side, max((*base[-most:], side)) + 2)
     aligned = [size for size in base[::-1][: most if is_strict else dims] if size != 1]
@@ -242,7 +242,7 @@ def basic_indices(
     allow_newaxis: bool = False,
     allow_ellipsis: bool = True,
 ) -> Made:
-    need(isinstance(shape, tuple), f"A shape must be a tuple, but got {show(shape)}.")
+    need(isinstance(shape, tuple), "A shape must be a tuple, but got {}.", shape)
     most = _or(max_dims, max(len(shape), min_dims) + 2 if allow_newaxis else len(shape))
     _limits(min_dims, min(most, _MOST_DIMS) if max_dims is None else most, 0, None)
     most = most if allow_newaxis else min(most, len(shape))
@@ -257,8 +257,8 @@ def integer_array_indices(
     result_shape: Any = array_shapes(),  # noqa: B008
     dtype: Any = np.intp,
 ) -> Made:
-    need(isinstance(shape, tuple) and shape and min(shape) > 0, f"{show(shape)} has no cells.")
-    need(np.dtype(dtype).kind in "iu", f"An index needs an integer dtype, but got {show(dtype)}.")
+    need(isinstance(shape, tuple) and shape and min(shape) > 0, "{} has no cells.", shape)
+    need(np.dtype(dtype).kind in "iu", "An index needs an integer dtype, but got {}.", dtype)
     bind_of(result_shape, "result_shape")
     cells = [integers(-side * (np.dtype(dtype).kind == "i"), side - 1) for side in shape]
     return Gen.tuple(result_shape).flat_map(
@@ -267,7 +267,7 @@ def integer_array_indices(
 
 
 def _in_order(endianness: str, names: Any) -> SearchStrategy[Any]:
-    need(endianness in ("?", "<", "=", ">"), f"endianness cannot be {show(endianness)}.")
+    need(endianness in ("?", "<", "=", ">"), "endianness cannot be {}.", endianness)
     orders = sampled_from("<>" if endianness == "?" else endianness)
     return Gen.build(lambda name, order: np.dtype(order + name), names, orders)  # type: ignore[return-value]
 

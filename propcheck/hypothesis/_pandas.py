@@ -122,9 +122,9 @@ def series(
 
 def _as_dict(names: list[Any], row: Any) -> Any:
     if isinstance(row, Mapping):
-        need(row.keys() <= {*names}, f"The row {show(row)} has a key that is no column.")
+        need(row.keys() <= {*names}, "The row {} has a key that is no column.", row)
         return dict(row)
-    need(len(row) <= len(names), f"The row {show(row)} has more values than there are columns.")
+    need(len(row) <= len(names), "The row {} has more values than there are columns.", row)
     return dict(zip(names, row, strict=False))
 
 
@@ -142,9 +142,9 @@ def data_frames(columns: Any = None, *, rows: Any = None, index: Any = None) -> 
         return Gen.tuple(_index(index)).flat_map(of_rows)
     cells = {}
     for at, each in enumerate(columns):
-        need(isinstance(each, column), f"Expected a column, but got {show(each)}.")
+        need(isinstance(each, column), "Expected a column, but got {}.", each)
         name = at if each.name is None else each.name
-        need(name not in cells, f"Two columns have the name {show(name)}.")
+        need(name not in cells, "Two columns have the name {}.", name)
         is_filled = rows is not None and each.fill is not None  # where a row has no value
         cells[name] = (replace(each, elements=each.fill) if is_filled else each)._native()
     whole = None if rows is None else rows.map(partial(_as_dict, [*cells]))

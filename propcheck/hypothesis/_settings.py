@@ -113,7 +113,7 @@ class settings:
     _own: set[str]  # those of them that no profile gave, which win over propcheck's options
 
     def __init__(self, parent: settings | None = None, **given: Any) -> None:
-        need(isinstance(parent, settings | None), f"settings got the parent {show(parent)}.")
+        need(isinstance(parent, settings | None), "settings got the parent {}.", parent)
         for name, value in given.items():
             need(name in _DEFAULTS, f"settings has no {name}. It has {', '.join(_DEFAULTS)}.")
             try:
@@ -150,13 +150,13 @@ class settings:
             test.TestCase.settings = self  # type: ignore[attr-defined]
             return test
         said = Said.of(test)
-        need(said.settings is None, f"{show(test)} has @settings twice. Merge the two.")
+        need(said.settings is None, "{} has @settings twice. Merge the two.", test)
         said.settings = self
         return test
 
     @staticmethod
     def register_profile(name: str, parent: settings | None = None, **given: Any) -> None:
-        need(isinstance(name, str), f"A profile's name must be text, but got {show(name)}.")
+        need(isinstance(name, str), "A profile's name must be text, but got {}.", name)
         profile = settings._profiles[name] = settings(parent, **given)
         profile._own.clear()
         if name == settings._loaded:
@@ -194,7 +194,7 @@ class Said:
 
     @staticmethod
     def of(test: Any) -> Said:
-        need(callable(test), f"This decorator is for a test, but got {show(test)}.")
+        need(callable(test), "This decorator is for a test, but got {}.", test)
         if "_propcheck_said" not in vars(test):
             test._propcheck_said = Said()
         said: Said = test._propcheck_said

@@ -87,7 +87,7 @@ class Bundle(SearchStrategy[T]):
 
 
 def consumes(bundle: Bundle[T]) -> Bundle[T]:
-    need(isinstance(bundle, Bundle), f"consumes needs a Bundle, but got {show(bundle)}.")
+    need(isinstance(bundle, Bundle), "consumes needs a Bundle, but got {}.", bundle)
     return bundle._with(consume=True)
 
 
@@ -139,7 +139,7 @@ def _rule(kind: str, /, *, targets: Any = (), target: Any = None, **strategies: 
     need(not targets or target is None, f"@{kind} takes target or targets, and not both.")
     targets = tuple(targets) if target is None else (target,)
     for each in targets:
-        need(isinstance(each, Bundle), f"A target must be a Bundle, but got {show(each)}.")
+        need(isinstance(each, Bundle), "A target must be a Bundle, but got {}.", each)
     for name, each in strategies.items():
         need(isinstance(each, Generator), f"@{kind} needs a strategy for {name}.")
     return partial(_marked, kind=kind, strategies=strategies, targets=targets)
@@ -372,6 +372,6 @@ def run_state_machine_as_test(state_machine_factory: Any, *, settings: Any = Non
     factory = state_machine_factory
     if settings is None:
         settings = factory.TestCase.settings if hasattr(factory, "TestCase") else None
-    need(isinstance(settings, Settings | None), f"Expected settings, but got {show(settings)}.")
+    need(isinstance(settings, Settings | None), "Expected settings, but got {}.", settings)
     said = getattr(factory, "_propcheck_said", Said())
     run(_Machines(factory, settings or Settings(deadline=None)), said, factory)

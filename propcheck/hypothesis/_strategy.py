@@ -121,7 +121,7 @@ class SearchStrategy(Arbitrary[T_co]):
         return later(define, self, "filter", condition)
 
     def __or__(self, other: Any) -> SearchStrategy[Any]:
-        need(isinstance(other, Generator), f"| needs two strategies, but got {show(other)}.")
+        need(isinstance(other, Generator), "| needs two strategies, but got {}.", other)
         return one_of(self, other)
 
 
@@ -178,7 +178,7 @@ def bind_of(strategy: object, role: str = "") -> Bind[Any]:
 
 def need_sizes(low: Any, high: Any, name: str = "size") -> None:
     for size in (low, low if high is None else high):
-        need(isinstance(size, int) and size >= 0, f"A {name} cannot be {show(size)}.")
+        need(isinstance(size, int) and size >= 0, f"{{}} is no count, for {name}.", size)
     need(high is None or low <= high, f"min_{name}={low} is above max_{name}={high}.")
 
 
@@ -267,7 +267,8 @@ def composite(f: Any) -> Any:
     first = parameters[0] if parameters else None
     need(
         first and first.kind <= first.VAR_POSITIONAL and first.default is first.empty,
-        f"@composite needs {show(f)} to take draw first, by position and with no default.",
+        "@composite needs {} to take draw first, by position and with no default.",
+        f,
     )
     script = Like(f, _run_script, f, False)
 

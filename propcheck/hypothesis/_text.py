@@ -33,7 +33,6 @@ from propcheck.hypothesis._strategy import (
     need_sizes,
     sampled_from,
 )
-from propcheck.reporting._show import show
 
 _REPEATS = 20  # the size for a pattern's * and +
 _LONGEST_EMAIL = 254
@@ -49,7 +48,7 @@ _FORMER_NAMES = {
 def _ranges(chars: Iterable[Any]) -> Ranges:
     chars = [*chars]
     for char in chars:
-        need(isinstance(char, str) and len(char) == 1, f"{show(char)} is not one character.")
+        need(isinstance(char, str) and len(char) == 1, "{} is not one character.", char)
     return merged((ord(char), ord(char)) for char in chars)
 
 
@@ -57,7 +56,7 @@ def _in_categories(names: Any) -> Ranges:
     need(not isinstance(names, str) or len(names) < 2, f"Write the category as [{names!r}].")
     known = {name[:end] for name, _, _ in category_runs() for end in (1, 2)} if names else ()
     for name in (names := tuple(names)):
-        need(name in known, f"{show(name)} is not a Unicode category.")
+        need(name in known, "{} is not a Unicode category.", name)
     return in_categories(names) if names else []
 
 
@@ -70,9 +69,9 @@ def _encodable(codec: str) -> Ranges:
 
 
 @lru_cache(maxsize=256)
-def _chars(ranges: tuple[tuple[int, int], ...]) -> Chars:
+def _chars(ranges: tuple[tuple[int, int], ...], name: str = "") -> Chars:
     """The engine prepares for each alphabet once."""
-    return Chars(Alphabet(ranges))
+    return Chars(Alphabet(ranges, name))
 
 
 @defines
@@ -115,13 +114,18 @@ def characters(
         need(common(included, allowed) == included, f"{codec} lacks an included character.")
         ranges = common(ranges, allowed)
     need(ranges or included, "characters has no character left.")
-    return _chars(tuple(merged([*ranges, *included])))
+    # Unicode's tables differ between Pythons, so a token must name what was asked for.
+    asked = (codec, low, high, sorted(categories or ()), sorted(exclude_categories or ()))
+    name = ascii((asked, included, excluded)) if categories or exclude_categories else ""
+    return _chars(tuple(merged([*ranges, *included])), name)
 
 
 def _alphabet(alphabet: Any) -> Chars | None:
     """Its characters as one set, if they can be told without drawing."""
     if not isinstance(alphabet, Generator):
         return _chars(tuple(ranges)) if (ranges := _ranges(alphabet)) else None
+    if isinstance(alphabet._bind, Chars):
+        return alphabet._bind
     ranges = []
     for part in alternatives(alphabet):
         if isinstance(part._bind, Chars):
@@ -171,11 +175,11 @@ def binary(*, min_size: int = 0, max_size: int | None = None) -> Made:
 
 @defines
 def from_regex(regex: Any, *, fullmatch: bool = False, alphabet: Any = None) -> Made:
-    need(isinstance(fullmatch, bool), f"from_regex got fullmatch={show(fullmatch)}.")
+    need(isinstance(fullmatch, bool), "from_regex got fullmatch={}.", fullmatch)
     chars = None
     if alphabet is not None:
         need(isinstance(re.compile(regex).pattern, str), "A pattern of bytes takes no alphabet.")
-        need(bind := _alphabet(alphabet), f"from_regex cannot tell the characters of {alphabet!r}.")
+        need(bind := _alphabet(alphabet), "from_regex cannot tell the characters of {}.", alphabet)
         chars = Gen(bind, alphabet, "arbitrary")
     return Gen.regex(regex, fullmatch=fullmatch, chars=chars).resize(_REPEATS)
 

@@ -165,10 +165,10 @@ def _empty_match(pattern: Any) -> Any:
 
 
 @cache
-def _instances(kind: type) -> Any:
+def _instances(kind: Any) -> Any:
     """Of a class that needs no arguments, or has defaults, which the native resolver never uses."""
-    is_special = type(kind) is not type or getattr(kind, "__parameters__", ())
-    if is_special or hasattr(kind, "__arbitrary__") or hasattr(kind, "__pydantic_fields__"):
+    special = ("__arbitrary__", "__parameters__", "__pydantic_fields__")
+    if type(kind) is not type or any(getattr(kind, name, None) for name in special):
         return None
     if kind.__new__ is not object.__new__:
         is_error = issubclass(kind, BaseException) and not inspect.isfunction(kind.__init__)
@@ -234,10 +234,11 @@ def _from_registered(hint: Any, entry: Any) -> Any:
 
 
 def register_type_strategy(custom_type: Any, strategy: Any) -> None:
-    need(is_type_form(custom_type), f"{show(custom_type)} is not a type.")
+    need(is_type_form(custom_type), "{} is not a type.", custom_type)
     need(
         isinstance(strategy, Generator) or callable(strategy),
-        f"Expected a strategy, or a function from a type to one, but got {show(strategy)}.",
+        "Expected a strategy, or a function from a type to one, but got {}.",
+        strategy,
     )
     need(
         all(isinstance(each, typing.TypeVar) for each in get_args(custom_type)),
@@ -261,7 +262,7 @@ def _resolve(hint: Any, path: str, names: Any) -> Arbitrary[Any]:
 
 def from_type(thing: Any) -> SearchStrategy[Any]:
     def define() -> Made:
-        need(not isinstance(thing, str), f"from_type needs a type, and not its name {thing!r}.")
+        need(not isinstance(thing, str), "from_type needs a type, and not its name {}.", thing)
         return _resolve(thing, show_type(thing), vars(sys.modules.get(caller, typing)))
 
     caller = sys._getframe(1).f_globals.get("__name__", "")
@@ -275,7 +276,7 @@ def for_parameter(function: Any, parameter: inspect.Parameter) -> Arbitrary[Any]
     name, hint = parameter.name, parameter.annotation
     if hint is parameter.empty and (from_attrs := _for_attribute(function, name)):
         return from_attrs  # type: ignore[no-any-return]
-    need(hint is not parameter.empty, f"{name} of {show(function)} has no strategy and no hint.")
+    need(hint is not parameter.empty, "{} of {} has no strategy and no hint.", name, function)
     owner = function
     if isinstance(function, type):  # a field may be inherited from another module
         homes = [it for it in function.__mro__ if name in inspect.get_annotations(it)]

@@ -196,6 +196,13 @@ def test_time_zones_of_other_libraries():
     assert all(start <= it <= end for it in values_of(st.datetimes(start, end)))
 
 
+def test_pytz_zones_are_localised():
+    pytest.importorskip("pytz")
+    zones = StandIn("hypothesis.extra.pytz").timezones().filter(lambda it: "/" in it.zone)
+    moments = values_of(st.datetimes(dt.datetime(2020, 1, 1), timezones=zones), 30)
+    assert "LMT" not in {moment.tzname() for moment in moments}
+
+
 class Shape(abc.ABC):
     @abc.abstractmethod
     def sides(self): ...
