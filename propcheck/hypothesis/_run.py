@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
@@ -55,6 +56,7 @@ class LayerSubject(Subject):
         deadline = chosen._asked.get("deadline")
         self._deadline = deadline.total_seconds() if deadline else None
         self._is_seeded = self._has_passed = self._has_failed = False
+        self._process = os.getpid()
 
     def running(self) -> AbstractContextManager[object]:
         return entered(self.context)
@@ -104,9 +106,10 @@ class LayerSubject(Subject):
             case.signals[:] = [each for each in case.signals if each is not signal]
             raise Skip from None
         except BaseException as error:
-            if skips_the_test(error) and not self._has_failed:
+            if not skips_the_test(error):
+                self._has_failed = True
+            elif not self._has_failed and os.getpid() == self._process:  # a worker has its own way
                 raise _Skipped(error) from None
-            self._has_failed = True
             raise
         self._has_passed = True
         return True

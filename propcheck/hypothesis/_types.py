@@ -170,7 +170,7 @@ def _instances(kind: Any) -> Any:
     special = ("__arbitrary__", "__parameters__", "__pydantic_fields__")
     if type(kind) is not type or any(getattr(kind, name, None) for name in special):
         return None
-    if kind.__new__ is not object.__new__:
+    if any("__new__" in vars(base) for base in kind.__mro__[:-1]):
         is_error = issubclass(kind, BaseException) and not inspect.isfunction(kind.__init__)
         return builds(kind) if is_error else None
     parameters = inspect.signature(kind).parameters.values()

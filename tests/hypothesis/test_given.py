@@ -267,6 +267,17 @@ def test_a_skip_ends_the_test_at_once_but_never_hides_a_failure():
     failure(fails_first)
 
 
+@pytest.mark.propcheck(workers=2)
+def test_workers():
+    @given(st.integers(), st.data())
+    def fails(n, data):
+        assert n < 7 or data.draw(st.integers()) < 3
+
+    assert re.search(r"(?s)n += 7\n.*draw 1 = 3", failure(fails))
+    skips = given(st.integers())(lambda n: pytest.skip("not here"))
+    failure(skips, (pytest.skip.Exception, unittest.SkipTest))
+
+
 def test_global_random_generators_are_seeded_and_put_back():
     own, seen = random.Random(), set()
     hypothesis.register_random(own)
