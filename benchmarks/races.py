@@ -8,10 +8,12 @@ import inspect
 import json
 import linecache
 import os
+import signal
 import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 from benchmarks import _harness
 from benchmarks._harness import print_table, share
@@ -119,6 +121,8 @@ TOOLS = {"propcheck": with_propcheck, "stress": with_stress, "frontrun": with_fr
 def child(tool, name, *args):
     case = next(case for case in (*BUGS, *SOUND) if case.name == name)
     program, started = case.make(False) if case in BUGS else case.make(), time.process_time()
+    # A timeout in the parent would end frontrun's launcher, and leave this process running.
+    signal.alarm(600 if tool == "propcheck" else 5 * PEER_SECONDS)
     try:
         run = TOOLS[tool](program, *args)
     except Exception:
@@ -129,10 +133,9 @@ def child(tool, name, *args):
 
 def in_a_process(tool, *args):
     code = f"from benchmarks.races import child; child(*{[tool, *args]!r})"
-    limit = 600 if tool == "propcheck" else 10 * PEER_SECONDS
-    try:
-        run = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=limit)
-    except subprocess.TimeoutExpired:
+    launcher = [Path(sys.executable).with_name("frontrun")] * (tool == "frontrun")  # it needs one
+    run = subprocess.run([*launcher, sys.executable, "-c", code], capture_output=True, check=False)
+    if run.returncode:
         return {"fails": False, "hangs": True, "seconds": 0}
     return json.loads(run.stdout.splitlines()[-1])
 
@@ -146,7 +149,7 @@ def measure(tool, case, seed, tries):
     return run
 
 
-def print_cost(rounds=7, runs=300):
+def print_cost(rounds=5, runs=1000):
     """A schedule of two small threads, beside starting and joining two plain ones."""
 
     class Counter:

@@ -70,7 +70,8 @@ def site_here(kind: Kind, name: str) -> Site:
     return site_under(frames(sys._getframe(2)), kind, name)
 
 
-if sys.version_info >= (3, 12):
+# coverage.py cannot measure what runs inside a tracer.
+if sys.version_info >= (3, 12):  # pragma: no cover
 
     @contextmanager
     def tracing() -> Iterator[None]:
@@ -133,7 +134,7 @@ else:
         step, modules = thread.run.step, thread.run.trace
         other: Any = sys.gettrace()
 
-        def on_call(frame: FrameType, event: str, arg: object) -> _Tracer | None:
+        def on_call(frame: FrameType, event: str, arg: Any) -> _Tracer | None:  # pragma: no cover
             known = _known.get(id(frame.f_code)) or _about(frame)
             theirs: _Tracer | None = None
             if other:  # such as coverage.py's, which takes the thread back whenever it is called
