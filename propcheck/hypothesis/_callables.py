@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from propcheck.generators._arbitrary import Gen
 from propcheck.generators._base import Generator
+from propcheck.hints._annotations import signature_of
 from propcheck.hypothesis._collections import lists
 from propcheck.hypothesis._control import note, seed_randoms
 from propcheck.hypothesis._errors import need
@@ -113,7 +114,7 @@ def imitations(like: Any, returns: Any, *, pure: bool) -> Made:
     is_async = inspect.iscoroutinefunction(like)
     yields = inspect.isgeneratorfunction(like) or inspect.isasyncgenfunction(like)
     need(not pure or not (is_async or yields), "pure=True is only for a plain function.")
-    signature, answers = inspect.signature(like), lists(returns) if yields else returns
+    signature, answers = signature_of(like), lists(returns) if yields else returns
 
     def make() -> Callable[..., Any]:
         data, known = DataObject(), dict[object, Any]()

@@ -13,6 +13,7 @@ from unittest import TestCase
 from propcheck.checking._case import Args, Case
 from propcheck.checking._truth import need_asserts
 from propcheck.engine._source import Skip
+from propcheck.hints._annotations import signature_of
 from propcheck.hypothesis import _settings
 from propcheck.hypothesis._control import NO_RUNNER, entered
 from propcheck.hypothesis._errors import (
@@ -194,7 +195,7 @@ def _by_name(
 def given(*args: Any, **kwargs: Any) -> Callable[[Any], Callable[..., None]]:
     def decorate(function: Any) -> Callable[..., None]:
         need(not isinstance(function, type), "@given is for a function, and not a class.")
-        signature = inspect.signature(function)
+        signature = signature_of(function)
         problem, strategies = None, {}
         try:
             strategies = _by_name(signature, args, kwargs)
@@ -243,7 +244,7 @@ def _run(
     if any(strategy is ... for strategy in strategies.values()):
         from propcheck.hypothesis._types import for_parameter
 
-        parameters = inspect.signature(function).parameters
+        parameters = signature_of(function).parameters
         strategies = {
             name: for_parameter(function, parameters[name]) if strategy is ... else strategy
             for name, strategy in strategies.items()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from enum import Enum, Flag
 from functools import cache, partial, reduce, wraps
@@ -18,6 +17,7 @@ from propcheck.generators import _combinators as combinators
 from propcheck.generators import _recursion as recursion
 from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.generators._base import Bind, Generator, location_of, need_function
+from propcheck.hints._annotations import signature_of
 from propcheck.hypothesis._control import NO_RUNNER, here
 from propcheck.hypothesis._errors import InvalidArgument, InvalidState, Unsatisfiable, need
 from propcheck.reporting._show import show
@@ -262,7 +262,7 @@ def _run_script(f: Any, takes_data: bool, draw: Any, /, *args: Any, **options: A
 def composite(f: Any) -> Any:
     if isinstance(f, classmethod | staticmethod):
         return type(f)(composite(f.__func__))
-    signature = inspect.signature(f)
+    signature = signature_of(f)
     parameters = [*signature.parameters.values()]
     first = parameters[0] if parameters else None
     need(

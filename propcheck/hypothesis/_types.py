@@ -22,7 +22,13 @@ from uuid import UUID
 
 from propcheck.generators._arbitrary import Arbitrary, Gen
 from propcheck.generators._base import Generator, need_function
-from propcheck.hints._annotations import is_type_form, names_around, show_type
+from propcheck.hints._annotations import (
+    annotations_of,
+    is_type_form,
+    names_around,
+    show_type,
+    signature_of,
+)
 from propcheck.hints._registry import Registry
 from propcheck.hints._resolve import generator_for
 from propcheck.hypothesis import _collections as collections
@@ -173,7 +179,7 @@ def _instances(kind: Any) -> Any:
     if any("__new__" in vars(base) for base in kind.__mro__[:-1]):
         is_error = issubclass(kind, BaseException) and not inspect.isfunction(kind.__init__)
         return builds(kind) if is_error else None
-    parameters = inspect.signature(kind).parameters.values()
+    parameters = signature_of(kind).parameters.values()
     optional = [it for it in parameters if it.default is not it.empty]
     if all(it.annotation is it.empty for it in parameters):
         required = [it for it in parameters if it not in optional and "*" not in str(it)]
@@ -279,7 +285,7 @@ def for_parameter(function: Any, parameter: inspect.Parameter) -> Arbitrary[Any]
     need(hint is not parameter.empty, "{} of {} has no strategy and no hint.", name, function)
     owner = function
     if isinstance(function, type):  # a field may be inherited from another module
-        homes = [it for it in function.__mro__ if name in inspect.get_annotations(it)]
+        homes = [it for it in function.__mro__ if name in annotations_of(it)]
         owner = next(iter(homes), function)
     return _resolve(hint, name, names_around(inspect.unwrap(owner), {}))
 
@@ -316,7 +322,7 @@ def builds(target: Any, /, *args: Any, **kwargs: Any) -> SearchStrategy[Any]:
         need_function("builds", target)
         need(... not in args, "builds can infer only a keyword argument, as in builds(f, x=...).")
         try:
-            parameters = [*inspect.signature(target).parameters.values()]
+            parameters = [*signature_of(target).parameters.values()]
         except ValueError:  # some built-ins do not say
             parameters = []
         named = dict(kwargs)

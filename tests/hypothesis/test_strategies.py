@@ -7,6 +7,7 @@ import datetime as dt
 import pickle
 import random
 import re
+import sys
 import typing
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
@@ -120,6 +121,27 @@ def test_a_composite_may_go_on_drawing_in_the_test():
         assert more() < 3 or more() < 4
 
     assert "draw 1 = 3" in failure(test)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="hints are evaluated at once")
+def test_hints_may_name_what_only_a_type_checker_imports():
+    @st.composite
+    def numbers(draw: Unknown):  # noqa: F821
+        return draw(st.just(1))
+
+    @hypothesis.given(numbers())
+    def test(n: Unknown):  # noqa: F821
+        assert n == 2
+
+    assert "n = 1" in failure(test)
+
+
+def test_former_names_and_alphabets_of_strategies():
+    digits = st.characters(whitelist_categories=["Nd"], blacklist_characters="0", codec="ascii")
+    assert {*values_of(digits)} == {*"123456789"}
+    failure(st.characters(whitelist="a").example, errors.InvalidArgument)
+    mixed = st.from_regex(".", fullmatch=True, alphabet=digits | st.sampled_from("ab"))
+    assert {*values_of(mixed)} == {*"123456789ab"}
 
 
 def test_composite_methods():
