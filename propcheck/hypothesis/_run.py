@@ -57,6 +57,7 @@ class LayerSubject(Subject):
         self._deadline = deadline.total_seconds() if deadline else None
         self._is_seeded = self._has_passed = self._has_failed = False
         self._process = os.getpid()
+        self.strategys_skip: BaseException | None = None  # for the test, if no case is left
 
     def running(self) -> AbstractContextManager[object]:
         return entered(self.context)
@@ -81,6 +82,12 @@ class LayerSubject(Subject):
                     if self._has_passed:
                         raise Skip from None
                     raise
+                except BaseException as error:
+                    if not skips_the_test(error) or os.getpid() != self._process:
+                        raise
+                    # Or it would be left to chance whether the test is skipped or passes.
+                    self.strategys_skip = error
+                    raise Skip from None
                 finally:
                     context.early = None
 
@@ -203,6 +210,8 @@ def run(subject: LayerSubject, said: Said, function: Callable[..., object]) -> N
     error: BaseException | None
     if said.token and result.error is None:
         error = DidNotReproduce("The case of @reproduce_failure does not fail. Remove it.")
+    elif result.is_exhausted and subject.strategys_skip:
+        raise subject.strategys_skip
     elif result.is_exhausted and not result.count:
         raise SkipTest("The settings leave this test no phase that has a case to run.")
     elif result.is_exhausted or (not result.count - result.skipped and _is_hopeless(result)):

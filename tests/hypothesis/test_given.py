@@ -267,6 +267,12 @@ def test_a_skip_ends_the_test_at_once_but_never_hides_a_failure():
     failure(fails_first)
 
 
+def test_a_strategy_that_skips_skips_the_test_only_if_it_always_does():
+    some = st.integers().map(lambda n: n if n % 2 else pytest.skip("even"))
+    assert len(values_of(some)) == 100
+    failure(lambda: values_of(st.builds(pytest.skip, st.just("never"))), pytest.skip.Exception)
+
+
 @pytest.mark.propcheck(workers=2)
 def test_workers():
     @given(st.integers(), st.data())
