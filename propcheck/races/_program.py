@@ -33,7 +33,6 @@ from propcheck.races._scheduler import (
     acquire,
     current,
     frames,
-    release,
     untraced,
     unwatched,
 )
@@ -159,7 +158,7 @@ def _watch(run: Run) -> None:
 def _clear_up(run: Run, pools: list[Any]) -> None:
     for thread in run.threads:
         if thread.lingers:
-            release(thread.turn)
+            thread.go()
     _threads.release_all(run)
     for thread in run.threads:
         if thread.has_ended:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import Enum, auto
 from math import ceil
+from queue import SimpleQueue
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias, TypeVar, cast
 
@@ -35,6 +36,7 @@ _SPINS_BEFORE_TIME, _LAPS_BEFORE_TIME, _LAPS_BEFORE_TIMEOUT = 100, 10_000, 400_0
 _LEAST_TICK, _USUAL_TICK, _TICK_SHARE = SECOND // 1000, SECOND // 20, 20
 
 acquire, release = _thread.LockType.acquire, _thread.LockType.release  # as they are unpatched
+_get = SimpleQueue.get  # likewise
 ACTIVE: dict[int, threading.Thread] = vars(threading)["_active"]
 END, _PAUSE = Site(Kind.WAIT, "end"), Site(Kind.WAIT, "a pause")
 
@@ -106,8 +108,8 @@ class Thread:
 
     def __init__(self, run: Run, real: threading.Thread, name: str) -> None:
         self.run, self.real, self.name, self.index = run, real, name, len(run.threads)
-        self.turn = _thread.allocate_lock()  # released to let it go on
-        acquire(self.turn)
+        # Not a lock, on which a free-threaded build spins. That is slow on a busy machine.
+        self._turns = SimpleQueue[None]()
         self.wait: Wait | None = None
         self.order = 0  # of its wait among all, which decides between equal deadlines
         self.visits: dict[int, int] = {}
@@ -120,8 +122,11 @@ class Thread:
         self.is_deciding = False  # A policy calls `random`, which the race may be tracing.
         self.loop: Loop | None = None
 
+    def await_turn(self) -> None:
+        _get(self._turns)
+
     def go(self) -> None:
-        release(self.turn)
+        self._turns.put(None)
         if self.is_unborn:
             self.is_unborn = False
             self.real.start()
@@ -404,7 +409,7 @@ class Run:
         self._wake(following)
         if following is not thread:
             following.go()
-            acquire(thread.turn)
+            thread.await_turn()
         if thread.must_stop:
             self._unwind(thread)
 
@@ -482,7 +487,7 @@ class Run:
             threads.pop(_thread.get_ident(), None)
         elif thread.stops > _MOST_STOPS:
             self.lose(thread)
-            acquire(thread.turn)
+            thread.await_turn()
         raise Stopped
 
     def lose(self, thread: Thread) -> None:

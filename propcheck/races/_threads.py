@@ -232,7 +232,7 @@ def _enrol(run: Run, real: threading.Thread, name: str) -> Thread:
             vars(real)["run"] = body
         else:
             del vars(real)["run"]
-        acquire(thread.turn)
+        thread.await_turn()
         threads[ident := _thread.get_ident()] = thread
         tracer = sys.gettrace()
         try:
@@ -275,7 +275,7 @@ def _leave(thread: Thread) -> None:
     if not thread.is_lost:
         thread.run.end(thread)
     if thread.lingers:
-        acquire(thread.turn)  # Only its owner can release an RLock, and must wait for the run.
+        thread.await_turn()  # Only its owner can release an RLock, and must wait for the run.
     for lock in kept:
         while lock._is_owned():
             _release_once(lock)
