@@ -445,4 +445,5 @@ class _Subject(ScheduledSubject):
         if not result or result._details.counts.get(_AT_ONCE) or result.count < ENOUGH_RUNS:
             return result
         details = result._details._replace(problem=_NEVER_AT_ONCE)
-        return Erroneous(**vars(result) | {"_details": details})
+        members: dict[str, Any] = vars(result) | {"_details": details}
+        return Erroneous(**members)

@@ -76,7 +76,7 @@ class _Redirection(ModuleType):
         super().__init__(function.__module__)
         # A built-in function starts with two pointers: to its definition, and to its module.
         self.fields: Any = (ctypes.c_void_p * 2).from_address(id(function) + object.__basicsize__)
-        self.before = self.fields[:]
+        self.before: Any = self.fields[:]
         self.original = _new_function(self.fields[0], function.__self__, None)
         self.replacement = replacement
         self.definition = _MethodDef.from_buffer_copy(_MethodDef.from_address(self.before[0]))

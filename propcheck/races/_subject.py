@@ -22,8 +22,9 @@ from propcheck.checking._check import Check
 from propcheck.checking._outcome import Reason
 from propcheck.checking._proof import ExhaustiveSearch
 from propcheck.checking._result import CheckResult
-from propcheck.checking._search import Budget, Cases, Tally, run_cases
+from propcheck.checking._search import Budget, Cases, run_cases
 from propcheck.checking._subject import Passes, RunHere, Subject
+from propcheck.checking._tally import Tally
 from propcheck.engine._random import RandomSource
 from propcheck.engine._recording import Plan, Recording
 from propcheck.engine._replay import Fill
