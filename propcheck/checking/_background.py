@@ -20,6 +20,7 @@ from propcheck.generators._base import composing
 from propcheck.reporting._traceback import place
 
 _TASK_WAIT = 0.1  # the seconds that a case waits for tasks that its body left running
+_MOST_LEFT = 100  # tasks from earlier cases that are still watched
 _VAIN_WAITS = 3  # after so many, a check's tasks are taken to run for ever
 
 
@@ -50,7 +51,7 @@ def _thread_raised(original: Callable[..., None], report: Any) -> None:
         original(report)
 
 
-def _create_task(original: Callable[..., Any], *args: Any, **options: Any) -> Any:
+def _note_result(original: Callable[..., Any], *args: Any, **options: Any) -> Any:
     _note_started(task := original(*args, **options))
     return task
 
@@ -99,8 +100,8 @@ def _hooks() -> list[tuple[Any, str, Callable[..., Any]]]:
     ]
     if loop := getattr(sys.modules.get("asyncio.base_events"), "BaseEventLoop", None):
         hooks += [
-            (loop, "create_task", _create_task),
-            (loop, "run_in_executor", _create_task),
+            (loop, "create_task", _note_result),
+            (loop, "run_in_executor", _note_result),
             (sys.modules["asyncio.tasks"]._GatheringFuture, "__init__", _make_future),
             (loop, "call_exception_handler", _callback_raised),
         ]
@@ -169,7 +170,7 @@ class Running:
             loop = asyncio._get_running_loop()
             if own := [task for task in pending if task.get_loop() is loop]:
                 self._vain_waits += bool((await asyncio.wait(own, timeout=_TASK_WAIT))[1])
-        self._left = [task for task in tasks if not task.done()][-100:]
+        self._left = [task for task in tasks if not task.done()][-_MOST_LEFT:]
         for task in tasks:
             if task.done() and task._log_traceback:
                 case.fail(task.exception())

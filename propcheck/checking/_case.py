@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextvars import ContextVar
 from numbers import Real
 from opcode import opmap
-from types import BuiltinMethodType, CoroutineType, GeneratorType, MethodType
+from types import BuiltinMethodType, CoroutineType, FunctionType, GeneratorType, MethodType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
 from propcheck.engine._source import Draw, GaveUp, GenerationError, Rejected, Skip, Source, Span
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Args = tuple[Any, ...]
 Choose = Callable[[tuple[int, ...]], int]
-_ALWAYS_TRUE = (MethodType, BuiltinMethodType, GeneratorType, CoroutineType)
 MOST_DRAWS = 100_000  # in one case, which keeps them all
 _MOST_BRANCHES = 1024  # that a chooser keeps, since guards can enable any subset
 
@@ -204,10 +203,10 @@ def draw(generator: Arbitrary[T] | TypeForm[T], label: str = "") -> T:
 
 def assume(condition: object) -> None:
     """Skip this case unless `condition` is true. It uses a try, and counts as skipped."""
-    if condition is not True and isinstance(condition, _ALWAYS_TRUE):
+    if condition is not True and _is_slip(condition):
         raise TypeError(
             f"A precondition is {show(condition)}, which is always true.\n"
-            "Hint: call the method, await the coroutine, or wrap the generator in all(...)."
+            "Hint: call it, await the coroutine, or wrap the generator in all(...)."
         )
     if not condition:
         skip = Skip()
@@ -215,6 +214,13 @@ def assume(condition: object) -> None:
             case.signals.append(skip)
             case.is_used = True
         raise skip
+
+
+def _is_slip(condition: object) -> bool:
+    """Other functions may be the value that is looked for, as in `assume(handler)`."""
+    if isinstance(condition, FunctionType):
+        return condition.__name__ == "<lambda>" and not condition.__code__.co_argcount
+    return isinstance(condition, MethodType | BuiltinMethodType | GeneratorType | CoroutineType)
 
 
 def when(condition: object, then: Callable[[], T]) -> T:

@@ -43,6 +43,7 @@ _PAUSES = (64, 256, 2048)  # after these many cases a check sees whether there i
 _IDLE_TRIES = 3  # cases that draw nothing are all the same, so more would tell nothing
 _MORE_OTHERS = 3  # failures beyond `max_failures` that shrinking may come upon
 _MOST_SKIPS = 10  # for each valid case that is asked for, where skips use no try
+_PATIENCE = 1100  # tries that are allowed there, however few valid cases are asked for
 _MOST_FOR_COVER = 1_000_000  # extra cases, to decide whether a label has its share
 
 
@@ -72,7 +73,7 @@ class Check:
         self._remarks: list[Phrase] = []
         method = "check_async" if can_await else "check"
         self._replay_call = subject.options.replay_call.replace("{check}", method)
-        self._runners = [self.local]
+        self._latest = self.local  # the runner of known cases
         self._minimiser: Minimiser | None = None
         self._test_skip: BaseException | None = None  # from a known case
         if config.guided and subject.options.minds_probes:
@@ -135,11 +136,9 @@ class Check:
         """For known cases. Where cases may crash or hang, it tries them in a worker first."""
         runner = self.local
         if (size, example) != (runner.size, 0):
-            runner = Runner(
-                self.subject, runner.around, size, example, can_await=runner.case.can_await
-            )
-        self._runners[1:] = [self.workers.guard(runner) if self.workers else runner]
-        return self._runners[1]
+            runner = runner.like(size, example)
+        self._latest = self.workers.guard(runner) if self.workers else runner
+        return self._latest
 
     def _has_enough(self) -> bool:
         return len(self._findings) >= self.config.max_failures
@@ -222,24 +221,27 @@ class Check:
     # The search.
 
     async def _search(self) -> None:
+        """Give the search one budget after another, until enough has been found or tried."""
         config, tally = self.config, self._tally
         deadline = inf if config.time is None else monotonic() + config.time
-        search: Search = self.workers or RandomSearch(
-            self.local, config.seed, config.tries, config.time
-        )
+        search: Search
         if self._make_search:
             search = self._make_search(self)
-        is_final = self._make_search is not None
+        else:
+            search = self.workers or RandomSearch(
+                self.local, config.seed, config.tries, config.time
+            )
+        may_guide = self._make_search is None
         with Progress(
             self.subject.name, total=config.tries, seconds=config.time, enabled=config.progress
         ) as progress:
-            while (budget := self._next_budget(deadline)).stop != tally.count:
-                if not is_final and (config.guided or tally.scores) and not self._is_sweeping():
+            while budget := self._next_budget(deadline):
+                if may_guide and (config.guided or tally.scores) and not self._is_sweeping():
                     from propcheck.checking.guided._search import GuidedSearch
 
                     search = GuidedSearch(self.local, config, self.part, tally, self.workers)
-                    is_final = True
-                pauses = [] if is_final else [at for at in _PAUSES if at > tally.count]
+                    may_guide = False
+                pauses = [at for at in _PAUSES if may_guide and at > tally.count]
                 stop = min(filter(None, [budget.stop, *pauses]), default=None)
                 budget = budget._replace(stop=stop, update=progress.update)
                 tally.extend(await search.run(budget, self._findings))
@@ -256,23 +258,29 @@ class Check:
         inputs = self._tally.inputs
         return inputs is None or self._tally.count < inputs.sweep.stop
 
-    def _next_budget(self, deadline: float) -> Budget:
+    def _next_budget(self, deadline: float) -> Budget | None:
         """The cases that are still to be run, as far as can be told from those so far."""
-        tally, stop, options = self._tally, self.config.tries, self.subject.options
-        if stop and options.counts_valid_cases:
-            stop = min(stop + tally.skipped, (1 + _MOST_SKIPS) * max(stop, 100))
+        count, stop = self._tally.count, self._tries()
+        if monotonic() < deadline and (stop is None or count < stop):
+            return Budget(count, stop, deadline)
+        # No limit may leave it to chance whether a label has its share, so the tries are doubled.
+        may_go_on = not self._findings and count < (stop or 0) + _MOST_FOR_COVER
+        if may_go_on and undecided(self._tally, self.subject.options.covers):
+            return Budget(count, 2 * count)
+        return None
+
+    def _tries(self) -> int | None:
+        """How many cases the whole check is to run, or `None` if only time limits it."""
+        tally, tries = self._tally, self.config.tries
+        if tries and self.subject.options.counts_valid_cases:
             if tally.inputs is None:
-                stop = 1  # to learn how many inputs there are
-            elif tally.inputs.sweep and not tally.is_late:
-                stop = len(tally.inputs.sweep)
-        elif not (self.subject.binds or tally.is_late):
-            stop = _IDLE_TRIES if stop is None else min(_IDLE_TRIES, stop)
-        if monotonic() < deadline and (stop is None or tally.count < stop):
-            return Budget(tally.count, stop, deadline)
-        # No limit may leave it to chance whether a label has its share.
-        is_open = not self._findings and tally.count < (stop or 0) + _MOST_FOR_COVER
-        is_open = is_open and bool(undecided(tally, options.covers))
-        return Budget(tally.count, tally.count * (2 if is_open else 1))
+                return 1  # to learn how many inputs there are
+            if tally.inputs.sweep and not tally.is_late:
+                return len(tally.inputs.sweep)
+            return min(tries + tally.skipped, max((1 + _MOST_SKIPS) * tries, _PATIENCE))
+        if self.subject.binds or tally.is_late:
+            return tries
+        return _IDLE_TRIES if tries is None else min(_IDLE_TRIES, tries)
 
     # Results.
 
@@ -371,7 +379,7 @@ class Check:
 
     def _interruption_note(self) -> str:
         lines = [f"propcheck was checking {show(self.subject.name)} with seed {self.config.seed}."]
-        for sample in [runner.interrupted for runner in self._runners if runner.interrupted][:1]:
+        if sample := self.local.interrupted or self._latest.interrupted:
             lines.append(f"Running input: {self._shown(sample)}")
         if minimiser := self._minimiser:
             lines.append(f"Smallest failure so far: {self._shown(minimiser.sample() or ())}")

@@ -89,17 +89,7 @@ class Checkable(ABC):
         )
 
     async def _run(self, arguments: dict[str, Any], *, can_await: bool) -> CheckResult:
-        return (await self._result(arguments, can_await=can_await))._published()
-
-    async def _result(self, arguments: dict[str, Any], *, can_await: bool) -> CheckResult:
-        subjects = [part._subject() for part in _parts(self)]
-        if len(subjects) == 1:
-            return await check_subject(subjects[0], arguments, can_await=can_await)
-        config = resolve(subjects[0].name, arguments, can_await=can_await)
-        if max(config.replay, default=0) >= len(subjects):
-            details = Details(problem=MISFIT)
-            return Erroneous(property_name=subjects[0].name, seed=config.seed, _details=details)
-        return await _evaluate(self, subjects, config, can_await)
+        return (await check_subject(self._subject(), arguments, can_await=can_await))._published()
 
 
 def _arguments(call: str, args: tuple[Any, ...], settings: dict[str, Any]) -> dict[str, Any]:
@@ -137,6 +127,15 @@ class _Joined(Checkable):
 
     def _subject(self) -> NoReturn:
         raise NotImplementedError  # Each of its parts has one.
+
+    async def _run(self, arguments: dict[str, Any], *, can_await: bool) -> CheckResult:
+        subjects = [part._subject() for part in _parts(self)]
+        name = subjects[0].name
+        config = resolve(name, arguments, can_await=can_await)
+        if max(config.replay, default=0) >= len(subjects):
+            details = Details(problem=MISFIT)
+            return Erroneous(property_name=name, seed=config.seed, _details=details)._published()
+        return (await _evaluate(self, subjects, config, can_await))._published()
 
     def _needs_right(self, left: CheckResult) -> bool:
         return isinstance(left, Exhausted | (Satisfied if self._operator == "and" else Falsified))

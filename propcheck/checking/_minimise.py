@@ -95,7 +95,7 @@ class Minimiser:
         is_futile = isinstance(self.failure.error, GenerationError | RecursionError)
         if not self.is_replayable or (is_futile and self.failure.in_generator):
             return
-        calls = 0
+        calls, here = 0, self._runner.like(self._runner.size, self._runner.example)
 
         def heed_clock() -> None:
             if monotonic() >= self._deadline:
@@ -116,7 +116,7 @@ class Minimiser:
 
         async def run_here(plan: Plan) -> Outcome | None:
             heed_clock()
-            return await Runner.run(self._runner, plan, lambda domain: domain.simplest, nested=True)
+            return await here.run(plan, lambda domain: domain.simplest, nested=True)
 
         try:
             await self._runner.subject.shrink(

@@ -89,11 +89,8 @@ class PropertySubject(Subject):
         )
 
     def conclude(self, result: CheckResult) -> CheckResult:
-        details = result._details
-        if self.binds or details.is_late or not result or self.options.counts_valid_cases:
-            return result
-        details = details._replace(problem=_NOTHING_GENERATED)
-        return Erroneous(property_name=self.name, count=result.count, _details=details)
+        is_drawn = self.binds or result._details.is_late or self.options.counts_valid_cases
+        return result if is_drawn or not result else result._as(Erroneous, _NOTHING_GENERATED)
 
 
 def _ask(function: Callable[..., object], args: Args) -> tuple[object, Args]:

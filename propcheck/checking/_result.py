@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, NoReturn, Protocol, Self
 
 from propcheck._validate import no_attribute
@@ -252,8 +252,9 @@ class CheckResult(Result):
         plain = ("property_name", "count", "skipped", "seed", "replay", "shrinks", "elapsed")
         states = ("is_satisfied", "is_exhausted", "is_falsified", "is_erroneous")
         return {
-            "status": self._state,
+            "status": "vacuous" if self._details.is_vacuous else self._state,
             **{name: getattr(self, name) for name in (*plain, *states, "is_proved", "is_flaky")},
+            "is_vacuous": self._details.is_vacuous,
             "parameters": list(self._details.parameters),
             "sample": shown(self.sample),
             "original_sample": shown(self.original_sample),
@@ -268,12 +269,18 @@ class CheckResult(Result):
             "parts": [part.to_dict() for part in self.parts],
         }
 
+    def _as(self, state: type[CheckResult], problem: str) -> CheckResult:
+        """For a subject that finds a pass to be none."""
+        members = {each.name: getattr(self, each.name) for each in fields(self)}
+        details = self._details._replace(problem=problem)
+        return state(**{**members, "is_proved": False, "_details": details})
+
     def _runs(self) -> Iterator[tuple[int, int, Mapping[str, int]]]:
         for part in self.parts or [self]:
             yield part.count, part.skipped, part.labels
 
     def _document(self) -> Document:
-        return _document(self)
+        return _report(self)
 
 
 class Satisfied(CheckResult):
@@ -302,7 +309,7 @@ class Erroneous(CheckResult):
     _state = "erroneous"
 
 
-def _document(result: CheckResult) -> Document:
+def _report(result: CheckResult) -> Document:
     verdict, summary, blocks = _composed(result) if result.parts else _single(result)
     if result.seed is not None and not result.replay and not result.is_proved:
         blocks = [*blocks, Lines([Text(f"Seed {result.seed}.", "muted")])]

@@ -73,6 +73,10 @@ class Runner:
             self.call = self._predicate.function
             self.passes = None if self._predicate.may_return_none else True
 
+    def like(self, size: int, example: int) -> Runner:
+        """Another for the same subject, in this process."""
+        return Runner(self.subject, self.around, size, example, can_await=self.case.can_await)
+
     def _wrapped(self, *args: object) -> object:
         body: Body = partial(self.subject.test, self.case, args)
         for wrap in reversed(self._wraps):

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 from propcheck._validate import without_none
 from propcheck.checking._case import current_case
-from propcheck.checking._current_test import current_test, nearest_pyproject
+from propcheck.checking._current_test import CurrentTest, current_test, nearest_pyproject
 from propcheck.checking._store import DEFAULT_FOLDER, Store
 from propcheck.engine._token import Token, decode_all
 from propcheck.generators._sample import seed_from
@@ -54,6 +54,7 @@ class Setting(NamedTuple):
     allows: Callable[[Any], object] = lambda value: True
 
 
+_ALIKE, _VERY_ALIKE = 0.5, 0.65  # by difflib's ratio, for a name to be taken as a misspelling
 _NUMBER = (int, float)
 _COUNT = Setting("a whole number, 0 or more", (int,), lambda value: value >= 0)
 _FLAG = Setting("true or false", (bool,))
@@ -98,7 +99,7 @@ _SYNONYMS = {
 }
 
 
-def nearest(name: str, names: Iterable[str], cutoff: float = 0.5) -> str | None:
+def nearest(name: str, names: Iterable[str], cutoff: float = _ALIKE) -> str | None:
     import difflib
 
     matches = difflib.get_close_matches(name, names, 1, cutoff)
@@ -196,7 +197,7 @@ def _from_environment() -> dict[str, Any]:
         if name in RULES and text:
             settings[name] = from_text(where, name, text)
         # A name that is nothing like a setting is somebody's own variable.
-        elif text and (guess := nearest(name, _CONFIGURABLE, cutoff=0.65)):
+        elif text and (guess := nearest(name, _CONFIGURABLE, cutoff=_VERY_ALIKE)):
             raise ValueError(
                 f"{where} is not a setting.\nHint: did you mean PROPCHECK_{guess.upper()}?"
             )
@@ -263,21 +264,14 @@ def resolve(name: str, arguments: Mapping[str, Any], *, can_await: bool = False)
         settings |= {"workers": 1, "timeout": None}
     settings |= own
 
-    is_pinned = "seed" in settings
     repeat = test.enrol(name) if test else 0
+    # Checks that are handed the same store expect to find each other's failures.
+    settings["store"] = _store(settings, test, root, 0 if "store" in arguments else repeat)
     seed = seed_from("check", settings.get("seed", test and test.seed))
     if test and "seed" not in arguments:
         # Unless the user pinned the seed, checking again tries new inputs.
-        seed = test.stream(seed if is_pinned else seed + repeat, name)
+        seed = test.stream(seed if "seed" in settings else seed + repeat, name)
     settings["seed"] = seed
-
-    folder = _folder(settings.get("store", bool(test) and not is_pinned), Path())
-    folder = root / DEFAULT_FOLDER if folder is True else folder
-    # Checks that are handed the same store expect to find each other's failures.
-    repeat = 0 if "store" in arguments else repeat
-    current, former = (test.test, test.former_name) if test else ("", "")
-    settings["store"] = Store(folder.absolute(), current, repeat, former) if folder else None
-
     if "time" in settings:
         settings.setdefault("tries", None)
     if "replay" in settings:
@@ -285,6 +279,17 @@ def resolve(name: str, arguments: Mapping[str, Any], *, can_await: bool = False)
     if settings.get("workers") == "auto":
         settings["workers"] = _cores()
     return Config(**settings)
+
+
+def _store(
+    settings: Mapping[str, Any], test: CurrentTest | None, root: Path, repeat: int
+) -> Store | None:
+    """By default a test has one, unless its seed is pinned so that every run is the same."""
+    folder = _folder(settings.get("store", bool(test) and "seed" not in settings), Path())
+    if folder is False:
+        return None
+    path = (root / DEFAULT_FOLDER if folder is True else folder).absolute()
+    return Store(path, test.test, repeat, test.former_name) if test else Store(path, "", repeat)
 
 
 def start_method() -> str | None:

@@ -39,8 +39,8 @@ class Options(NamedTuple):
     code: Sequence[object] = ()  # the user's functions, whose constants are worth drawing
     watched: object = None  # the user's function whose false comparison a report should explain
     replay_call: str = ".{check}(replay={token})"  # the line to paste
-    counts_valid_cases: bool = False  # if so, skips use no try, and a small space ends the check
-    minds_probes: bool = False  # whether a case may run differently with probes in its code
+    counts_valid_cases: bool = False  # for Hypothesis: skips use no try, and a sweep ends it
+    minds_probes: bool = False  # for a race, whose schedules change with probes in its code
 
 
 class Subject(ABC):

@@ -9,17 +9,21 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dis import get_instructions
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import pairwise
 from textwrap import dedent
-from types import CodeType, CoroutineType, FunctionType, GeneratorType, MethodType, ModuleType
+from types import CoroutineType, FunctionType, GeneratorType, ModuleType
 from typing import Any
 
 from propcheck.checking._case import is_boolean
+from propcheck.probes._functions import function_of
+from propcheck.probes._rewrite import nested
 from propcheck.reporting._show import show
 
 _ANYONE = "A guard or predicate"
-_ASSERTING = re.compile(r"assert|Assert|@pytest_ar|(fail|raises)$")  # as test frameworks spell it
+# As test frameworks spell it.
+_ASSERTING = re.compile(r"_*assert[_A-Z]|AssertionError|@pytest_ar|(fail|raises)$")
+_COMPARISONS = {"COMPARE_OP", "CONTAINS_OP", "IS_OP", "UNARY_NOT"}
 _DEEPEST_HELPER = 3  # how many calls away from a body its asserts are looked for
 
 
@@ -53,7 +57,7 @@ def passes(answer: object, who: str = _ANYONE) -> bool:
         )
     if callable(answer):
         name = getattr(answer, "__qualname__", None) or show(answer)
-        raise SpecError(f"{who} returned {name} without calling it.\nHint: are the () missing?")
+        raise SpecError(f"{who} returned {name} without calling it.\nHint: {_mend(answer)}")
     if isinstance(answer, list | tuple | set | frozenset) and any(map(is_boolean, answer)):
         raise SpecError(
             f"{who} returned {show(answer)}, which is true whatever it holds.\n"
@@ -63,7 +67,7 @@ def passes(answer: object, who: str = _ANYONE) -> bool:
 
 
 def _mend(answer: object) -> str:
-    if inspect.isroutine(answer):
+    if callable(answer):
         return "are the () missing?"
     if dimensions := getattr(answer, "ndim", 0):
         # Python's own all(frame) goes through the column names, and so is true.
@@ -111,14 +115,23 @@ def _advice(returned: object, *, can_await: bool) -> str:
     return _mend(returned)
 
 
-@lru_cache(maxsize=256)
 def asserts(function: object, *classes: Any) -> bool:
     """Whether a function can fail by an assertion, so that its returning `None` is no slip.
 
     That may be in a helper, or in a method of one of `classes` that it names.
     """
+    return (own := function_of(function)) is not None and _asserts(own, classes)
+
+
+@lru_cache(maxsize=256)
+def _asserts(function: FunctionType, classes: tuple[type, ...]) -> bool:
+    pairs = pairwise(op.opname for op in get_instructions(function))
+    if any(one in _COMPARISONS and other == "POP_TOP" for one, other in pairs):
+        return False  # whatever else it asserts, that comparison was meant to be returned
     for each in with_helpers(function, _DEEPEST_HELPER, classes):
-        for code in _codes(each.__code__):
+        if each is not function and _returns_a_value(each):
+            continue  # its verdict is in that value, which was dropped
+        for code in nested(each.__code__):
             if any(_ASSERTING.match(name) for name in code.co_names):
                 return True
             for op in get_instructions(code):
@@ -144,14 +157,10 @@ def with_helpers(
     function: object, depth: int, classes: tuple[type, ...] = ()
 ) -> Iterator[FunctionType]:
     """A function, and those of its own package that it names."""
-    while isinstance(function, partial | MethodType):
-        function = function.func if isinstance(function, partial) else function.__func__
-    if callable(function) and not inspect.isroutine(function):
-        function = type(function).__call__
-    if not isinstance(function := inspect.unwrap(function), FunctionType):  # type: ignore[arg-type]
+    if (function := function_of(function)) is None:
         return
     yield function
-    names = [name for code in _codes(function.__code__) for name in code.co_names]
+    names = [name for code in nested(function.__code__) for name in code.co_names]
     named = [function.__globals__.get(name) for name in names]
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # it is still empty
@@ -170,15 +179,8 @@ def _is_beside(helper: FunctionType, function: FunctionType) -> bool:
     return helper.__module__ == function.__module__ or "test" in (helper.__module__ or "")
 
 
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _codes(constant)
-
-
 def _has_lost_asserts(function: FunctionType) -> bool:
-    codes = [*_codes(function.__code__)]
+    codes = [*nested(function.__code__)]
     if function.__name__ == "<lambda>" or any("@pytest_ar" in code.co_names for code in codes):
         return False  # pytest compiles the asserts of test modules itself
     try:

@@ -322,7 +322,10 @@ def test_a_property_that_generates_nothing_is_refused_after_a_few_calls():
     assert len(calls) == 3
 
 
-@pytest.mark.parametrize("condition", [lambda n: str(n).isdigit, lambda n: (n > 0 for _ in "ab")])
+@pytest.mark.parametrize(
+    "condition",
+    [lambda n: str(n).isdigit, lambda n: lambda: n > 0, lambda n: (n > 0 for _ in "ab")],
+)
 def test_a_precondition_that_is_always_true_is_an_error(condition):
     result = asserting(lambda n: assume(condition(n))).check().assert_erroneous()
     assert "which is always true" in str(result.error)

@@ -315,3 +315,37 @@ def test_results_that_cannot_be_compared_ask_for_compare():
     sides = {"actual": lambda _: Vague(), "model": lambda _: Vague()}
     result = Machine.def_("m", actual=list, model=list).command("get", **sides).check()
     assert str(result.error).endswith("Hint: give the command a compare= function.")
+
+
+class Checked(list):
+    def is_valid(self):
+        assert self is not None
+        return False
+
+    def assertion_count(self):
+        return 1
+
+    def check(self):
+        assert self is not None
+
+
+def drops_a_verdict(real):
+    real.is_valid()
+
+
+def drops_a_comparison(real):
+    assert real is not None
+    real.assertion_count() == 0  # noqa: B015
+
+
+@dataclass
+class Unhashable:
+    def __call__(self, real):
+        real.check()
+
+
+@pytest.mark.parametrize("holds", [drops_a_verdict, drops_a_comparison, Unhashable()])
+def test_an_invariant_may_return_none_only_if_its_asserts_are_its_verdict(holds):
+    result = Machine.def_("m", actual=Checked).command("clear").invariant("I", holds).check(3, 3)
+    assert ("is a return missing?" in str(result)) is not isinstance(holds, Unhashable)
+    assert result.is_satisfied is isinstance(holds, Unhashable)
