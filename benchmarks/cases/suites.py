@@ -137,10 +137,10 @@ UNSEEN = [
         "test",
         Bug(
             "priority/priority.py",
-            "[stream_id].active = False",
             "[stream_id].active = True",
+            "[stream_id].active = False",
             "Stateful",
-            r"stream_id=1\)\n.*block_stream\(stream_id=1\)\n.*check_next",
+            r"stream_id=1\)\n.*unblock_stream\(stream_id=1\)\n.*check_next",
         ),
         from_sdist="test",
         flaws={"TestPriorityTreeStateful": "its model keeps a stream blocked once it is removed"},
