@@ -92,6 +92,13 @@ def picture(session: nox.Session) -> None:
 
 
 @nox.session
+def suites(session: nox.Session) -> None:
+    """Run other projects' Hypothesis tests, under Hypothesis and under propcheck."""
+    install(session, "suites")
+    session.run("python", "-m", "benchmarks.suites", *session.posargs)
+
+
+@nox.session
 def benchmarks(session: nox.Session) -> None:
     """Run every benchmark, or one with its options: `nox -s benchmarks -- finding --seeds 3`."""
     install(session, "benchmarks")

@@ -44,7 +44,6 @@ class Case:
         # Set by whoever draws the arguments.
         self.late_source: Callable[[], Source] = too_early
         self.is_replay = False  # only a replay is reported, so only its draws need copies
-        self.number = 0  # among the random cases, once it has drawn late
         self.on_checkpoint: Callable[[], object] | None = None  # where a case may never return
         self._bound: dict[tuple[Bind[Any], Source], Draw[Any]] = {}
         self.clear()

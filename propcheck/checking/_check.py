@@ -22,10 +22,11 @@ from propcheck.checking._result import (
     Satisfied,
 )
 from propcheck.checking._runner import Runner
-from propcheck.checking._search import Budget, RandomSearch, Search, Tally
+from propcheck.checking._search import Budget, RandomSearch, Search
 from propcheck.checking._settings import Config
 from propcheck.checking._store import Entry
 from propcheck.checking._subject import Subject
+from propcheck.checking._tally import Tally
 from propcheck.engine._recording import Recording
 from propcheck.engine._source import Rejected, Skip
 from propcheck.engine._token import Token

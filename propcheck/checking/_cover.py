@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 
-from propcheck.checking._search import Tally
+from propcheck.checking._tally import Tally
 from propcheck.reporting._show import show
 
 _CHANCE = 1e-9  # at most this often does one look at a label with its promised share fail it

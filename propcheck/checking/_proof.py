@@ -13,9 +13,10 @@ from propcheck.checking._check import Check
 from propcheck.checking._outcome import Outcome, Reason
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import run_now
-from propcheck.checking._search import Budget, Cases, Search, Tally, run_cases
+from propcheck.checking._search import Budget, Cases, Search, run_cases
 from propcheck.checking._settings import resolve
 from propcheck.checking._subject import Subject
+from propcheck.checking._tally import Tally
 from propcheck.engine._enumeration import EnumeratingSource
 from propcheck.engine._source import Draw, GenerationError, Rejected, Skip
 from propcheck.generators._sample import impossible

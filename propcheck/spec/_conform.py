@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import dis
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from time import monotonic
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
 from propcheck.checking._case import Args, Case
@@ -20,8 +18,9 @@ from propcheck.checking._outcome import (
 )
 from propcheck.checking._runner import Runner, run_now
 from propcheck.checking._subject import Subject
-from propcheck.checking._truth import SpecError, asserts, passes, with_helpers
+from propcheck.checking._truth import SpecError, asserts, passes
 from propcheck.engine._source import Rejected, Skip
+from propcheck.probes._functions import function_of
 from propcheck.reporting._comparison import Watch
 from propcheck.reporting._progress import Progress
 from propcheck.spec._declarations import Broken, Definition
@@ -30,7 +29,6 @@ from propcheck.spec._search import Limits, Nodes, explore
 from propcheck.spec._step import Semantics, Tracer, retrace
 
 _CHECKING = ("check", "verify", "expect", "compare")
-_COMPARISONS = ("COMPARE_OP", "IS_OP", "CONTAINS_OP")
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,9 @@ class Implementation:
 
     def _need_assertion(self, kind: type) -> None:
         if kind not in self._asserts:
-            self._asserts[kind] = _asserts(self.apply, kind)
+            owner = type(getattr(self.apply, "__self__", self.apply))
+            classes = (owner, kind) if _is_harness(kind, self.apply) else (owner,)
+            self._asserts[kind] = asserts(self.apply, *classes)
         if not self._asserts[kind]:
             raise SpecError(
                 "apply returned None and does not assert, so it compared nothing.\n"
@@ -73,27 +73,14 @@ class Implementation:
             )
 
 
-def _asserts(apply: object, kind: type) -> bool:
-    """Whether `apply` or a helper makes an assertion, and it leaves no comparison unused."""
-    function = next(with_helpers(apply, 0), None)
-    if function is None or _drops_a_comparison(function.__code__):
-        return False
-    owner: Any = type(getattr(apply, "__self__", apply))
-    if asserts(function, owner):
-        return True
-    # The implementation's own asserts know nothing of the spec, but a harness may have helpers.
+def _is_harness(kind: type, apply: object) -> bool:
+    """Whether `apply` calls a method that checks. Other asserts know nothing of the spec."""
+    function = function_of(apply)
     return any(
         isinstance(method := getattr(kind, name, None), FunctionType)
         and (name.lstrip("_").startswith(_CHECKING) or "after" in method.__code__.co_names)
         and asserts(method, kind)
-        for name in function.__code__.co_names
-    )
-
-
-def _drops_a_comparison(code: CodeType) -> bool:
-    return any(
-        one.opname in _COMPARISONS and other.opname == "POP_TOP"
-        for one, other in pairwise(dis.get_instructions(code))
+        for name in (function.__code__.co_names if function else ())
     )
 
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from propcheck.checking._case import Args
 from propcheck.checking._outcome import Reason
 from propcheck.checking._runner import Runner
-from propcheck.checking._search import Budget, Cases, Inputs, RandomSearch, Tally, run_cases
+from propcheck.checking._search import Budget, Cases, RandomSearch, run_cases
+from propcheck.checking._tally import Inputs, Tally
 from propcheck.checking.guided._corpus import Find, State
 from propcheck.checking.guided._editable import Trial
 from propcheck.checking.guided._following import FollowingProbes, profiling

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 from propcheck.checking._case import Args
 from propcheck.checking._outcome import CaseTimeout, Outcome, Reason
 from propcheck.checking._runner import Runner
-from propcheck.checking._search import Budget, Cases, Inputs, Tally
+from propcheck.checking._search import Budget, Cases
 from propcheck.checking._settings import Config
+from propcheck.checking._tally import Inputs, Tally
 from propcheck.checking.guided._corpus import MOST_KEPT
 from propcheck.checking.guided._explorer import Explorer
 from propcheck.checking.workers._job import IDLE, Connection, Death, Job

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Protocol
 
 from propcheck.checking._outcome import Reason
 from propcheck.checking._runner import Runner
-from propcheck.checking._search import Budget, Inputs, Tally
+from propcheck.checking._search import Budget
 from propcheck.checking._settings import Config
 from propcheck.checking._store import Entry, _warn, replace_file
+from propcheck.checking._tally import Inputs, Tally
 from propcheck.checking.guided._corpus import MOST_KEPT
 from propcheck.checking.guided._explorer import Explorer
 from propcheck.engine._domains import Choice

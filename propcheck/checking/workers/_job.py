@@ -13,8 +13,9 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from propcheck.checking._outcome import Failure
 from propcheck.checking._runner import Around, Runner, run_now
-from propcheck.checking._search import Cases, Inputs, RandomSearch
+from propcheck.checking._search import Cases, RandomSearch
 from propcheck.checking._subject import Subject
+from propcheck.checking._tally import Inputs
 from propcheck.reporting._show import show
 
 T = TypeVar("T")

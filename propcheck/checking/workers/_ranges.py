@@ -7,7 +7,8 @@ from time import monotonic
 from typing import NamedTuple
 
 from propcheck.checking._outcome import Reason
-from propcheck.checking._search import Budget, Inputs, Tally
+from propcheck.checking._search import Budget
+from propcheck.checking._tally import Inputs, Tally
 from propcheck.checking.workers._job import IDLE, Connection, Death, Job
 from propcheck.engine._random import BLOCK
 

@@ -11,8 +11,9 @@ from typing import Any
 from propcheck.checking._case import Args
 from propcheck.checking._outcome import Outcome, Reason
 from propcheck.checking._runner import Runner
-from propcheck.checking._search import Budget, Cases, Inputs, RandomSearch, Tally
+from propcheck.checking._search import Budget, Cases, RandomSearch
 from propcheck.checking._settings import Config, start_method
+from propcheck.checking._tally import Inputs, Tally
 from propcheck.checking.workers._job import (
     Connection,
     Death,

@@ -2,7 +2,7 @@
 
 from propcheck import Arbitrary, Gen
 from propcheck.checking._outcome import Failure, Outcome
-from propcheck.checking._search import Tally
+from propcheck.checking._tally import Tally
 from propcheck.checking.workers._job import Death
 from propcheck.checking.workers._ranges import Batch, Ranges
 from tests.helpers import claim
