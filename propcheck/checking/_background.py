@@ -160,8 +160,7 @@ class Running:
         """Fail the case for each of its tasks and futures with an exception that nobody read."""
         case = self._case
         for future in case.started:
-            # Unlike asyncio, executors hold it no mistake to ignore an error, and nor do we.
-            if future in _unread and future._exception and is_assertion(future._exception):
+            if future in _unread and future._exception is not None:
                 case.fail(future._exception)
         tasks = self._left + [each for each in case.started if hasattr(each, "get_loop")]
         pending = [task for task in tasks if not task.done()]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextvars import ContextVar
+from dis import get_instructions
 from numbers import Real
-from opcode import opmap
 from types import BuiltinMethodType, CoroutineType, FunctionType, GeneratorType, MethodType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
@@ -232,8 +232,17 @@ def when(condition: object, then: Callable[[], T]) -> T:
         )
     assume(condition)
     answer = then()
-    if answer is not True and is_boolean(answer) and not answer and _is_dropped(sys._getframe(1)):
-        raise AssertionError("The condition of when(...) held, and its function returned False.")
+    if answer is True or answer is None:
+        return answer
+    is_false = is_boolean(answer) and not answer
+    if (is_false or isinstance(answer, GeneratorType)) and _is_dropped(sys._getframe(1)):
+        if is_false:
+            raise AssertionError(
+                "The condition of when(...) held, and its function returned False."
+            )
+        raise TypeError(
+            "when(...) gave a generator that nothing reads.\nHint: wrap it in all(...)."
+        )
     return answer
 
 
@@ -242,10 +251,16 @@ def is_boolean(value: object) -> bool:
     return kind is bool or (kind.__module__ == "numpy" and kind.__name__ in ("bool", "bool_"))
 
 
-def _is_dropped(caller: Any) -> bool:
-    """Whether the call that a frame is making is a statement, so that nobody sees its value."""
-    following = caller.f_code.co_code[caller.f_lasti + 2 :: 2]
-    return bool(next(op for op in following if op != opmap["CACHE"]) == opmap["POP_TOP"])
+def _is_dropped(frame: Any) -> bool:
+    """Whether nobody will see the value of the call that a frame is making."""
+    steps = [*get_instructions(frame.f_code)]
+    following = next(step for step in steps if step.offset > frame.f_lasti)
+    if following.opname == "RETURN_VALUE":
+        return frame.f_back is not None and _is_dropped(frame.f_back)
+    if following.opname == "STORE_FAST":
+        loads = [step.argval for step in steps if "LOAD_FAST" in step.opname]
+        return not any(following.argval in (it if type(it) is tuple else [it]) for it in loads)
+    return following.opname == "POP_TOP"
 
 
 def label(text: str) -> None:

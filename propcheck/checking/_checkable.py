@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from dataclasses import replace
 from random import Random
 from time import monotonic
 from typing import Any, NoReturn, Unpack, overload
 
 from propcheck.checking._check import MISFIT, Check
+from propcheck.checking._current_test import current_test, mark_read
 from propcheck.checking._result import (
     CheckResult,
     Details,
@@ -55,21 +56,30 @@ class Checkable(ABC):
         return run_now(self._run(_arguments("check", args, settings), can_await=False))
 
     @overload
-    async def check_async(
+    def check_async(
         self, size: int | None = None, tries: int | None = None, **settings: Unpack[Settings]
-    ) -> CheckResult: ...
+    ) -> Coroutine[Any, Any, CheckResult]: ...
     @overload
-    async def check_async(
+    def check_async(
         self,
         random: Random,
         /,
         size: int | None = None,
         tries: int | None = None,
         **settings: Unpack[Settings],
-    ) -> CheckResult: ...
-    async def check_async(self, *args: Any, **settings: Any) -> CheckResult:
+    ) -> Coroutine[Any, Any, CheckResult]: ...
+    def check_async(self, *args: Any, **settings: Any) -> Coroutine[Any, Any, CheckResult]:
         """`check` for `async` predicates, which run one at a time on the caller's event loop."""
-        return await self._run(_arguments("check_async", args, settings), can_await=True)
+        # The test holds this until the coroutine starts, so that a forgotten `await` fails it.
+        test, reminder = current_test(), _NotAwaited()
+        if test:
+            test.unread[id(reminder)] = reminder
+
+        async def check_async() -> CheckResult:
+            mark_read(reminder)
+            return await self._run(_arguments("check_async", args, settings), can_await=True)
+
+        return check_async()
 
     def and_(self, other: Checkable) -> Checkable:
         """Both must hold. `other` is checked unless this one fails."""
@@ -90,6 +100,11 @@ class Checkable(ABC):
 
     async def _run(self, arguments: dict[str, Any], *, can_await: bool) -> CheckResult:
         return (await check_subject(self._subject(), arguments, can_await=can_await))._published()
+
+
+class _NotAwaited:
+    def __str__(self) -> str:
+        return "check_async was never awaited, so nothing was checked. Add the missing await."
 
 
 def _arguments(call: str, args: tuple[Any, ...], settings: dict[str, Any]) -> dict[str, Any]:

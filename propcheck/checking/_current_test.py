@@ -18,8 +18,9 @@ from typing import Any
 
 # A header or a key, as in [tool.propcheck] and tool.propcheck.tries = 5, and not a requirement.
 _TABLE = re.compile(
-    rb"""(?im)^\W*?(\[\s*(tools?\W+)?["']?prop\W?_?check["']?\s*[].]|(tool\W+)?propcheck\s*(\.|=\s*\{))"""
+    rb"""(?im)^\W*?(\[\s*(tools?\W+)?["']?prop\W?_?ch[cek]{2,4}["']?\s*[].]|(tool\W+)?propcheck\s*(\.|=\s*\{))"""
 )
+_STATES = {"Satisfied", "Exhausted", "Falsified", "Erroneous"}
 _TEST_RUN = ("unittest.case", "TestCase.run")
 
 
@@ -112,7 +113,7 @@ def publish(result: object) -> None:
 
     if test := current_test():
         test.finished(result)
-    if result:
+    if result or _is_told_by_class():
         return
     if test:
         test.unread[id(result)] = result
@@ -121,6 +122,22 @@ def publish(result: object) -> None:
     elif test_case := _running_test_case():
         _unread_in_unittest[id(result)] = result
         test_case.addCleanup(_fail_if_unread, id(result))
+
+
+def _is_told_by_class() -> bool:
+    """`isinstance` and `match` leave no trace, so code that names a result's class is trusted."""
+    return any(
+        not _STATES.isdisjoint(frame.f_code.co_names)
+        and not frame.f_globals.get("__name__", "").startswith("propcheck.")
+        for frame in _frames()
+    )
+
+
+def _frames() -> Iterator[FrameType]:
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        yield frame
+        frame = frame.f_back
 
 
 def mark_read(result: object) -> None:
@@ -136,10 +153,10 @@ def mark_read(result: object) -> None:
 
 def _running_test_case() -> Any:
     """unittest has no plugins, so only the stack tells which of its tests is running."""
-    frame: FrameType | None = sys._getframe()
-    while frame and (frame.f_globals.get("__name__"), frame.f_code.co_qualname) != _TEST_RUN:
-        frame = frame.f_back
-    return frame and frame.f_locals["self"]
+    for frame in _frames():
+        if (frame.f_globals.get("__name__"), frame.f_code.co_qualname) == _TEST_RUN:
+            return frame.f_locals["self"]
+    return None
 
 
 def _fail_if_unread(key: int) -> None:

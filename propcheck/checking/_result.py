@@ -20,11 +20,12 @@ from propcheck.reporting._document import (
     Tree,
     Values,
     counted,
+    named_draws,
     share,
 )
 from propcheck.reporting._reportable import Reportable
 from propcheck.reporting._show import show, show_named
-from propcheck.reporting._traceback import cut_lines, error_blocks
+from propcheck.reporting._traceback import error_blocks, note_lines
 
 _MOST_LABELS = 20
 _MOST_DRAWS = 100
@@ -410,14 +411,13 @@ def _failure(result: CheckResult) -> Iterator[Block]:
         yield Listing(details.compared)
     elif details.shown is None:
         yield Lines(["The predicate returned False."])
-    notes = [f"Note: {note}" for note in result.notes]
-    yield Lines(cut_lines("\n".join(notes)))
+    yield note_lines(result.notes)
     yield Lines([*_caveats(result)])
 
 
 def _inputs(result: CheckResult, sample: Args) -> Iterator[Block]:
     details = result._details
-    drawn = [(label or f"draw {at + 1}", value) for at, (label, value) in enumerate(result.draws)]
+    drawn = named_draws(result.draws)
     named = [*zip(details.parameters, sample, strict=True), *drawn]
     remarks = dict.fromkeys(
         [*result.irrelevant, *(len(sample) + at for at in details.irrelevant_draws)],

@@ -221,7 +221,7 @@ def _from_pyproject(path: Path, content: bytes) -> dict[str, Any]:
             "Hint: it must be a table, in a TOML file that is saved as UTF-8."
         ) from None
     for table in tables:
-        if re.fullmatch(r"(?i)(tools?\.)?prop[-_ ]?check", table):
+        if re.fullmatch(r"(?i)(tools?\.)?prop[-_ ]?ch[cek]{2,4}", table):
             raise ValueError(
                 f"{path} has a table [{table}], which is not read.\nHint: name it [tool.propcheck]."
             )
@@ -236,10 +236,13 @@ def _from_pyproject(path: Path, content: bytes) -> dict[str, Any]:
 
 
 def _folder(store: Any, base: Path) -> Path | bool:
-    """Where a `store` setting points. Nobody means a folder named `false` or `~`."""
+    """Where a `store` setting points. Nobody means a folder named `false`, `~` or `$HOME`."""
     if isinstance(store, str) and store.strip().lower() in _YES + _NO:
         return store.strip().lower() in _YES
-    return store if isinstance(store, bool) else base / os.path.expanduser(store)
+    if isinstance(store, bool):
+        return store
+    path: str = os.path.expanduser(os.path.expandvars(store))
+    return base / path
 
 
 def suite_settings(root: Path) -> dict[str, Any]:

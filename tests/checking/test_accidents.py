@@ -181,7 +181,7 @@ def test_a_callback_or_an_unread_asyncio_future_fails_its_case(start):
     assert asyncio.run(asserting(body).check_async(seed=1)).assert_falsified().sample == (5,)
 
 
-def test_an_executors_future_fails_its_case_by_an_unread_assertion_alone():
+def test_an_executors_future_fails_its_case_unless_it_is_read():
     def unread(n):
         with ThreadPoolExecutor(1) as pool:
             pool.map(below_five, [n])
@@ -190,7 +190,8 @@ def test_an_executors_future_fails_its_case_by_an_unread_assertion_alone():
     with ThreadPoolExecutor(1) as pool:
         ignored = asserting(lambda n: wait([pool.submit(divmod, n, 0)]) and None)
         read = asserting(lambda n: pool.submit(below_five, n).exception() and None)
-        (ignored & read).check(tries=30).assert_satisfied()
+        assert type(ignored.check().error) is ZeroDivisionError
+        read.check(tries=30).assert_satisfied()
 
 
 def test_a_task_that_is_read_or_never_ends_is_no_failure():
@@ -343,3 +344,45 @@ def test_a_precondition_that_is_always_true_is_an_error(condition):
 )
 def test_the_hint_for_a_frame_leads_to_no_wrong_pass(answer, hint):
     assert str(claim(lambda n: answer, numbers).check().error).endswith(hint)
+
+
+def returns_a_when(n):
+    return when(n > 0, lambda: n < 5)
+
+
+def drops_what_a_helper_returns(n):
+    returns_a_when(n)
+
+
+def never_reads_its_variable(n):
+    is_small = returns_a_when(n)  # noqa: F841
+
+
+def reads_its_variable(n):
+    is_small = returns_a_when(n)
+    assert is_small == (n < 5)
+
+
+def test_a_false_when_is_followed_through_returns_and_variables():
+    for body in (drops_what_a_helper_returns, never_reads_its_variable):
+        assert asserting(body).check(seed=1).assert_falsified().sample == (5,)
+    asserting(reads_its_variable).check(tries=30).assert_satisfied()
+
+
+def test_what_counts_as_reading_a_result(pytester):
+    pytester.makepyfile(
+        """
+        from propcheck import Falsified, Property
+
+        never = Property.def_("never").for_all(int).such_that(lambda n: False)
+
+        def test_isinstance(): assert isinstance(never.check(), Falsified)
+        def test_match():
+            match never.check():
+                case Falsified(): pass
+        def test_not_awaited(): never.check_async().close()
+        """
+    )
+    run = pytester.runpytest("-p", "no:asyncio")
+    run.assert_outcomes(passed=2, failed=1)
+    run.stdout.fnmatch_lines(["check_async was never awaited*"])

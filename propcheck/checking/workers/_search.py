@@ -29,7 +29,7 @@ from propcheck.checking.workers._runner import Listener, WorkerRunner, choice_se
 from propcheck.engine._recording import Recording
 
 # A worker that is not forked lacks the caller's patches, so the first cases run in the caller too.
-_REPEATED_CASES, _REPEATED_SECONDS = 256, 1.0
+_REPEATED_SECONDS = 1.0
 
 
 class WorkerSearch:
@@ -180,7 +180,7 @@ class WorkerSearch:
 
     async def _with_callers_view(self, start: int, tally: Tally, known: list[Reason]) -> Tally:
         """Run some of the cases that workers have survived here, where that can tell more."""
-        stop = min(start + tally.count - bool(tally.found), _REPEATED_CASES)
+        stop = start + tally.count - bool(tally.found)
         if self._repeat_seconds > 0 and start < stop:
             began = monotonic()
             budget = Budget(start, stop, began + self._repeat_seconds)
