@@ -79,7 +79,7 @@ class _Redirection(ModuleType):
         self.before: Any = self.fields[:]
         self.original = _new_function(self.fields[0], function.__self__, None)
         self.replacement = replacement
-        self.definition = _MethodDef.from_buffer_copy(_MethodDef.from_address(self.before[0]))
+        self.definition = _MethodDef.from_buffer_copy(_MethodDef.from_address(self.before[0] or 0))
         caller = "PyObject_CallOneArg" if self.definition.flags & _METH_O else "PyObject_CallNoArgs"
         self.definition.function = ctypes.cast(ctypes.pythonapi[caller], ctypes.c_void_p)
 
