@@ -444,6 +444,4 @@ class _Subject(ScheduledSubject):
         result = self._machine.conclude(super().conclude(result))
         if not result or result._details.counts.get(_AT_ONCE) or result.count < ENOUGH_RUNS:
             return result
-        details = result._details._replace(problem=_NEVER_AT_ONCE)
-        members: dict[str, Any] = vars(result) | {"_details": details}
-        return Erroneous(**members)
+        return result._as(Erroneous, _NEVER_AT_ONCE)

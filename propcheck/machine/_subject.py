@@ -86,14 +86,7 @@ class MachineSubject(Subject):
         if not result:
             return result
         if not ran:
-            return Exhausted(
-                property_name=self.name,
-                count=result.count,
-                skipped=result.count,
-                seed=result.seed,
-                elapsed=result.elapsed,
-                _details=details._replace(problem=_NOTHING_RAN),
-            )
+            return replace(result, skipped=result.count)._as(Exhausted, _NOTHING_RAN)
         remarks, is_vacuous = [*details.remarks], False
         for command, remark in self._coverage(counts):
             remarks.append(remark)

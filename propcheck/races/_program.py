@@ -164,6 +164,8 @@ def _clear_up(run: Run, pools: list[Any]) -> None:
         if thread.has_ended:
             thread.real.join(_GLANCE if thread.is_lost else PATIENCE)
     _threads.reopen_pools(pools)
+    for task in run.tasks if run.failure else ():  # asyncio would log those that were stopped
+        task._log_traceback = task._log_destroy_pending = False
     for primitive in run.bound:
         primitive._loop = None
 
@@ -196,7 +198,9 @@ class _Director:
                         self._attempt(runner.run, self._cancel_the_rest)
             else:
                 self._attempt(run_now, self._play)
-                self._attempt(run_now, self._close)
+                run.on_idle = bool
+                if self._program.close:
+                    self._attempt(run_now, self._close)
         finally:
             run.is_exploring, run.on_idle = False, bool
             self.pools = _threads.retire_pools(run)
@@ -237,9 +241,7 @@ class _Director:
         state = await self._settled(program.setup(), SETUP)
         self._made.append(state)
         self._first_thread, self._first_task = len(run.threads), len(run.tasks)
-        for actor in program.actors:
-            if not actor.is_task:
-                _threads.launch(run, actor.name, partial(self._act, actor, state))
+        self._start_threads(state)
         if self._has_tasks:
             self._start_tasks(state)
         await self._until_all_have_ended()
@@ -262,6 +264,12 @@ class _Director:
             await self._settled(self._program.close(self._made[0]), CLOSE)
 
     # The actors.
+
+    @untraced
+    def _start_threads(self, state: object) -> None:
+        for actor in self._program.actors:
+            if not actor.is_task:
+                _threads.launch(self._run, actor.name, partial(self._act, actor, state))
 
     def _act(self, actor: Actor, state: object) -> None:
         __tracebackhide__ = True

@@ -416,6 +416,8 @@ class Run:
     # Loops that never block.
 
     def _lap(self, thread: Thread, site: Site) -> None:
+        if thread.stops > 1:
+            self._unwind(thread)  # It swallows `Stopped`, but hardly at the jump of its loop.
         before = thread.laps
         thread.laps += _LAPS[site.kind]
         if site.kind is Kind.SPIN:
@@ -486,6 +488,7 @@ class Run:
         if thread.is_lost:
             threads.pop(_thread.get_ident(), None)
         elif thread.stops > _MOST_STOPS:
+            threads.pop(_thread.get_ident(), None)
             self.lose(thread)
             thread.await_turn()
         raise Stopped

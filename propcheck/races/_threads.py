@@ -337,7 +337,6 @@ class _Own(threading.Thread):
         return bool(_is_alive(lambda _: self._is_running.locked(), self))
 
 
-@untraced
 def launch(run: Run, name: str, body: Callable[[], object]) -> Thread:
     """Add an actor or the director, in the caller's context."""
     thread = _enrol(run, _Own(name, body), name)

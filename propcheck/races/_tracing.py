@@ -136,6 +136,8 @@ else:
 
         def on_call(frame: FrameType, event: str, arg: Any) -> _Tracer | None:  # pragma: no cover
             known = _known.get(id(frame.f_code)) or _about(frame)
+            if known.is_tooling and not other:
+                return None
             theirs: _Tracer | None = None
             if other:  # such as coverage.py's, which takes the thread back whenever it is called
                 theirs = other(frame, event, arg)

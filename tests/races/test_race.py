@@ -6,6 +6,7 @@ import contextlib
 import pickle
 import re
 import runpy
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -213,11 +214,13 @@ def test_a_run_that_never_ends_is_cut_off(monkeypatch):
 
     def spin(s):
         while not s:
-            with contextlib.suppress(BaseException):
+            # Python 3.11 drops a tracer that raises, so there a thread can resist being stopped.
+            with contextlib.suppress(BaseException if sys.version_info >= (3, 12) else Exception):
                 time.sleep(1)
 
     report = str(EMPTY.thread(spin).check().assert_erroneous())
     assert re.search(r"did not end within 2,000 steps\. spin was at \S*test_race.py", report)
+    assert "spin" not in [thread.name for thread in threading.enumerate()]
 
 
 def test_inputs_shrink_with_the_schedule():
