@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cache
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -47,12 +46,13 @@ def mostly_short(
     high = 2 * low + size if high is None else high
     if not isinstance(source, RandomSource) or high <= 2 * low + size * percents[0] // 100:
         return up_to(high)
-    ends = [min(high, 2 * low + size * percent // 100) for percent in (*percents, 100)]
-    short, longer, random = up_to(ends[0]), cache(up_to), source.random
+    short, random = up_to(2 * low + size * percents[0] // 100), source.random
 
     def draw() -> T:
-        roll = random()
-        return short() if roll < _SHORT else longer(ends[1 + (roll > _SHORT + _MIDDLING)])()
+        if (roll := random()) < _SHORT:
+            return short()
+        percent = percents[1] if roll < _SHORT + _MIDDLING else 100
+        return up_to(min(high, 2 * low + size * percent // 100))()
 
     return draw
 
