@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from inspect import iscoroutine, iscoroutinefunction
 from itertools import chain, count, islice
@@ -52,6 +52,10 @@ from propcheck.reporting._traceback import cut_lines
 _MOST_CALLS = {2: 3, 3: 2, 4: 1, 5: 1, 6: 1}
 _PREFIX_SHARE = 5  # The prefix has up to a fifth of `size`, since it is run again for each order.
 _AT_ONCE = ("at once",)  # counts the runs in which two threads had calls
+_NOT_COMPARED = (
+    "There is no model, so only invariants, assertions and exceptions were checked.\n"
+    "Hint: to check the results of the calls too, pass the class as model=."
+)
 _NEVER_AT_ONCE = (
     "No two commands ever ran at once.\n"
     "Hint: a command runs beside others only if its when= holds in every order of them."
@@ -442,6 +446,9 @@ class _Subject(ScheduledSubject):
 
     def conclude(self, result: CheckResult) -> CheckResult:
         result = self._machine.conclude(super().conclude(result))
+        if result and not self._blueprint.model:
+            remarks = [*result._details.remarks, Text(_NOT_COMPARED, "warn")]
+            result = replace(result, _details=result._details._replace(remarks=remarks))
         if not result or result._details.counts.get(_AT_ONCE) or result.count < ENOUGH_RUNS:
             return result
         return result._as(Erroneous, _NEVER_AT_ONCE)

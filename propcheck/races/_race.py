@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import chain, count
 from math import inf
@@ -188,6 +189,18 @@ class _RaceSubject(ScheduledSubject):
             need_asserts(f"The race {self.name!r}", function)
         names = parameter_names("The setup of a race", setup, len(self.binds))
         self.options = Options(parameters=names, code=code, watched=holds, minds_probes=True)
+
+    def conclude(self, result: CheckResult) -> CheckResult:
+        result = super().conclude(result)
+        if not result.is_proved:
+            return result
+        traced = ", ".join(self._program.trace)
+        bounds = (
+            f"That is with lag={self._program.lag:g}, and with no switch inside C code or the "
+            f"standard library{f' but for {traced}' * bool(traced)}."
+        )
+        details = result._details._replace(remarks=[*result._details.remarks, bounds])
+        return replace(result, _details=details)
 
     def program(self, case: Case, args: Args) -> Program:
         # A proof runs the same arguments many times.

@@ -84,6 +84,8 @@ def test_without_a_model_the_invariants_judge():
         pair[1].append(1)
 
     machine = Machine.def_("pair", actual=lambda: (Counter(), [])).command("add", actual=add)
+    loose = machine.invariant("some", lambda pair: pair[0].n >= 0).concurrently()
+    assert "There is no model" in str(loose.check(tries=3).assert_satisfied())
     machine = machine.invariant("agree", lambda pair: pair[0].n == len(pair[1]))
     assert names(machine.concurrently().check(seed=0).assert_falsified()) == ["add", "add"]
 

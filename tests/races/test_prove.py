@@ -95,7 +95,8 @@ def add(s):
 def test_the_verdict_names_the_bound():
     race = Race.def_("adds", lambda: State(n=0)).thread(add).thread(add)
     assert str(race.finally_(lambda s: s.n == 2).prove(preemptions=0)) == (
-        'Satisfied: "adds" proved up to 0 preemptions, on 2 schedules'
+        'Satisfied: "adds" proved up to 0 preemptions, on 2 schedules\n\n'
+        "  That is with lag=0.1, and with no switch inside C code or the standard library."
     )
     assert "more schedules than limit=5 allows" in str(race.prove(limit=5).assert_erroneous())
 
