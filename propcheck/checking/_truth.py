@@ -24,6 +24,8 @@ _ANYONE = "A guard or predicate"
 # As test frameworks spell it.
 _ASSERTING = re.compile(r"_*assert[_A-Z]|AssertionError|@pytest_ar|(fail|raises)$")
 _COMPARISONS = {"COMPARE_OP", "CONTAINS_OP", "IS_OP", "UNARY_NOT"}
+CHECKING = re.compile(r"_*(assert|check|compare|expect|verify)")  # the name of a test's helper
+_EFFECTS = {"POP_TOP", "STORE_ATTR", "STORE_DEREF", "STORE_GLOBAL", "STORE_SLICE", "STORE_SUBSCR"}
 _DEEPEST_HELPER = 3  # how many calls away from a body its asserts are looked for
 
 
@@ -125,11 +127,10 @@ def asserts(function: object, *classes: Any) -> bool:
 
 @lru_cache(maxsize=256)
 def _asserts(function: FunctionType, classes: tuple[type, ...]) -> bool:
-    pairs = pairwise(op.opname for op in get_instructions(function))
-    if any(one in _COMPARISONS and other == "POP_TOP" for one, other in pairs):
+    if drops_a_comparison(function):
         return False  # whatever else it asserts, that comparison was meant to be returned
     for each in with_helpers(function, _DEEPEST_HELPER, classes):
-        if each is not function and _returns_a_value(each):
+        if each is not function and computes_a_value(each):
             continue  # its verdict is in that value, which was dropped
         for code in nested(each.__code__):
             if any(_ASSERTING.match(name) for name in code.co_names):
@@ -140,17 +141,46 @@ def _asserts(function: FunctionType, classes: tuple[type, ...]) -> bool:
     return False
 
 
-def need_asserts(call: str, function: object) -> None:
-    """Refuse a function whose `assert` statements, or its helpers', `python -O` has removed."""
-    if not sys.flags.optimize:
+def drops_a_comparison(function: FunctionType) -> bool:
+    """Whether one is a statement, or goes to a variable that nothing reads."""
+    ops = [*get_instructions(function)]
+    read = {name for op in ops if "LOAD_FAST" in op.opname for name in op.argrepr.split(", ")}
+    return any(
+        other.opname == "POP_TOP" or (other.opname == "STORE_FAST" and other.argval not in read)
+        for one, other in pairwise(ops)
+        if one.opname in _COMPARISONS
+    )
+
+
+def need_asserts(call: str, function: object, *, is_verdict: bool = True) -> None:
+    """Refuse a function whose `assert` statements, or its helpers', `python -O` has removed.
+
+    `is_verdict` says that a value which it computes is what decides the check.
+    """
+    if not sys.flags.optimize or (own := function_of(function)) is None:
         return
-    for each in with_helpers(function, _DEEPEST_HELPER):
-        if _has_lost_asserts(each):
-            raise RuntimeError(
-                f"{call} cannot check anything with {each.__qualname__}: Python is running with "
-                "-O, which removes assert statements.\n"
-                "Hint: run without -O and PYTHONOPTIMIZE, or return True or False instead."
-            )
+    has_answer = is_verdict and computes_a_value(own)
+    checks = [own]
+    for helper in [*with_helpers(own, 1)][1:]:
+        if not has_answer or _only_checks(helper, own):
+            checks += with_helpers(helper, _DEEPEST_HELPER - 1)
+    for each in filter(_has_lost_asserts, checks):
+        raise RuntimeError(
+            f"{call} cannot check anything with {each.__qualname__}: Python is running with "
+            "-O, which removes assert statements.\n"
+            f"Hint: run without -O and PYTHONOPTIMIZE, or have {each.__name__} raise an exception."
+        )
+
+
+def _only_checks(helper: FunctionType, caller: FunctionType) -> bool:
+    """As opposed to code under test, which is called for its value or for its effects."""
+    if CHECKING.match(helper.__name__):
+        return True
+    if computes_a_value(helper):
+        return False
+    if caller.__name__ == "<lambda>" or any(_returned(helper)):
+        return True  # The caller takes its constant for an answer.
+    return _EFFECTS.isdisjoint(op.opname for op in get_instructions(helper))
 
 
 def with_helpers(
@@ -187,15 +217,19 @@ def _has_lost_asserts(function: FunctionType) -> bool:
         tree = ast.parse(dedent(inspect.getsource(function)))
     except (OSError, SyntaxError):
         # With no source, as under -c, what is left of a body of asserts returns only None.
-        return None in function.__code__.co_consts and not _returns_a_value(function)
+        return None in function.__code__.co_consts and {*_returned(function)} <= {None}
     return any(isinstance(node, ast.Assert) for node in ast.walk(tree))
 
 
-def _returns_a_value(function: FunctionType) -> bool:
-    return any(
-        (last.opname == "RETURN_CONST" and last.argval is not None)
-        or (
-            last.opname == "RETURN_VALUE" and (before.opname, before.argval) != ("LOAD_CONST", None)
-        )
-        for before, last in pairwise(get_instructions(function))
-    )
+def computes_a_value(function: FunctionType) -> bool:
+    """A function that only asserts does not: it returns `None`, or ends with `return True`."""
+    return any(value is not None and value is not True for value in _returned(function))
+
+
+def _returned(function: FunctionType) -> Iterator[object]:
+    """For each `return`, its constant, or `...` if it has none."""
+    for before, last in pairwise(get_instructions(function)):
+        if last.opname == "RETURN_CONST":
+            yield last.argval
+        elif last.opname == "RETURN_VALUE":
+            yield before.argval if before.opname == "LOAD_CONST" else ...

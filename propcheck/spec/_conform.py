@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from time import monotonic
-from types import FunctionType
 from typing import Any
 
 from propcheck.checking._case import Args, Case
@@ -18,17 +17,15 @@ from propcheck.checking._outcome import (
 )
 from propcheck.checking._runner import Runner, run_now
 from propcheck.checking._subject import Subject
-from propcheck.checking._truth import SpecError, asserts, passes
+from propcheck.checking._truth import SpecError, passes
 from propcheck.engine._source import Rejected, Skip
-from propcheck.probes._functions import function_of
 from propcheck.reporting._comparison import Watch
 from propcheck.reporting._progress import Progress
-from propcheck.spec._declarations import Broken, Definition
+from propcheck.spec._declarations import Action, Broken, Definition
+from propcheck.spec._handlers import compares
 from propcheck.spec._report import CONFORM, SpecReport, Step, Violation
 from propcheck.spec._search import Limits, Nodes, explore
 from propcheck.spec._step import Semantics, Tracer, retrace
-
-_CHECKING = ("check", "verify", "expect", "compare")
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,8 @@ class Implementation:
     create: Callable[[], Any]
     apply: Callable[[Any, Step[Any]], object]
     close: Callable[[Any], object] | None
-    _asserts: dict[type, bool] = field(default_factory=dict)  # whether `apply` does, by instance
+    actions: tuple[Action, ...]
+    _compares: dict[type, bool] = field(default_factory=dict)  # whether `apply` does, by instance
 
     def follow(self, steps: list[Step[Any]]) -> tuple[int, Broken] | None:
         """Apply steps to a fresh instance. If it departs from them, say at which, and how."""
@@ -48,7 +46,7 @@ class Implementation:
                     taken += 1
                     answer = self.apply(instance, step)
                     if answer is None:
-                        self._need_assertion(type(instance))
+                        self._need_comparison(instance)
                     elif answer is not True and not passes(answer, "apply"):
                         return taken, Broken(CONFORM)
             finally:
@@ -60,28 +58,16 @@ class Implementation:
             return taken, Broken(CONFORM, error)
         return None
 
-    def _need_assertion(self, kind: type) -> None:
-        if kind not in self._asserts:
-            owner = type(getattr(self.apply, "__self__", self.apply))
-            classes = (owner, kind) if _is_harness(kind, self.apply) else (owner,)
-            self._asserts[kind] = asserts(self.apply, *classes)
-        if not self._asserts[kind]:
+    def _need_comparison(self, instance: object) -> None:
+        if (kind := type(instance)) not in self._compares:
+            names = [action.name for action in self.actions]
+            self._compares[kind] = compares(self.apply, instance, names)
+        if not self._compares[kind]:
             raise SpecError(
-                "apply returned None and does not assert, so it compared nothing.\n"
+                "apply returned None, and no assert or raise was found that checks the step.\n"
                 "Hint: is a return missing? Return whether the implementation agrees with "
                 "step.after. If apply checks in some other way, end it with `return True`."
             )
-
-
-def _is_harness(kind: type, apply: object) -> bool:
-    """Whether `apply` calls a method that checks. Other asserts know nothing of the spec."""
-    function = function_of(apply)
-    return any(
-        isinstance(method := getattr(kind, name, None), FunctionType)
-        and (name.lstrip("_").startswith(_CHECKING) or "after" in method.__code__.co_names)
-        and asserts(method, kind)
-        for name in (function.__code__.co_names if function else ())
-    )
 
 
 def _is_failure(error: BaseException) -> bool:

@@ -336,7 +336,7 @@ class Spec(Generic[S]):
         need_functions(call, "", create=create)
         _need_checks(call, "implementation, step", apply=apply)
         need_functions(call, "implementation", **without_none(close=close))
-        implementation = Implementation(create, apply, close)
+        implementation = Implementation(create, apply, close, definition.actions)
         if not exhaustive:
             refuse_options(
                 f"{call} without exhaustive=True", max_states=max_states, max_depth=max_depth
@@ -469,8 +469,8 @@ def _limits(
 def _need_checks(call: str, parameters: str, **functions: object) -> None:
     """For the functions that a verdict rests on, and so any `assert` in them too."""
     need_functions(call, parameters, **functions)
-    for function in functions.values():
-        need_asserts(call, function)
+    for role, function in functions.items():
+        need_asserts(call, function, is_verdict=role not in ("step", "perturb"))
 
 
 def _action_names(call: str, option: str, names: str | Iterable[str] | None) -> Any:

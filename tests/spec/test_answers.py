@@ -141,3 +141,56 @@ def test_a_walk_needs_a_step():
 def test_a_command_that_returns_a_generator_is_refused():
     result = IDLE.command("scan", actual=lambda items: (1 / 0 for _ in "x")).check(seed=0)
     assert 'The actual side of "scan" returned a generator' in str(result.error)
+
+
+def test_only_the_asserts_that_a_verdict_rests_on_are_missed(tmp_path):
+    (script := tmp_path / "optimised.py").write_text(
+        """
+from propcheck import Property, Spec
+
+def positive(n):
+    assert n >= 0
+
+def mine(n):
+    positive(n * n)
+    assert isinstance(n, int)
+    return n
+
+def push(items, n):
+    assert isinstance(items, list)
+    items.append(n)
+
+def pushes(n):
+    push(items := [], n)
+    return items == [n]
+
+def holds(n):
+    push([], n)
+    assert n != n
+    return True
+
+def both(n):
+    positive(n)
+    return n == n
+
+def calls(n):
+    mine(n)
+
+def outcome(declare):
+    try:
+        return "ran" if declare() else "failed"
+    except RuntimeError as error:
+        return "refused" if "removes assert" in str(error) else error
+
+ints = Property.def_("p").for_all(int)
+for rule in (lambda n: mine(n) == n, pushes, lambda n: mine(n) != n):
+    print(outcome(lambda: ints.such_that(rule).check(tries=3, store=False)))
+for rule in (lambda n: holds(n), lambda n: push([], n) is None, both):
+    print(outcome(lambda: ints.such_that(rule).check(tries=3)))
+print(outcome(lambda: ints.asserting(calls).check(tries=3)))
+print(outcome(lambda: Spec.from_(0).action("go", lambda n: mine(n)).exhaustive()))
+"""
+    )
+    environment = os.environ | {"PYTHONPATH": str(EXAMPLES.parents[1])}
+    output = subprocess.check_output([sys.executable, "-O", script], text=True, env=environment)
+    assert output.split() == ["ran", "ran", "failed", *["refused"] * 5]

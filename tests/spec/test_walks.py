@@ -171,6 +171,94 @@ def returns_on_one_branch(real, step):  # noqa: RET503
         return real.total == 1
 
 
+class Driver(Tally):
+    def inc(self, step):
+        self.add()
+        assert self.total == step.after
+
+    def do_inc(self, expected):
+        self.add()
+        expect_equal(self.total, expected)
+
+    def on_inc(self, step):
+        self.add()
+        return self.total == step.after
+
+    def dispatch(self, move):
+        getattr(self, move.action)(move)
+
+
+def raises(real, step):
+    real.add()
+    if real.total != step.after:
+        raise ValueError(real.total)
+
+
+def need_equal(one, other):
+    if one != other:
+        raise ValueError(one)
+
+
+def refuses_only_other_actions(real, step):
+    if step.action != "inc":
+        raise ValueError(step.action)
+    real.add()
+
+
+def keeps_its_answer(real, step):
+    if step.action not in ("inc", "add"):
+        raise ValueError(step.action)
+    agrees = real.total == step.after  # noqa: F841
+
+
+def through(handlers):
+    def apply(real, step):
+        handlers[step.action](real, step)
+
+    return apply
+
+
+HANDLERS = {"inc": asserts}
+
+
+@modes
+@pytest.mark.parametrize(
+    "apply",
+    [
+        lambda real, step: getattr(real, step.action)(step),
+        lambda real, step: getattr(real, f"do_{step.action}")(step.after),
+        lambda real, step: real.dispatch(step),
+        lambda real, step: HANDLERS[step.action](real, step),
+        lambda real, step: real.add() or need_equal(real.total, step.after),
+        through({"inc": raises}),
+        through({"inc": partial(uses_a_helper)}),
+        through({"inc": lambda real, step: real.add() or expect_equal(real.total, step.after)}),
+        raises,
+    ],
+)
+def test_an_apply_may_raise_or_leave_the_check_to_a_handler(mode, apply):
+    assert ring(3).conform(Driver, apply, **mode).is_satisfied
+    error = ring(4).conform(Driver, apply, **mode).violation.error
+    assert isinstance(error, AssertionError | ValueError)
+
+
+@pytest.mark.parametrize(
+    "apply",
+    [
+        lambda real, step: getattr(real, step.action.replace("inc", "add"))(),
+        through({"inc": Driver.on_inc}),
+        through({"inc": lambda real, step: real.total == step.after}),
+        through({"inc": compares_nothing}),
+        through({"inc": forgets_its_return, "other": asserts}),
+        refuses_only_other_actions,
+        keeps_its_answer,
+    ],
+)
+def test_a_handler_that_checks_nothing_or_whose_answer_is_dropped_is_an_error(apply):
+    report = ring(3).action("add", abs).conform(Tally, apply, exhaustive=True)
+    assert "is a return missing?" in str(report.violation.error)
+
+
 @modes
 @pytest.mark.parametrize(
     "apply", [asserts, uses_a_helper, uses_a_method, uses_unittest, Tally.follow, partial(asserts)]
