@@ -32,7 +32,14 @@ from propcheck.generators._base import (
     users_frame,
 )
 from propcheck.generators._copy import call_on_copy, copy_containers
-from propcheck.generators._recursion import nested, script_key
+from propcheck.generators._recursion import (
+    DEEPEST_CALLS,
+    TooDeep,
+    need_shallow,
+    nested,
+    script_key,
+    shallow,
+)
 from propcheck.generators._same import PLAIN, same
 from propcheck.reporting._show import show
 
@@ -41,6 +48,7 @@ U = TypeVar("U")
 
 _ROUTINES = (BuiltinFunctionType, FunctionType, MethodType)
 _REFUSED: Any = object()
+_DRAWS_PER_LOOK = 32  # at how deep the calls of a `compose` function have gone
 _shared_at = Counter[tuple[str, int]]()  # how often each top-level call of `shared` has run
 _is_accepted = partial(is_not, _REFUSED)
 
@@ -124,6 +132,19 @@ def _truth(answer: object, value: object) -> bool:
     else:
         return bool(answer)
     raise TypeError(f"A filter returned {problem}, which is always true.\nHint: {hint}")
+
+
+def chosen_by_all(inner: Bind[T], tests: Sequence[Callable[[T], object]], what: str) -> Bind[T]:
+    """`chosen_by`, for several predicates, none of which sees what another did to a value."""
+
+    def judged(value: T) -> Any:
+        for test in tests:
+            holds, value = call_on_copy(test, value)
+            if holds is not True and not _truth(holds, value):
+                return _REFUSED
+        return value
+
+    return filtered(mapped(inner, judged), _is_accepted, what)
 
 
 def chosen_by(inner: Bind[T], predicate: Callable[[T], object]) -> Bind[T]:
@@ -379,15 +400,26 @@ def built(
     return nothing if parts is nothing else bind
 
 
-def _run(f: Callable[..., T], args: Sequence[Any], named: Mapping[str, Any], source: Source) -> T:
-    is_running = True
+def _run(
+    f: Callable[..., T],
+    args: Sequence[Any],
+    named: Mapping[str, Any],
+    source: Source,
+    deepest: float = DEEPEST_CALLS,
+) -> T:
+    is_running, left = True, _DRAWS_PER_LOOK
 
     def draw(generator: Generator[U]) -> U:
-        if not is_running:
-            raise GenerationError(
-                "draw was called after the function given to compose had returned.\n"
-                "Hint: draw everything first, in a list and not a generator expression."
-            )
+        nonlocal left
+        if not (left := left - 1):
+            if not is_running:
+                left = 1
+                raise GenerationError(
+                    "draw was called after the function given to compose had returned.\n"
+                    "Hint: draw everything first, in a list and not a generator expression."
+                )
+            left = _DRAWS_PER_LOOK
+            need_shallow(source, _run.__code__, deepest)
         if not isinstance(generator, Generator):
             need_generator("draw", generator)
         return generator._draw(source)
@@ -397,7 +429,7 @@ def _run(f: Callable[..., T], args: Sequence[Any], named: Mapping[str, Any], sou
         return f(draw, *args, **named)
     finally:
         composing.reset(outer)
-        is_running = False
+        is_running, left = False, 1
 
 
 def composed(f: Callable[..., T], args: Sequence[Any], named: Mapping[str, Any]) -> Bind[T]:
@@ -406,12 +438,14 @@ def composed(f: Callable[..., T], args: Sequence[Any], named: Mapping[str, Any])
         run = partial(_run, f, args, named, source)
 
         def script() -> T:
-            running = source.shared
+            running, mark = source.shared, len(source.choices)
             if key in running:
-                return nested(source, key, call, run)
+                return nested(source, key, call, lambda: shallow(source, len(source.choices), run))
             running[key] = call
             try:
                 return run()
+            except TooDeep:
+                return shallow(source, mark, run)
             finally:
                 del running[key]
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from functools import partial
+from math import inf
 from operator import is_not
+from types import CodeType, FrameType
 from typing import Any, TypeAlias, TypeVar
 
+from propcheck.engine._random import RandomSource
 from propcheck.engine._source import Draw, Source, Span
 from propcheck.generators._base import Bind, Generator, location_of, need_generator
 
@@ -16,6 +20,15 @@ Call: TypeAlias = tuple[object, tuple[object, ...]]  # a function and its argume
 # A function that recurses with other arguments probably stops by itself, so it is left alone
 # until it has gone this deep, or has been called this often for one value.
 _FREE_DEPTH, _FREE_CALLS = 20, 100
+# Recursion through a function of the user's own is seen only on the stack. This many calls leave
+# room for the recursive code that the value is then given to.
+DEEPEST_CALLS = 150
+# Some functions always go deeper, so one attempt in so many may use this share of the stack.
+_ATTEMPTS, _LENIENT, _LENIENT_SHARE = 200, 8, 0.6
+
+
+class TooDeep(BaseException):
+    """A `compose` function has recursed too deeply through functions that are no generators."""
 
 
 class _TooLarge(BaseException):
@@ -130,3 +143,26 @@ def nested(source: Source, key: int, call: Call, draw: Draw[T]) -> T:
         return level()
     finally:
         outer.depth -= 1
+
+
+def need_shallow(source: Source, start: CodeType, deepest: float) -> None:
+    """Give up on random choices that have led to more calls than this since `start` was entered."""
+    if isinstance(source, RandomSource):
+        frame: FrameType | None = sys._getframe()
+        while frame and frame.f_code is not start:
+            frame, deepest = frame.f_back, deepest - 1
+        if deepest < 0:
+            raise TooDeep
+
+
+def shallow(source: Source, mark: int, run: Callable[[float], T]) -> T:
+    """`run(deepest)` until it ends, with fresh choices from `mark` on for each attempt."""
+    if isinstance(source, RandomSource):
+        source._undo(mark)
+        lenient = _LENIENT_SHARE * sys.getrecursionlimit()
+        for attempt in range(1, _ATTEMPTS):
+            try:
+                return run(DEEPEST_CALLS if attempt % _LENIENT else lenient)
+            except TooDeep:
+                source._discard(mark, attempt)
+    return run(inf)

@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import Any
 
 from propcheck.generators._arbitrary import Arbitrary
-from propcheck.generators._combinators import filtered
+from propcheck.generators._combinators import chosen_by_all, filtered
 from propcheck.hints._annotations import package_of, qualified_name
 from propcheck.hints._markers import Extra, Range, flattened, instant
 
@@ -133,7 +133,11 @@ class Constraints:
 
 def keep(generator: Arbitrary[Any], accept: Callable[[Any], object], what: str) -> Arbitrary[Any]:
     """`generator.filter(accept)`, for a filter that the user did not write and must be told of."""
-    return generator._same(filtered(generator._bind, accept, what), "filter", accept)
+    if isinstance(accept, Constraints) and accept.of("func"):  # which is the user's code
+        bind = chosen_by_all(generator._bind, [each.allows for each in accept.all], what)
+    else:
+        bind = filtered(generator._bind, accept, what)
+    return generator._same(bind, "filter", accept)
 
 
 def require_room(low: Any, high: Any) -> None:

@@ -18,7 +18,7 @@ from typing import Annotated, Any, ForwardRef, Literal, NewType, TypeVar, Union,
 
 import typing_extensions as te
 
-from propcheck.generators._arbitrary import Arbitrary, Gen
+from propcheck.generators._arbitrary import Arbitrary, Gen, only_some
 from propcheck.generators._base import need_generator
 from propcheck.hints._annotations import (
     ALIASES,
@@ -58,6 +58,7 @@ from propcheck.hints._context import Context, NoGenerator
 from propcheck.hints._markers import Exclude, Extra, Filter, flattened, has_marker
 from propcheck.hints._registry import Entry, Registry
 from propcheck.hints._scalars import SCALARS, array_scalars, edges
+from propcheck.reporting._show import show
 
 T = TypeVar("T")
 _LONG_TEXT = 50  # half the default size
@@ -257,6 +258,8 @@ def _refuse_near_miss(marker: Any, hint: Any, context: Context) -> None:
         raise context.error(
             hint, f"{marker} is not a marker", "use Range, or Gen.choose(range(...))."
         )
+    if isinstance(marker, set | frozenset):
+        raise context.error(hint, f"{show(marker)} is not a marker", "use Gen.choose({...}).")
     if isinstance(marker, Extra | Exclude) and not _holds_others(hint):
         for value in marker.values:
             if type(value) in (list, tuple, set, frozenset, range):
@@ -452,7 +455,9 @@ def _composite(hint: Any, constraints: Constraints, context: Context) -> Arbitra
     if origin is abc.Callable:
         return Arbitrary.function(_resolve(args[-1] if args else Any, context.at("(…)")))
     if origin is type:
-        return Gen.of(*_classes(args[0] if args else Any, context))
+        # Which subclasses there are depends on what has been imported, so none is drawn.
+        classes = _classes(args[0] if args else Any, context)
+        return Gen.of(*classes) if all(map(_is_final, classes)) else only_some(Gen.of(*classes))
     # pydantic's URL and email classes take any `str` by their hints, and hardly any in fact.
     if not isinstance(origin, type) or origin.__module__ == "pydantic.networks":
         raise context.error(hint, "propcheck has no rule for this kind of type")
@@ -462,6 +467,11 @@ def _composite(hint: Any, constraints: Constraints, context: Context) -> Arbitra
 def _lists_and_dicts(items: Arbitrary[Any]) -> Arbitrary[Any]:
     keys = Arbitrary.string(max_size=5)
     return Arbitrary.list(items, max_size=4) | Arbitrary.dict(keys, items, max_size=4)
+
+
+def _is_final(cls: type) -> bool:
+    has_members = isinstance(cls, enum.EnumType) and bool(cls.__members__)
+    return cls in (bool, NoneType) or has_members or vars(cls).get("__final__", False)
 
 
 def _classes(hint: Any, context: Context) -> list[Any]:

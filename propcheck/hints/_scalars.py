@@ -5,6 +5,7 @@ import math
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -36,6 +37,8 @@ from propcheck.hints._patterns import matching
 _WHOLE_FLOATS = 2**53  # Up to here, every whole number is a float.
 _MOMENTS = (dt.date, dt.datetime, dt.time, dt.timedelta)
 _HOST = r"[a-z][a-z0-9]{0,9}\.example\.(com|org)"  # reserved, since tests may connect to it
+# Where there is no room for that, endings that no country or registry can be given.
+_SHORT_TOP, _LONGEST_SHORT = r"\.zz?", 64
 _INT_LIMITS = [n for bits in (31, 63) for n in (-(2**bits), 2**bits - 1)]
 _FLOAT_LIMITS = [
     sign * size
@@ -78,7 +81,8 @@ def _float_multiples(constraints: Constraints) -> Arbitrary[float]:
         beside = (math.nextafter(nearest, way) for way in (math.inf, -math.inf))
         return next(filter(multiples, beside), nearest)
 
-    return Gen.integer(low, high).map(multiple)
+    # Floats beside these may count as multiples too, as `0.1 * 3` does for pydantic.
+    return only_some(Gen.integer(low, high).map(multiple))
 
 
 def _simplest(step: Any) -> Fraction:
@@ -375,7 +379,7 @@ def _urls(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
     # There is always a path, since pydantic would add a "/" to the length.
     start = f"({'|'.join(map(re.escape, schemes))})://"
     pattern = start + rf"([a-z]\.test|{_HOST})/([a-z0-9_-][a-z0-9/_-]*)?"
-    return only_some(Gen.regex(pattern, **sizes).map(cls))
+    return _addresses(sizes, pattern, start + rf"[a-z]({_SHORT_TOP})?/").map(cls)
 
 
 def _emails(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
@@ -383,7 +387,16 @@ def _emails(cls: Any, constraints: Constraints) -> Arbitrary[Any]:
         return Gen.regex(rf"[a-z][a-z0-9]{{0,9}}@{_HOST}")
     # Within the limits of RFC 5321: 64 characters before the "@", 63 in a label and 254 in all.
     pattern = r"[a-z][a-z0-9]{0,63}@([a-z][a-z0-9]{0,57}\.){0,3}example\.(com|org)"
-    return only_some(Gen.regex(pattern, **constraints.take_sizes()))
+    return _addresses(constraints.take_sizes(), pattern, rf"[a-z][a-z0-9]*@[a-z]{_SHORT_TOP}")
+
+
+def _addresses(sizes: dict[str, Any], usual: str, short: str) -> Arbitrary[Any]:
+    with suppress(ValueError):
+        return only_some(Gen.regex(usual, **sizes))
+    if sizes["max_size"] is not None and sizes["max_size"] < _LONGEST_SHORT:
+        with suppress(ValueError):
+            return only_some(Gen.regex(short, **sizes))
+    raise ValueError("propcheck can make no address of such a length")
 
 
 def _prefixed(make: Callable[[str], Any], *versions: Any) -> Scalar:

@@ -141,3 +141,34 @@ def test_a_function_that_always_draws_itself():
     gen = Arbitrary.compose(lambda draw: [draw(gen)])
     with pytest.raises(GenerationError, match="no base case"):
         gen.sample(1)
+
+
+def through_a_helper(children):
+    @Arbitrary.compose
+    def tree(draw):
+        def grow():
+            return tuple([grow() for _ in range(draw(children))]) or None
+
+        return grow()
+
+    return tree
+
+
+@pytest.mark.parametrize("children", [Gen.of(0, 2), Gen.of(2, 0), Gen.choose(0, 5)])
+def test_recursion_through_a_plain_function_is_bounded(children):
+    always(through_a_helper(children), lambda tree: depth(tree) < 120, tries=40)
+    found = smallest(through_a_helper(children), lambda tree: depth(tree) > 3, shrink_time=5)
+    assert depth(found) == 4
+
+
+def test_a_plain_function_that_always_goes_deep_is_left_to_it():
+    @Arbitrary.compose
+    def chain(draw, length):
+        def grow(left):
+            return [draw(Gen.boolean()), *grow(left - 1)] if left else []
+
+        return grow(length)
+
+    assert list(map(len, chain(400).sample(2, seed=1))) == [400, 400]
+    with pytest.raises(RecursionError):
+        chain(-1).sample(1, seed=1)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from random import Random
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, final
 from zoneinfo import ZoneInfo
 
 import annotated_types as at
@@ -44,7 +44,8 @@ def every(hint, size=None):
     seen = []
     claim = Property.def_("all").for_all(from_type(hint)).such_that(lambda x: not seen.append(x))
     result = claim.prove(size=size, limit=50_000)
-    assert result.is_proved, str(result)
+    # Floats are tried, and then the proof is refused, since others lie between them.
+    assert result.is_proved != (float in map(type, seen)), str(result)
     return seen
 
 
@@ -410,6 +411,10 @@ def test_a_named_tuple_with_a_field():
         Annotated[pydantic.PastDate, Field(ge=dt.date(2024, 12, 30))],
         Annotated[pydantic.FutureDate, Field(le=dt.date(2100, 1, 2))],
         Annotated[str, Gen.domain(max_size=4)],
+        Annotated[float, Field(ge=0, le=1, multiple_of=0.1)],
+        Annotated[float, at.MultipleOf(0.5), Range(0, 1)],
+        type[Exception],
+        type,
         dt.timezone,
         slice,
     ],
@@ -417,6 +422,21 @@ def test_a_named_tuple_with_a_field():
 def test_a_type_that_is_only_partly_generated_is_never_proved(hint):
     claim = Property.def_("all").for_all(hint).such_that(lambda _: True)
     assert "cannot be proved" in str(claim.prove(size=1).assert_erroneous())
+
+
+def test_a_final_class_has_no_subclass_to_miss():
+    last = final(attrs.make_class("Last", []))
+    assert every(type[bool | last]) == [bool, last]
+
+
+@pytest.mark.parametrize("most", [5, 6, 12])
+def test_a_short_address(most):
+    emails = values(Annotated[pydantic.EmailStr, Field(max_length=most)], 30)
+    assert max(map(len, emails)) <= most
+    assert all(re.fullmatch(r"\w+@[a-z]\.zz?", email) for email in emails)
+    hint = Annotated[pydantic.HttpUrl, Field(max_length=max(9, most))]
+    assert all(map(pydantic_accepts(hint), values(hint, 30)))
+    assert "no address of such a length" in refusal(Annotated[pydantic.EmailStr, at.MaxLen(4)])
 
 
 def test_limits_on_digits_and_depth():

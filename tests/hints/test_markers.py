@@ -1,10 +1,11 @@
 import datetime as dt
 import enum
+import io
 import math
 import operator
 import re
 import sys
-from collections.abc import MutableSequence
+from collections.abc import Iterator, MutableSequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -243,3 +244,22 @@ def test_a_function_that_merges_values_is_for_another_tool():
 def test_a_strategy_is_not_ignored():
     strategy = type("Integers", (), {"__module__": "hypothesis.strategies", "example": None})()
     assert "is one of Hypothesis's" in refusal(Annotated[int, strategy])
+
+
+@pytest.mark.parametrize(
+    ("hint", "spoil", "is_unspoilt"),
+    [
+        (list[int], list.sort, lambda xs: xs != sorted(xs)),
+        (io.StringIO, io.StringIO.read, lambda file: bool(file.read())),
+        (Iterator[int], list, lambda items: bool(list(items))),
+    ],
+)
+def test_a_predicate_cannot_spoil_a_value_for_the_test_or_the_next_one(hint, spoil, is_unspoilt):
+    spoiler = at.Predicate(lambda value: spoil(value) is not ...)
+    assert any(map(is_unspoilt, values(Annotated[hint, spoiler], 30)))
+    assert all(map(is_unspoilt, values(Annotated[hint, spoiler, at.Predicate(is_unspoilt)], 30)))
+
+
+@pytest.mark.parametrize("marker", [{1, 2}, frozenset({1, 2})])
+def test_a_set_is_no_marker(marker):
+    assert "is not a marker.\nHint: use Gen.choose" in refusal(Annotated[int, marker])
