@@ -224,6 +224,7 @@ class Arbitrary(Generator[T_co], metaclass=PublicClass):
         """A constant, or one of several. Shrinks towards the first.
 
         Built-in containers and iterators, in-memory files, arrays and frames are copied each time.
+        For an argument, so is any mutable object that compares by value, such as a dataclass.
         """
         if len(values) != 1 or type(values[0]) not in PLAIN:
             return cls._class(given.one_value(f"{cls.__name__}.of", values), cls, "of", *values)

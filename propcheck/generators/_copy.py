@@ -4,6 +4,7 @@ All go through `_Copier`, and differ in which objects the copy shares with the v
 
 - `copy` shares only what cannot change or cannot be copied.
 - `equal_copy` also shares each object whose copy would not be equal to it.
+- `copy_constant` also shares each object that can be hashed and is no mutable dataclass.
 - `copy_containers` shares everything but built-in containers, arrays and frames.
 
 So only `copy` hides a change to an object that is compared by identity. `call_on_copy` is for one
@@ -236,6 +237,25 @@ class _EqualCopier(_Copier):
         return value
 
 
+class _ConstantCopier(_EqualCopier):
+    def other(self, value: Any) -> Any:
+        return super().other(value) if _is_container(value) or _is_mutable(value) else value
+
+    def is_sentinel(self, value: Any, recipe: Any) -> bool:
+        return not _is_container(value) and recipe[1] == (type(value),) and not any(recipe[2:])
+
+
+def _is_mutable(value: object) -> bool:
+    """By Python's convention, a value that can change has no hash."""
+    if not getattr(getattr(type(value), "__dataclass_params__", None), "frozen", True):
+        return True
+    try:
+        hash(value)
+    except Exception:
+        return True
+    return False
+
+
 class _ContainerCopier(_Copier):
     def other(self, value: Any) -> Any:
         return super().other(value) if _is_container(value) else value
@@ -272,6 +292,18 @@ def equal_copy(value: T) -> T:
     """A copy that is equal to the value, so objects that `==` compares by identity are shared."""
     twin: T = _copied(value, _EqualCopier)
     return twin
+
+
+def copy_constant(value: T) -> T:
+    """An equal copy of whatever in the value can change and is compared by value."""
+    twin: T = _copied(value, _ConstantCopier)
+    return twin
+
+
+@by_type
+def is_always_shared(kind: type) -> bool:
+    """Whether no equal copy is ever made of a value of this type."""
+    return kind in PLAIN or _is_fixed(kind) or (_has_identity(kind) and kind not in _CONTAINERS)
 
 
 def copy_containers(value: T) -> T:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from math import floor
+from types import FrameType
 from typing import Any, TypeVar
 
 from propcheck.engine._source import Draw, Source, Span, Uniform
 from propcheck.generators._base import MOST_ITEMS, Bind, Generator, nothing
 from propcheck.generators._collections import need_room
-from propcheck.generators._copy import Stream, copy_containers
+from propcheck.generators._copy import Stream, copy_constant, copy_containers, is_always_shared
 from propcheck.generators._same import PLAIN
 from propcheck.reporting._show import show
 
@@ -19,15 +21,42 @@ _FLAT = (range, str, bytes)
 _MOST_PERMUTED = 100_000  # the work grows with the square of the number
 
 
-def _reader(values: Sequence[T]) -> Callable[[int], T] | None:
-    """Looks values up by position, with a new copy each time. `None` if no value needs one."""
-    if isinstance(values, _FLAT) or PLAIN.issuperset(map(type, values)):
-        return None
+def _are_shared(values: Sequence[object]) -> bool:
+    return (
+        isinstance(values, _FLAT)
+        or PLAIN.issuperset(map(type, values))
+        or all(map(is_always_shared, map(type, values)))
+    )
+
+
+def _reader(values: Sequence[T]) -> Callable[[], Callable[[int], T]]:
+    """Called at binding, it gives a look-up by position that makes a new copy each time."""
+    if _are_shared(values):
+        return lambda: values.__getitem__
     copies = [copy_containers(_lasting("A generator of constants", value)) for value in values]
-    is_shared = [twin is value for twin, value in zip(copies, values, strict=True)]
-    if all(is_shared):
-        return None
-    return lambda at: copies[at] if is_shared[at] else copy_containers(copies[at])
+
+    def bind() -> Callable[[int], T]:
+        # What is picked in the middle of a case, as from `bank.accounts`, is a part of that case.
+        copy = copy_containers if _is_drawing() else copy_constant
+        shared: set[int] = set()
+
+        def value_at(at: int) -> T:
+            value: T = copies[at]
+            if at not in shared and (value := copy(value)) is copies[at]:
+                shared.add(at)
+            return value
+
+        return value_at
+
+    return bind
+
+
+def _is_drawing() -> bool:
+    """The stack is asked, since a flag would slow every `draw` for the sake of a few."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_code is not Generator._draw.__code__:
+        frame = frame.f_back
+    return frame is not None
 
 
 def _lasting(call: str, value: Any) -> Any:
@@ -83,25 +112,24 @@ def one_value(call: str, values: Sequence[T]) -> Bind[T]:
             f"{call} needs at least one value, but got {show(values)}.\n"
             "Hint: to allow for nothing, use optional(generator)."
         )
-    copy_at = _reader(values)
-    if type(values) is not range and not copy_at:
+    if type(values) is not range and _are_shared(values):
         return lambda source: source.item(values)
     # `len` overflows on a very long range.
     count = values.index(values[-1]) + 1 if isinstance(values, range) else len(values)
-    value_at = copy_at or values.__getitem__
+    reader = _reader(values)
 
     def bind(source: Source) -> Draw[T]:
-        position = source.pick(count)
+        position, value_at = source.pick(count), reader()
         return lambda: value_at(position())
 
     return bind
 
 
 def with_extras(inner: Bind[T], values: Sequence[T]) -> Bind[T]:
-    value_at = _reader(values) or values.__getitem__
+    reader = _reader(values)
 
     def bind(source: Source) -> Draw[T]:
-        extra, ordinary = source.extra(len(values)), inner(source)
+        extra, ordinary, value_at = source.extra(len(values)), inner(source), reader()
         return source.span(Span.BRANCH, lambda: value_at(at - 1) if (at := extra()) else ordinary())
 
     if values and inner is nothing:
@@ -109,21 +137,24 @@ def with_extras(inner: Bind[T], values: Sequence[T]) -> Bind[T]:
     return bind if values else inner
 
 
-def _arranged(call: str, items: Iterable[T], most: int) -> tuple[Callable[[int], T], int]:
+def _arranged(
+    call: str, items: Iterable[T], most: int
+) -> tuple[Callable[[], Callable[[int], T]], int]:
     values = ordered(call, items)
     if values[most : most + 1]:  # `len` overflows on a very long range
         raise ValueError(
             f"{call} got {show(values, 60)}, and the limit is {most:,} items.\n"
             "Hint: for a few of them, use Arbitrary.list(Gen.choose(items), unique=True)."
         )
-    return _reader(values) or values.__getitem__, len(values)
+    return _reader(values), len(values)
 
 
 def permutations(items: Iterable[T]) -> Bind[list[T]]:
-    value_at, total = _arranged("Gen.permutation", items, _MOST_PERMUTED)
+    reader, total = _arranged("Gen.permutation", items, _MOST_PERMUTED)
 
     def bind(source: Source) -> Draw[list[T]]:
         need_room(source, total)
+        value_at = reader()
         # Each choice is a position among the items that are left, so all zeros keep the order.
         picks = [source.pick(left) for left in range(total, 0, -1)]
 
@@ -137,10 +168,10 @@ def permutations(items: Iterable[T]) -> Bind[list[T]]:
 
 
 def subsets(items: Iterable[T]) -> Bind[list[T]]:
-    value_at, total = _arranged("Gen.subset", items, MOST_ITEMS)
+    reader, total = _arranged("Gen.subset", items, MOST_ITEMS)
 
     def bind(source: Source) -> Draw[list[T]]:
-        length = source.length(0, total)
+        length, value_at = source.length(0, total), reader()
 
         def draw() -> list[T]:
             count = length()

@@ -1,10 +1,11 @@
 import enum
 import itertools
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
+from dataclasses import dataclass
 
 import pytest
 
-from propcheck import Gen
+from propcheck import Gen, draw
 from tests.helpers import always, every_value, smallest, sometimes
 
 Suit = enum.Enum("Suit", "CLUBS HEARTS SPADES")
@@ -119,3 +120,50 @@ def test_subset():
     assert ["".join(items) for items in every_value(Gen.subset("abc"))] == [
         *("", "a", "b", "c", "ab", "ac", "bc", "abc")
     ]
+
+
+@dataclass
+class Cart:
+    items: list
+
+
+@dataclass(frozen=True)
+class Frozen:
+    items: object
+
+
+@dataclass(unsafe_hash=True)
+class Tally:
+    count: int
+
+
+@dataclass
+class Missing: ...
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        Gen.of,
+        lambda value: Gen.choose([(value,)]).map(lambda outer: outer[0]),
+        lambda value: Gen.of(value).extra(value),
+        lambda value: Gen.permutation([value]).map(lambda items: items[0]),
+    ],
+)
+def test_an_argument_that_compares_by_value_is_copied_for_each_case(make):
+    def counts_once(tally):
+        tally.count += 1
+        return tally.count == 1
+
+    for value in (Cart([]), Frozen([])):
+        always(make(value), lambda it: it.items.append(0) or it.items == [0], tries=5)
+    always(make(Tally(0)), counts_once, tries=5)
+    for value in (Frozen(1), Missing(), Cart(object()).items):
+        always(make(value), lambda it, value=value: it is value, tries=5)
+
+
+def test_what_is_picked_during_a_case_is_the_object_itself():
+    banks = Gen.build(lambda: [Cart([]), Cart([])])
+    always(banks, lambda carts: id(draw(Gen.choose(carts))) in map(id, carts), tries=5)
+    pairs = banks.flat_map(lambda carts: Gen.subset(carts).map(lambda some: (some, carts)))
+    always(pairs, lambda pair: {*map(id, pair[0])} <= {*map(id, pair[1])}, tries=5)
