@@ -144,7 +144,9 @@ def _decorate(target: Any, options: CheckedOptions | None) -> Any:
                 f"Hint: write {name}: Annotated[T, {show(parameter.default)}]."
             )
     if not (names := test.candidates(target)) and not test.is_explicit:
-        return target
+        if not test.has_hinted_defaults():
+            return target
+        test.is_explicit = True  # It looks like a property, so it must not run once in silence.
     for example in test.own_options.examples:
         # Too few values may be right, since the framework may supply some of the parameters.
         if not names or (type(example) is tuple and len(example) > len(names)):
@@ -231,6 +233,7 @@ class CheckedTest:
         # These are set while pytest runs the test, unless it makes fixtures for each case.
         self.is_run_by_pytest = False
         self.wraps: Sequence[Wrap] = ()
+        self.parametrized: Callable[[], dict[str, object]] | None = None  # if a case may spoil them
         parameters = self.signature.parameters
         self.is_method = next(iter(parameters), None) in ("self", "cls")
         self.positional = [name for name, each in parameters.items() if each.kind in _POSITIONAL]
@@ -253,6 +256,13 @@ class CheckedTest:
         """The parameters to generate, unless the caller supplies them."""
         names = self.positional[self.is_method + _mock_count(decorated) :]
         return [name for name in names if name in self._hinted]
+
+    def has_hinted_defaults(self) -> bool:
+        """Whether a default keeps a parameter from being generated, and no decorator fills it."""
+        parameters = map(self.signature.parameters.__getitem__, self.positional)
+        return not hasattr(self.function, "__wrapped__") and any(
+            it.annotation is not it.empty and it.default is not it.empty for it in parameters
+        )
 
     def subject(
         self,
@@ -352,13 +362,13 @@ class _Call:
     ) -> Callable[..., object]:
         """The test as a function of the generated values alone."""
         test, given = self._test, self._given
-        function, positional = test.function, test.positional
+        function, positional, parametrized = test.function, test.positional, test.parametrized
         if len(self._args) > len(positional):
             return partial(function, *self._args)  # which raises, unless it takes *args
         before = positional[: positional.index(names[0]) if names else len(self._args)]
         is_in_a_row = [*before, *names] == positional[: len(before) + len(names)]
         is_free = given.keys() >= {*before} and given.keys().isdisjoint(names)
-        if is_in_a_row and is_free and not _mock_count(function):
+        if is_in_a_row and is_free and not (_mock_count(function) or parametrized):
             args = [given.pop(name) for name in before]
             if new_self:
                 del args[0]
@@ -374,6 +384,8 @@ class _Call:
 
         def by_keyword(*values: object) -> object:
             named = dict(zip(names, values, strict=True), **given)
+            if parametrized:
+                named |= {name: value for name, value in parametrized().items() if name in given}
             if new_self:
                 named[positional[0]] = new_self()
             return function(*[named.pop(name) for name in leading], **named)

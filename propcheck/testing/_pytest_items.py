@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -19,6 +20,8 @@ from _pytest.tmpdir import tmppath_result_key
 from propcheck.checking._case import Case, running
 from propcheck.checking._outcome import is_interruption
 from propcheck.checking._subject import Body, Wrap
+from propcheck.generators._copy import Uncopyable, copy_containers
+from propcheck.generators._same import same
 from propcheck.testing._checked import GENERATED, CheckedTest, checked_test, no_subtest
 from propcheck.testing._fresh_fixtures import overriding, waiting_for
 
@@ -91,6 +94,19 @@ class CheckedItem:
             return False
         return name not in self._fixtures or self._fixtures[name][-1].params is None
 
+    def _changeable_values(self) -> _Unspoilt | None:
+        """The `parametrize` values that hold containers, if they are for this test alone."""
+        values = {
+            name: value
+            for name, value in getattr(getattr(self._item, "callspec", None), "params", {}).items()
+            if self._is_direct(name) and _holds_containers(value)
+        }
+        return _Unspoilt(values) if values else None
+
+    def _is_direct(self, name: str) -> bool:
+        last = self._fixtures[name][-1] if name in self._fixtures else None
+        return not last or (_is_parameter(last) and last.scope == "function")
+
     def _idle_fixtures(self) -> set[str]:
         """Those that the test would have with no marker, because pytest-django is installed.
 
@@ -116,8 +132,7 @@ class CheckedItem:
             # A name that a hook has added has no definition yet.
             last = self._fixtures[name][-1] if name in self._fixtures else None
             is_own = not last or last.scope == "function" or (name == "live_server" and is_django)
-            is_parameter = last and last.func.__name__ == "get_direct_param_fixture_func"
-            if is_own and not is_parameter and name not in ignored:
+            if is_own and not (last and _is_parameter(last)) and name not in ignored:
                 names.append(name)
         if names:
             return f"the fixture{'s' * (len(names) > 1)} {', '.join(names)}"
@@ -137,18 +152,23 @@ class CheckedItem:
         item, test = self._item, self._test
         _stand_in_for_fixtures(item, self.names)
         is_shared = test.options(item.cls).fresh_fixtures is False or item.config.option.setuponly
+        values = None if is_shared else self._changeable_values()
         if is_shared or not (state := self._state()):
             names = [] if is_shared else sorted(self._idle_fixtures().intersection(_DJANGO_RESETS))
             wraps = [_before_each_case(self._fixtures[name][-1].func) for name in names]
-            until_teardown.enter_context(overriding(test, is_run_by_pytest=True, wraps=wraps))
+            until_teardown.enter_context(
+                overriding(test, is_run_by_pytest=True, wraps=wraps, parametrized=values)
+            )
             return ""
-        cases = _Siblings(item, test, self.names)
+        cases = _Siblings(item, test, self.names, values)
         # Between the phases of a test nothing is captured, so a bar would break pytest's lines.
         ending = test.check_with_fresh_fixtures(
             self.names, item.cls, cases.run_case, state, progress=False
         )
         cases.hand_over(has_final_run=ending.final_run is not None)
         if ending.final_run:
+            if values:
+                until_teardown.enter_context(overriding(item, callspec=_callspec(item, values)))
             until_teardown.enter_context(ending.final_run)
             return ending.report
         set_up = ending.conclude if cases.set_up_failed else _nothing
@@ -175,11 +195,42 @@ class CheckedItem:
         return value
 
 
+class _Unspoilt:
+    """Gives values as they were at first. They stay the same objects until a case changes them."""
+
+    def __init__(self, values: dict[str, object]) -> None:
+        self._values, self._first = values, copy_containers(values)
+
+    def __call__(self) -> dict[str, object]:
+        with suppress(Exception):  # from a user's `==`, or a container that holds itself
+            if same(self._values, self._first):
+                return self._values
+        self._values = copy_containers(self._first)
+        return self._values
+
+
+def _holds_containers(value: object) -> bool:
+    try:
+        return copy_containers(value) is not value
+    except Uncopyable:
+        return False
+
+
+def _callspec(item: pytest.Function, values: _Unspoilt) -> Any:
+    return replace(item.callspec, params=item.callspec.params | values())
+
+
+def _is_parameter(fixture: pytest.FixtureDef[Any]) -> bool:
+    return fixture.func.__name__ == "get_direct_param_fixture_func"
+
+
 class _Siblings:
     """Runs each case as an item of its own, which is like the real one but is never logged."""
 
-    def __init__(self, item: pytest.Function, test: CheckedTest, names: list[str]) -> None:
-        self._item, self._test, self._names = item, test, names
+    def __init__(
+        self, item: pytest.Function, test: CheckedTest, names: list[str], values: _Unspoilt | None
+    ) -> None:
+        self._item, self._test, self._names, self._values = item, test, names, values
         self.set_up_failed = False
         self._count = 0
         definitions = item._fixtureinfo.name2fixturedefs.get("tmp_path")
@@ -274,7 +325,9 @@ class _Siblings:
             item.parent,
             name=item.name,
             originalname=item.originalname,
-            callspec=getattr(item, "callspec", None),
+            callspec=_callspec(item, self._values)
+            if self._values
+            else getattr(item, "callspec", None),
             fixtureinfo=item._fixtureinfo,
             keywords=getattr(item.keywords, "_markers", None),  # it inherits the rest
         )

@@ -131,3 +131,60 @@ def test_a_result_that_a_fixture_leaves_unread(run):
     result.assert_outcomes(passed=4, skipped=1, failed=2, errors=3)
     names = ["F*test_checked", "F*test_method", "E*test_unread", "E*test_teardown", "E*test_wider"]
     result.stdout.fnmatch_lines([f"{name} - *A check did not pass*" for name in names])
+
+
+def test_a_method_of_a_checked_class_is_not_run_once_because_of_a_default(run):
+    source = """
+    @checked(tries=5)
+    class TestPlain:
+        def test_default(self, n: int = 0): assert n == 0
+        def test_draws(self, most: int = 3): assert draw(Gen.choose(0, most)) <= 3
+        def test_keyword(self, *, n: int = 0): assert n == 0
+        def test_untyped(self, n=0): assert n == 0
+
+        @mock.patch("os.getcwd")
+        def test_patched(self, getcwd: mock.Mock = None): assert os.getcwd is getcwd
+
+    @checked(tries=5)
+    class Suite(unittest.TestCase):
+        def test_default(self, n: int = 0): assert n == 0
+    """
+    result = run(source, "-rf")
+    result.assert_outcomes(passed=4, failed=2)
+    result.stdout.fnmatch_lines(["*no default*", "F*Plain::test_default*", "F*Suite::test_default*"])
+
+
+@pytest.mark.parametrize("fixture", ["", ", monkeypatch"])
+def test_a_case_gets_parametrized_containers_as_they_were_given(run, fixture):
+    source = f"""
+    TABLE = {{"a": [1]}}
+
+    @pytest.mark.parametrize("cart", [{{"items": []}}])
+    @checked(tries=30, seed=1)
+    def test_broken(n: int, cart{fixture}):
+        cart["items"].append(n)
+        assert n == 0 or len(cart["items"]) > 1, cart
+
+    @pytest.mark.parametrize("items", [[0]])
+    @checked(tries=5)
+    def test_right(items: list, n: int{fixture}):
+        items.append(n)
+        assert items == [0, n]
+
+    @pytest.mark.parametrize("table", [TABLE])
+    @checked(tries=5)
+    def test_unchanged(n: int, table{fixture}):
+        assert table is TABLE
+
+    @pytest.mark.parametrize("seen", [[]])
+    @checked(tries=5, fresh_fixtures=False)
+    def test_shared(n: int, seen{fixture}):
+        seen.append(n)
+        TABLE["most"] = len(seen)
+
+    def test_it_was_shared():
+        assert TABLE["most"] == 5
+    """
+    result = run(source)
+    result.assert_outcomes(passed=4, failed=1)
+    result.stdout.fnmatch_lines(["*{'items': [[]1]}*"])
