@@ -155,5 +155,6 @@ def apply(session: Session, step) -> bool:
 if __name__ == "__main__":
     print(spec.exhaustive().assert_satisfied(), end="\n\n")
     print(spec.faults().assert_satisfied(), end="\n\n")
-    print(spec.conform(Session, apply, seed=1))
+    # About one walk in 400 meets the bug, so the default of 1,000 walks would sometimes miss it.
+    print(spec.conform(Session, apply, tries=20_000, seed=1))
     spec.conform(FixedSession, apply, exhaustive=True).assert_satisfied()
