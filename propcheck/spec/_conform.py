@@ -25,6 +25,7 @@ from propcheck.spec._declarations import Action, Broken, Definition
 from propcheck.spec._handlers import compares
 from propcheck.spec._report import CONFORM, SpecReport, Step, Violation
 from propcheck.spec._search import Limits, Nodes, explore
+from propcheck.spec._states import Whole
 from propcheck.spec._step import Semantics, Tracer, retrace
 
 
@@ -143,13 +144,14 @@ def _transitions(
 ) -> Iterator[tuple[list[int], list[Step[Any]]]]:
     """Each transition that the search took, at the end of a shortest path, nearest first."""
     semantics = Semantics(replace(definition, requirements=()))
+    key_of: Callable[[Any], Hashable] = Whole if nodes.key is Whole else semantics.key
     done: set[Hashable] = set()
     for node in range(1, nodes.current + is_closed):
         route = nodes.route(node)
         tracer = Tracer(semantics, definition.initial[route[0]])
         for index in route[1:]:
             tracer.advance(semantics.moves[index])
-        if (key := semantics.key(tracer.state)) not in done:
+        if (key := key_of(tracer.state)) not in done:
             done.add(key)
             for move in tracer.enabled():
                 after, _ = semantics.take(tracer.state, 0, move)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from contextvars import Context, copy_context
 from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -16,6 +17,7 @@ from propcheck.spec._declarations import Broken, Definition, Goal, Move, State
 from propcheck.spec._report import SpecResult, Step, Violation, call_text, changes, step_to_dict
 from propcheck.spec._states import Exact
 from propcheck.spec._step import Semantics, Tracer, first_declared, refusing_skips
+from propcheck.spec._threads import Listener
 
 S = TypeVar("S")
 
@@ -195,9 +197,12 @@ class LogCheck:
         # A boundary and a symmetry only make a search smaller, and no finite log can break a goal.
         safety = tuple(it for it in definition.requirements if not isinstance(it, Goal))
         self._definition = replace(definition, requirements=safety, boundaries=(), symmetry=None)
-        self._semantics = Semantics(self._definition, audits=_AUDITS)
-        self._unchecked = Semantics(replace(self._definition, requirements=()))
-        self._matches, self._silent, self._max_states = matches, frozenset(silent), max_states
+        self._listener = Listener()  # A log is read once, so there is no going back to find blame.
+        blaming = self._listener.blaming(self._definition)
+        self._semantics = Semantics(blaming, audits=_AUDITS)
+        self._unchecked = Semantics(replace(blaming, requirements=()))
+        self._matches = self._listener.raising(matches)
+        self._silent, self._max_states = frozenset(silent), max_states
         self._runs = _Runs(max_states)
         self._recent = deque[object](maxlen=_ENTRIES_SHOWN + 1)
         self._number = 0  # of the entry being explained, from 1
@@ -205,10 +210,13 @@ class LogCheck:
     @refusing_skips()
     def run(self, entries: Iterable[object]) -> LogReport[Any]:
         started = monotonic()
-        try:
-            report = self._read(entries)
-        except _Stopped as stopped:
-            report = self._broken(stopped.breach) if stopped.breach else self._stop("incomplete")
+        # What writes the log is no part of this check, and may draw from a case around it.
+        entries = _read_in(copy_context(), iter(entries))
+        with self._listener.running:
+            try:
+                report = self._read(entries)
+            except _Stopped as stop:
+                report = self._broken(stop.breach) if stop.breach else self._stop("incomplete")
         return replace(report, elapsed=monotonic() - started)
 
     def _report(self, finding: str) -> LogReport[Any]:
@@ -330,6 +338,12 @@ class LogCheck:
         is_refusal = breach.broken.is_refusal and self._definition.find(breach.broken.culprit)
         report = self._stop("violation" if is_refusal else "error")
         return replace(report, violation=tracer.violation(breach.broken), _broken_at=breach.number)
+
+
+def _read_in(context: Context, entries: Iterator[object]) -> Iterator[object]:
+    end = object()
+    while (entry := context.run(next, entries, end)) is not end:
+        yield entry
 
 
 def _key(state: State, move: Move) -> Exact:

@@ -309,7 +309,11 @@ class SpecReport(SpecResult, Generic[S]):
     seed: int | None = None
     replay: str | None = None
     """A token for `replay=`, which takes the failing walk first."""
+    spot_checks: tuple[str, ...] = ()
+    """A sentence for each assumption of a search that was checked only in part."""
     _definition: Definition
+    _idle: tuple[str, ...] = ()  # after walks, the requirements that a search shows to be idle
+    _dead: tuple[str, ...] = ()  # likewise, the actions that no state enables
     _stuck: Mapping[str, Trace[S]] = field(default_factory=dict)
     _has_fault: bool = False
     _has_implementation: bool = False
@@ -361,6 +365,7 @@ class SpecReport(SpecResult, Generic[S]):
             "never_triggered": list(self.never_triggered),
             "never_fired": [call_text(*move) for move in self.never_fired],
             "unreached": list(self.unreached),
+            "spot_checks": list(self.spot_checks),
         }
 
     @property
@@ -397,16 +402,24 @@ class SpecReport(SpecResult, Generic[S]):
             return "every walk was skipped, so nothing was tested"
         if self._has_implementation and not (self.transitions or self._limit):
             return "no step was taken, so the implementation was never tried"
-        if not self.is_closed:
-            return ""
         goals = {it.id for it in self._definition.all(Goal) if not isinstance(it, LeadsTo)}
-        idle = [id for id, count in self.triggered.items() if not count]
+        idle, dead = self._idle, self._dead
+        if self.is_closed:
+            idle, dead = self._never_exercised()
         parts = []
         if untriggered := [id for id in idle if id not in goals]:
             parts.append(f"nothing triggers {_quoted(untriggered)}")
-        if self.pruned and (unmet := [id for id in idle if id in goals]):
+        if not self._is_whole and (unmet := [id for id in idle if id in goals]):
             parts.append(f"no state meets {_quoted(unmet)}")
+        if dead and self._has_implementation:
+            parts.append(f"no state enables {_quoted(dead)}")
         return " and ".join(parts) + (" inside the boundary" if parts and self.pruned else "")
+
+    def _never_exercised(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The ids of such requirements, and the names of such actions."""
+        taken = {name for (name, _), count in self.fired.items() if count}
+        actions = tuple(it.name for it in self._definition.actions if it.name not in taken)
+        return tuple(id for id, count in self.triggered.items() if not count), actions
 
     def _runs(self) -> Iterator[tuple[int, int, Mapping[str, int]]]:
         yield self.count or 0, self._skipped, {}
@@ -424,6 +437,12 @@ class SpecReport(SpecResult, Generic[S]):
         if live and not (self._is_whole or self.violation):
             undecided = f"Not proved: {_quoted(live)}. Liveness needs a search of every state."
             blocks.append(Lines([Text(undecided, "warn")]))
+        if self.spot_checks and self.is_closed and not self.violation:
+            lines = [
+                *self.spot_checks,
+                "Hint: prove a smaller instance too, which is checked whole.",
+            ]
+            blocks.append(Lines([Text(line, "warn") for line in lines]))
         if self._notes:
             blocks.append(Lines(self._notes))
         if self.seed is not None:
@@ -453,7 +472,8 @@ class SpecReport(SpecResult, Generic[S]):
         if self._has_implementation:
             return self._conformance()
         verdict = "Satisfied inside the boundary" if self.is_closed else "Satisfied"
-        return Text("Proved" if self.is_proved else verdict, "good"), self._extent()
+        extent = self._extent() + (", with spot checks" if self.spot_checks else "")
+        return Text("Proved" if self.is_proved else verdict, "good"), extent
 
     def _conformance(self) -> tuple[Text, str]:
         if not self.is_closed:

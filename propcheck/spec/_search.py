@@ -8,7 +8,7 @@ from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, count, islice
 from time import monotonic
-from typing import Any
+from typing import Any, TypeAlias
 
 from propcheck.checking._truth import SpecError
 from propcheck.reporting._document import counted
@@ -16,9 +16,10 @@ from propcheck.reporting._progress import Progress
 from propcheck.reporting._show import show
 from propcheck.spec._declarations import Broken, Definition, Fault, Liveness, Move, State
 from propcheck.spec._liveness import StateGraph, liveness_violation, stalled
-from propcheck.spec._report import SpecReport, Trace, Violation
-from propcheck.spec._states import Exact, alike, fields_of
+from propcheck.spec._report import SpecReport, Trace, Violation, listed
+from propcheck.spec._states import Exact, TooLarge, Whole, alike, fields_of
 from propcheck.spec._step import OnEdge, Semantics, confirm, not_repeated, refusing_skips, retrace
+from propcheck.spec._threads import FailedBeside, Listener
 
 SMALL = 20_000  # A search of up to this many transitions is repeated, with every step audited.
 _FIRST_AUDITS = 500
@@ -31,6 +32,9 @@ _FIELDS_SHOWN = 3
 _WITNESSES_ALWAYS_KEPT = 2000
 _THEN_ONE_IN = 97  # a prime, so as not to fall in step with the number of moves
 _PAIRS_ALWAYS_COMPARED = 512
+_EQUAL_ACROSS_TYPES = (tuple, int, float)
+
+_Identity: TypeAlias = type[Exact] | None
 
 
 @dataclass(frozen=True)
@@ -62,8 +66,7 @@ def explore(
     known_deadlocks: Container[Hashable] = (),
 ) -> tuple[BreadthFirst, SpecReport[Any]]:
     """Search a spec, decide its liveness, and check what a proof would assume."""
-    liveness = definition.all(Liveness)
-    if liveness and definition.symmetry:
+    if (liveness := definition.all(Liveness)) and definition.symmetry:
         raise ValueError(
             f"{liveness[0].id!r} cannot be checked with a symmetry, which can hide a loop or make "
             "one up.\nHint: check liveness on the spec without .symmetry(...), with fewer "
@@ -71,11 +74,52 @@ def explore(
         )
     limits = replace(limits, started=monotonic())
 
-    def attempt(*, is_exact: bool) -> tuple[BreadthFirst, SpecReport[Any]]:
+    listener = Listener()
+    with listener.running:
+        try:
+            search, report = _Attempts(definition, limits, fault, known_deadlocks, listener).run()
+            listener.poll()
+        except FailedBeside as failed:
+            # Only now is it worth the time to look after each call.
+            blaming = listener.blaming(definition)
+            search, report = _Attempts(blaming, limits, fault, known_deadlocks, None).run()
+            if not (report.violation and report.violation.error):
+                trace = retrace(blaming, fault, [0])[0].trace()
+                report = report._violated(Violation("a thread", trace, failed.args[0]))
+    return search, replace(report, elapsed=monotonic() - limits.started, _definition=definition)
+
+
+@dataclass(frozen=True)
+class _Attempts:
+    """Searches with the quickest way to tell states apart, until that proves too coarse."""
+
+    definition: Definition
+    limits: Limits
+    fault: Fault | None
+    known_deadlocks: Container[Hashable]
+    listener: Listener | None
+
+    def run(self) -> tuple[BreadthFirst, SpecReport[Any]]:
+        try:
+            search, report = self._attempt(None)
+        except _Merged:
+            search, report = self._attempt(Exact)
+        # A loop may be one only because states were merged. Any other violation has been replayed.
+        is_in_doubt = report.violation._failure if report.violation else report.is_closed
+        return self._apart(search, report) if search.left_out and is_in_doubt else (search, report)
+
+    def _attempt(self, identity: _Identity) -> tuple[BreadthFirst, SpecReport[Any]]:
+        definition, fault = self.definition, self.fault
         search = BreadthFirst(
-            definition, limits, fault, known_deadlocks, audits=_FIRST_AUDITS, is_exact=is_exact
+            definition,
+            self.limits,
+            fault,
+            self.known_deadlocks,
+            audits=_FIRST_AUDITS,
+            identity=identity,
+            listener=self.listener,
         )
-        if not liveness:
+        if not definition.all(Liveness):
             return search, search.recheck(search.run())
         graph = StateGraph(search.semantics, definition.initial, search.nodes.key)
         report = search.recheck(search.run(graph.on_edge))
@@ -84,11 +128,43 @@ def explore(
         graph.finish(is_last_node_whole=not search.is_full)
         return search, replace(report, violation=liveness_violation(graph, definition, fault))
 
-    try:
-        search, report = attempt(is_exact=False)
-    except _Merged:
-        search, report = attempt(is_exact=True)
-    return search, replace(report, elapsed=monotonic() - limits.started)
+    def _apart(
+        self, search: BreadthFirst, merged: SpecReport[Any]
+    ) -> tuple[BreadthFirst, SpecReport[Any]]:
+        """Search again by the fields that `==` leaves out too, which may never end.
+
+        If they only keep a record, as they are meant to, the first report stands.
+        """
+        most = min(self.limits.max_states, _STATES_WITHOUT_KEY)
+        try:
+            apart, report = replace(self, limits=replace(self.limits, max_states=most))._attempt(
+                Whole
+            )
+        except TooLarge:
+            return search, _with_spot_check(merged, _left_out_note(search.left_out, 0))
+        if report.violation or report._is_out_of_time:
+            return apart, report
+        if report.is_closed:
+            is_same = not merged.violation and _exercised(report) == _exercised(merged)
+            return (search, merged) if is_same else (apart, report)
+        if _exercised(report) - _exercised(merged):
+            return apart, report
+        return search, _with_spot_check(merged, _left_out_note(search.left_out, report.states))
+
+
+def _exercised(report: SpecReport[Any]) -> set[Hashable]:
+    counts: dict[Any, int] = {**report.triggered, **report.fired}
+    counts |= {0: report.deadlocks, 1: report.pruned, 2: len(report._stuck)}
+    return {what for what, times in counts.items() if times}
+
+
+def _with_spot_check(report: SpecReport[Any], line: str) -> SpecReport[Any]:
+    return replace(report, spot_checks=(*report.spot_checks, line))
+
+
+def _left_out_note(names: set[str], states: int) -> str:
+    extent = f"only in the nearest {states:,} states" if states else "in too few states to tell"
+    return f"That {listed(sorted(names))}, which == leaves out, hides nothing was checked {extent}."
 
 
 class Nodes:
@@ -215,7 +291,7 @@ class _CheckedSymmetry:
 class BreadthFirst:
     """One search. It passes over `known_deadlocks`, which are keys of states.
 
-    Unless it `is_exact`, it tells states apart by `==`, which is much quicker, and raises `_Merged`
+    With no `identity`, it tells states apart by `==`, which is much quicker, and raises `_Merged`
     if an audit finds that to be wrong.
     """
 
@@ -227,17 +303,27 @@ class BreadthFirst:
         known_deadlocks: Container[Hashable] = (),
         *,
         audits: int = 0,
-        is_exact: bool = False,
+        identity: _Identity = None,
+        listener: Listener | None = None,
     ) -> None:
         self._definition, self._limits, self._fault = definition, limits, fault
-        self._known_deadlocks, self._is_exact = known_deadlocks, is_exact
+        self._known_deadlocks, self._identity, self._listener = known_deadlocks, identity, listener
+        self.left_out: set[str] = set()  # the fields in which states that it merged differ
         self._witnesses: dict[State, State] | None = None
-        if audits and not (is_exact or definition.symmetry):
+        if audits and identity is not Whole and not definition.symmetry:
             self._witnesses = {}
-        self.semantics = Semantics(definition, fault, audits=audits, on_audit=self._refuse_merge)
+        self.semantics = Semantics(
+            definition,
+            fault,
+            audits=audits,
+            on_audit=self._refuse_merge,
+            on_unusual=self._refuse_other_type
+            if audits and not (identity or definition.symmetry)
+            else None,
+        )
         # A state is expanded once for each countdown, but its steps are counted only once.
         self._uncounted = spare = Semantics(definition, fault)
-        key = spare.key if is_exact or definition.symmetry else None
+        key: Callable[[State], Hashable] | None = spare.key if definition.symmetry else identity
         self._symmetry = None
         # A fault may well break a symmetry, and whatever it leads to is real all the same.
         if definition.symmetry and not fault:
@@ -292,14 +378,25 @@ class BreadthFirst:
             is_tiny = max(report.transitions, self.nodes.current) <= _TINY
             for _ in range(_TINY_REPEATS if is_tiny else 1):
                 report = report if report._is_final else self._repeat(report)
+        else:
+            line = (
+                "That steps are pure, and that equal states are the same, was checked on a sample."
+            )
+            report = _with_spot_check(report, line)
         return report
 
     def _check_symmetry(
-        self, symmetry: _CheckedSymmetry, report: SpecReport[Any]
+        self, symmetry: _CheckedSymmetry, report: SpecReport[Any], identity: _Identity = Exact
     ) -> SpecReport[Any]:
         """Search the nearest states without the key, and hold each to the others with its key."""
         limits = replace(self._limits, max_states=_STATES_WITHOUT_KEY, max_depth=None)
-        search = BreadthFirst(replace(self._definition, symmetry=None), limits, is_exact=True)
+        search = BreadthFirst(
+            replace(self._definition, symmetry=None),
+            limits,
+            audits=_FIRST_AUDITS,
+            identity=identity,
+            listener=self._listener,
+        )
         unlike: list[tuple[list[int], Broken]] = []
 
         def compare(before: State, move: Move | None, after: State) -> None:
@@ -315,12 +412,21 @@ class BreadthFirst:
             return replace(report._violated(plain.violation), _notes=[note])
         if unlike:
             return report._violated(confirm(self._definition, None, *unlike[0]))
-        return report._timed_out(limits.time) if plain._is_out_of_time else report
+        if plain._is_out_of_time:
+            return report._timed_out(limits.time)
+        if search.left_out:
+            return self._check_symmetry(symmetry, report, Whole)
+        if plain.is_closed:
+            return report
+        line = f"The symmetry key was checked only in the nearest {plain.states:,} states"
+        return _with_spot_check(report, f"{line}, and on a sample of the rest.")
 
     def _repeat(self, first: SpecReport[Any]) -> SpecReport[Any]:
         """An audit repeats only steps, and at once. This finds guards and slow changes too."""
         same = self._definition, self._limits, self._fault, self._known_deadlocks
-        again = BreadthFirst(*same, audits=SMALL, is_exact=self._is_exact).run()
+        search = BreadthFirst(*same, audits=SMALL, identity=self._identity, listener=self._listener)
+        again = search.run()
+        self.left_out |= search.left_out
         if again.violation:
             return replace(first._violated(again.violation), _limit=again._limit)
         if again._is_out_of_time:
@@ -335,12 +441,23 @@ class BreadthFirst:
         return first._violated(tracer.violation(not_repeated(unlike[0], "gave some answers")))
 
     def _refuse_merge(self, state: State) -> None:
-        if self._witnesses is not None:
-            # `owing` cannot give its keys back, so the states that audits saw are kept as well.
-            first = self.nodes.clear.get(state)
-            if not alike(
-                self._witnesses.setdefault(state, state) if first is None else first, state
-            ):
+        if self._witnesses is None:
+            return
+        key = self._identity(state) if self._identity else state
+        # `owing` cannot give its keys back, so the states that audits saw are kept as well.
+        first: Any = self.nodes.clear.get(key)
+        if first is None:
+            first = self._witnesses.setdefault(key, key)
+        if not alike(first.state if self._identity else first, state, self.left_out):
+            raise _Merged
+        if type(state) is not self.semantics.usual_type and not self._identity:
+            self._refuse_other_type(state)
+
+    def _refuse_other_type(self, state: State) -> None:
+        """The commonest merge is cheap to look for at every step, once states have two types."""
+        if isinstance(state, _EQUAL_ACROSS_TYPES):
+            self.semantics.usual_type = None
+            if type(self.nodes.clear.get(state, state)) is not type(state):
                 raise _Merged
 
     def _explore(self, progress: Progress, on_edge: OnEdge | None) -> str:
@@ -361,6 +478,9 @@ class BreadthFirst:
             except _Full as full:
                 self.is_full = True
                 return str(full)
+            except TooLarge:
+                self.is_full = True
+                return "a state that is too large to compare whole"
             except Broken as broken:
                 last = [broken.move.index] if broken.move else []
                 self._fail(nodes.route(nodes.current) + last, broken)
@@ -392,6 +512,8 @@ class BreadthFirst:
             if node >= update_at:
                 progress.update(nodes.states, detail)
                 update_at = node + _NODES_PER_UPDATE
+                if self._listener:
+                    self._listener.poll()
             nodes.current = node
             semantics, tell = counted, on_edge
             if not is_new:

@@ -46,7 +46,7 @@ from propcheck.spec._faults import FaultReport, try_faults
 from propcheck.spec._logs import LogCheck, LogReport
 from propcheck.spec._report import SpecReport, Step
 from propcheck.spec._search import Limits, explore
-from propcheck.spec._states import Exact, need_shallow, need_state
+from propcheck.spec._states import distinct, need_shallow, need_state
 from propcheck.spec._walks import Walks
 
 S = TypeVar("S")
@@ -83,7 +83,7 @@ class Spec(Generic[S]):
         for state in initial:
             need_shallow(state)
             need_state(state)
-        return Spec(Definition(tuple(key.state for key in dict.fromkeys(map(Exact, initial)))))
+        return Spec(Definition(distinct(initial)))
 
     def action(
         self,

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import datetime as dt
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from decimal import Decimal
 from enum import Enum
 from functools import cached_property
@@ -23,6 +24,7 @@ _PLAIN = frozenset({int, str, bool, bytes, type(None)})
 # Equal values of these types can still behave differently, as 0.0 and -0.0 do.
 _TOLD_BY_REPR = frozenset({float, complex, Decimal, dt.datetime, dt.time, range})
 _DEEPEST = 500  # Python compares and hashes tuples by recursion, and allows 1,000 levels.
+_MOST_PARTS = 1_000
 _SNAPSHOT_DEPTH = 5  # enough for usual states, and an end to those that hold themselves
 
 
@@ -86,8 +88,11 @@ def _attributes(state: object) -> dict[str, object]:
     }
 
 
-def alike(one: State, other: State) -> bool:
-    """Whether two equal states are the same all through, as `(1,)` and `(True,)` are not."""
+def alike(one: State, other: State, left_out: set[str] | None = None) -> bool:
+    """Whether two equal states are the same all through, as `(1,)` and `(True,)` are not.
+
+    Fields that differ are ones that the user's `==` leaves out. They are only added to `left_out`.
+    """
     pending: list[Iterable[tuple[Any, Any]]] = [[(one, other)]]
     kind: Any
     opened: set[int] = set()
@@ -107,12 +112,11 @@ def alike(one: State, other: State) -> bool:
                     pending.append(zip(a, b))  # noqa: B905 (a keyword would double its cost)
             elif id(a) not in opened:
                 opened.add(id(a))
-                pending.append(_equal_parts(a, b))
+                pending.append(_equal_parts(a, b, left_out))
     return True
 
 
-def _equal_parts(one: Any, other: Any) -> list[tuple[Any, Any]]:
-    """Parts that differ in two equal wholes are ones that the user's `==` means to leave out."""
+def _equal_parts(one: Any, other: Any, left_out: set[str] | None) -> list[tuple[Any, Any]]:
     if isinstance(one, Set | Mapping):
         twins = {key: key for key in other}
         pairs = [(key, twins[key]) for key in one if key in twins]
@@ -120,8 +124,13 @@ def _equal_parts(one: Any, other: Any) -> list[tuple[Any, Any]]:
             pairs += [(one[key], other[key]) for key, _ in pairs]
         return pairs
     ours, theirs = fields_of(one) or _attributes(one), fields_of(other) or _attributes(other)
-    pairs = [(ours[name], theirs[name]) for name in ours.keys() & theirs.keys()]
-    return [(a, b) for a, b in pairs if a is b or (a == b) is True]
+    pairs = []
+    for name in ours.keys() & theirs.keys():
+        if (a := ours[name]) is (b := theirs[name]) or (a == b) is True:
+            pairs.append((a, b))
+        elif left_out is not None:
+            left_out.add(f"{type(one).__name__}.{name}")
+    return pairs
 
 
 class Exact:
@@ -138,6 +147,54 @@ class Exact:
     def __eq__(self, other: Any) -> bool:
         a, b = self.state, other.state
         return a is b or (bool(a == b) and alike(a, b))
+
+
+class TooLarge(BaseException):
+    """A state has too many parts to be compared whole, as one that keeps its history soon has."""
+
+
+class Whole(Exact):
+    """A key that also compares the fields which a state's own `==` leaves out."""
+
+    __slots__ = ("_parts",)
+
+    def __init__(self, state: State) -> None:
+        try:
+            self._parts = _all_parts(state, iter(range(_MOST_PARTS)))
+        except (RecursionError, StopIteration):
+            raise TooLarge from None
+        self.state, self._hash = state, hash((state, self._parts))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: Any) -> bool:
+        return self._parts == other._parts and super().__eq__(other)
+
+
+def _all_parts(value: Any, budget: Iterator[int]) -> Hashable:
+    next(budget)
+    kind: Any = type(value)
+    if kind in _TOLD_BY_REPR:
+        return kind, repr(value)
+    if kind in _PLAIN or kind.__eq__ is object.__eq__:
+        return kind, value
+    if isinstance(value, Set | Mapping):
+        members = value.items() if isinstance(value, Mapping) else value
+        return kind, frozenset([_all_parts(member, budget) for member in members])
+    if isinstance(value, tuple | list | deque):
+        return kind, *[_all_parts(part, budget) for part in value]
+    if parts := fields_of(value) or _attributes(value):
+        return kind, *[(name, _all_parts(part, budget)) for name, part in parts.items()]
+    return kind, value if isinstance(value, Hashable) else repr(value)
+
+
+def distinct(states: Sequence[State]) -> tuple[State, ...]:
+    """The first of each set of states that are the same in every field."""
+    try:
+        return tuple(key.state for key in dict.fromkeys(map(Whole, states)))
+    except TooLarge:
+        return tuple(states)  # A search passes over a state that it has seen.
 
 
 def run_twice(step: Callable[[State], State], before: State) -> State:

@@ -43,7 +43,8 @@ class Semantics:
     """A spec made ready to run, with counts of what it has exercised. Its methods raise `Broken`.
 
     An audit checks that a step is pure, and passes its result to `on_audit`. The first `audits`
-    steps all get one, and a sample of the later steps.
+    steps all get one, and a sample of the later steps. Any other result goes to `on_unusual` if its
+    type is not `usual_type`.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class Semantics:
         *,
         audits: float = 0,
         on_audit: Callable[[State], None] | None = None,
+        on_unusual: Callable[[State], None] | None = None,
     ) -> None:
         self.definition = definition = replace(
             definition, requirements=tuple(map(replace, definition.requirements))
@@ -64,7 +66,8 @@ class Semantics:
         self._goals: list[_Asked] = [(*it.quick_test(), it) for it in self.goals]
         self._boundaries = definition.boundaries
         self._has_only_invariants = not (self._boundaries or self.goals)
-        self._audits, self._on_audit = audits, on_audit
+        self._audits, self._on_audit, self._on_unusual = audits, on_audit, on_unusual
+        self.usual_type: type | None = type(definition.initial[0])
         self.moves: list[Move] = []
         for action in definition.actions:
             self._add_moves(action, fault)
@@ -117,8 +120,11 @@ class Semantics:
                 else:
                     step = move.step
                     after = step(before, arg) if has_arg else step(before)
-                    if after is None:
-                        need_state(after)
+                    if type(after) is not self.usual_type:
+                        if after is None:
+                            need_state(after)
+                        if self._on_unusual is not None:
+                            self._on_unusual(after)
                 if idle:
                     idle &= ~move.ticks
                 left = owed

@@ -16,6 +16,7 @@ from propcheck.checking._checkable import check_subject
 from propcheck.checking._result import CheckResult
 from propcheck.checking._runner import run_now
 from propcheck.checking._subject import Options, Subject
+from propcheck.checking._truth import SpecError
 from propcheck.engine._source import Source
 from propcheck.reporting._show import show
 from propcheck.spec._conform import Implementation
@@ -31,13 +32,17 @@ from propcheck.spec._declarations import (
 )
 from propcheck.spec._liveness import liveness_violation, walk_graph
 from propcheck.spec._report import CONFORM, SpecReport, Step, Trace, Violation
+from propcheck.spec._search import Limits, explore
 from propcheck.spec._step import Semantics, confirm, retrace
+from propcheck.spec._threads import Listener
 
 # Counting distinct states stops here, so that a long run stays in constant memory.
 MOST_STATES = 100_000
 _MOST_MENUS = 1024  # that are kept, since guards can enable any subset of the moves
 _AUDITS = 200
 _LONGEST_TEXT = 100_000
+# The search after walks that missed something takes about as long as the default walks at most.
+_SEARCHED_STATES, _SEARCHED_MOVES = 5_000, 200_000
 
 _Menu: TypeAlias = dict[int, Callable[[], Move]]  # by the number of an action, a draw of its moves
 _Kind: TypeAlias = Literal["state", "pruned", "deadlock", "met", "depth", "owed", "steps", "fault"]
@@ -77,7 +82,7 @@ class Walks:
         violation = None
         if not result.is_satisfied:
             violation = replace(self._violation(result), _notes=result.notes, _draws=result.draws)
-        return SpecReport(
+        report: SpecReport[Any] = SpecReport(
             is_closed=False,
             states=states,
             depth=max(counts["depth"], default=0),
@@ -99,6 +104,26 @@ class Walks:
             _limit="0 walks" if result.is_exhausted and not result.count else "",
             _notes=notes,
         )
+        # A search would take its steps in this process, where no timeout can stop them.
+        is_searchable = report.count and not (violation or self.fault or settings.get("timeout"))
+        return self._searched(report, settings.get("time")) if is_searchable else report
+
+    def _searched(self, report: SpecReport[Any], time: float | None) -> SpecReport[Any]:
+        """Walks may miss something by chance. A search that closes tells if none could meet it."""
+        idle, dead = report._never_exercised()
+        most = min(_SEARCHED_STATES, _SEARCHED_MOVES // len(report.fired))
+        if not (idle or (dead and self.implementation)) or report.states > most:
+            return report
+        requirements = tuple(it for it in self.definition.requirements if it.id in idle)
+        definition = replace(self.definition, requirements=requirements, symmetry=None)
+        try:
+            found = explore(definition, Limits(most, None, time, progress=False))[1]
+        except SpecError:  # The spec uses `assume`.
+            return report
+        if not found.is_closed or found.violation or found.spot_checks:
+            return report
+        never_met, never_taken = found._never_exercised()
+        return replace(report, _idle=never_met, _dead=tuple(it for it in dead if it in never_taken))
 
     def _check(self, settings: dict[str, Any]) -> CheckResult:
         settings = settings | {"max_failures": 1}  # A report has room for one violation.
@@ -124,11 +149,16 @@ class Walks:
         route, broken, is_walked = result.sample or ([0], None, False)
         if not is_walked:
             return self._fatal(route, result.error)
-        if broken and broken.culprit != CONFORM:
-            return self._endless(route, broken) or confirm(
-                self.definition, self.fault, route, broken
-            )
-        tracer, _ = retrace(self.definition, self.fault, route)
+        listener = Listener()
+        blaming = listener.blaming(self.definition)
+        with listener.running:
+            if broken and broken.culprit != CONFORM:
+                return self._endless(route, broken) or confirm(blaming, self.fault, route, broken)
+            if not broken:  # So something failed beside a function, which may be the spec's.
+                beside = confirm(blaming, self.fault, route, Broken("sample"))
+                if beside.requirement != "sample":
+                    return beside
+            tracer, _ = retrace(blaming, self.fault, route)
         culprit = CONFORM if self.implementation else "sample"
         return Violation(culprit, tracer.trace(), result.error, _details=result._details.compared)
 

@@ -1,15 +1,18 @@
 import itertools
 import operator
 import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
+import attrs
 import pytest
 
-from propcheck import Spec
+from propcheck import Gen, Property, Spec, draw
 from tests.spec.models import counter, example, ring
 
 modes = pytest.mark.parametrize("check", [Spec.exhaustive, lambda s: s.sample(tries=20, seed=0)])
@@ -112,6 +115,132 @@ def test_a_field_that_equality_leaves_out_splits_no_state():
         Spec.from_(Box(0), Box(False)).action("go", lambda s: Box(0, (s,))).exhaustive().states == 2
     )
     assert spec.exhaustive().states == 2
+
+
+@dataclass(frozen=True)
+class Hidden:
+    x: int
+    y: object = field(compare=False)
+
+
+@attrs.frozen
+class HiddenByAttrs:
+    x: int
+    y: object = attrs.field(eq=False)
+
+
+@pytest.mark.parametrize("kind", [Hidden, HiddenByAttrs])
+@pytest.mark.parametrize("wrap", [lambda x: (x,), lambda x: frozenset({x})])
+@pytest.mark.parametrize(("old", "new"), [(0, 1), ([], [0]), ({"a": {1.0}}, {"a": {2.0}})])
+def test_a_field_that_equality_leaves_out_hides_nothing(kind, wrap, old, new):
+    def is_old(state):
+        return next(iter(state)).y == old
+
+    first, second = wrap(kind(1, old)), wrap(kind(1, new))
+    spec = Spec.from_(first).action("go", lambda s: second)
+    assert len(spec.invariant("I", is_old).exhaustive().violation.trace) == 1
+    both = Spec.from_(first, second).action("stay", lambda s: s)
+    assert len(both.invariant("I", is_old).exhaustive().violation.trace) == 0
+    assert spec.symmetry(len).invariant("I", is_old).exhaustive().violation
+    for declare in (spec.reachable, spec.eventually):
+        report = declare("NEW", lambda s: not is_old(s)).exhaustive()
+        assert (report.is_proved, report.states, report.spot_checks) == (True, 2, ())
+    assert Spec.from_(first).action("go", lambda s: second, when=is_old).exhaustive().deadlocks == 1
+
+
+def test_a_field_that_equality_leaves_out_is_followed_among_states_of_several_types():
+    spec = Spec.from_(Hidden(1, 0), Hidden(True, 0)).action("go", lambda s: Hidden(s.x, s.y + 1))
+    assert len(spec.invariant("I", lambda s: s.y < 300).exhaustive().violation.trace) == 300
+
+
+def test_a_proof_says_which_assumptions_had_only_spot_checks(monkeypatch):
+    monkeypatch.setattr("propcheck.spec._search._STATES_WITHOUT_KEY", 50)
+    monkeypatch.setattr("propcheck.spec._search.SMALL", 100)
+    endless = Spec.from_(Hidden(0, 0)).action("go", lambda s: Hidden(0, s.y + 1))
+    chained = Spec.from_(Hidden(0, ())).action("go", lambda s: Hidden(0, (s, s)))
+    for spec, words in [
+        (ring(101), "That steps are pure, and that equal states are the same, was checked on a"),
+        (ring(52).symmetry(lambda n: n % 2), "key was checked only in the nearest 50 states"),
+        (
+            endless,
+            "Hidden.y, which == leaves out, hides nothing was checked only in the nearest 50",
+        ),
+        (chained, "Hidden.y, which == leaves out"),
+    ]:
+        report = spec.exhaustive()
+        assert report.is_proved
+        assert repr(report).endswith(", with spot checks>")
+        assert words in report.to_dict()["spot_checks"][0]
+        assert words in " ".join(str(report).split())
+    for spec in (ring(100), ring(50).symmetry(lambda n: n % 2)):
+        assert "spot" not in str(spec.exhaustive())
+    assert repr(endless.reachable("G", lambda s: s.y == 9).exhaustive()).count("Incomplete")
+
+
+@pytest.mark.parametrize(("usual", "odd"), [(Open, Closed), (int, float)])
+def test_a_state_of_another_type_is_kept_apart_between_spot_checks(monkeypatch, usual, odd):
+    monkeypatch.setattr("propcheck.spec._search.SMALL", 100)
+    following = {usual(n): usual((n + 1) % 3000) for n in range(3000)}
+    spec = Spec.from_(usual(0)).action("inc", following.get)
+    spec = spec.action("shut", lambda s: odd(2901) if s == usual(2901) else s)
+    assert len(spec.invariant("I", lambda s: type(s) is usual).exhaustive().violation.trace) == 2902
+
+
+def in_a_thread(function, n):
+    (thread := threading.Thread(target=function, args=[n])).start()
+    thread.join()
+    return True
+
+
+def in_a_future(function, n):
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(function, n)
+    return True
+
+
+def is_not_two(n):
+    assert n != 2
+
+
+@modes
+@pytest.mark.parametrize("beside", [in_a_thread, in_a_future])
+@pytest.mark.parametrize(
+    ("declare", "length"),
+    [
+        (lambda bad: ring(40).invariant("X", bad), 2),
+        (lambda bad: ring(3).rule("X", then=lambda b, a: bad(a)), 2),
+        (lambda bad: Spec.from_(0).action("X", lambda n: (n + bad(n)) % 3), 2),
+        (lambda bad: ring(3).action("X", abs, when=bad), 2),
+    ],
+)
+def test_an_assertion_beside_a_function_is_its_violation(check, beside, declare, length):
+    violation = check(declare(lambda n: beside(is_not_two, n))).violation
+    assert (violation.requirement, len(violation.trace)) == ("X", length)
+    assert isinstance(violation.error, AssertionError)
+
+
+def test_threads_that_pass_are_no_violation_and_one_that_fails_once_is():
+    assert ring(2).invariant("X", lambda n: in_a_thread(is_not_two, n)).exhaustive().is_proved
+    values = itertools.count()
+    report = ring(2).invariant("X", lambda _: in_a_thread(is_not_two, next(values))).exhaustive()
+    assert repr(report) == '<SpecReport Erroneous: an error in "a thread" at the start>'
+
+
+def test_an_assertion_beside_a_check_of_a_log_fails_it():
+    spec = ring(3).invariant("X", lambda n: in_a_thread(is_not_two, n))
+    assert spec.check_log([1, 2], lambda n, step: True).violation.requirement == "X"
+    report = ring(3).check_log([1, 2], lambda n, step: in_a_thread(is_not_two, n))
+    assert (report.explained, report.violation.requirement) == (1, "matches")
+
+
+def test_a_log_may_draw_from_the_case_around_it_and_a_search_may_not():
+    def is_explained():
+        entries = (draw(Gen.of(n)) for n in (1, 2))
+        return ring(3).check_log(entries, lambda n, step: step.after == n).is_satisfied
+
+    Property.def_("log").for_all().such_that(is_explained).check(tries=2).assert_satisfied()
+    report = ring(2).invariant("X", lambda n: draw(bool)).exhaustive()
+    assert "cannot use draw" in str(report.violation.error)
 
 
 def test_identity_equality_is_pointed_out():

@@ -41,7 +41,26 @@ def test_walks_are_full_length_and_prove_nothing():
     report = report.reachable("NINE", lambda n: n == 9).sample(tries=4, steps=10)
     assert (report.count, report.transitions, report.states, report.depth) == (4, 40, 3, 10)
     assert report.triggered == {"TWO": 1, "R": 40, "NINE": 0}
-    assert (report.is_satisfied, report.is_closed, report.is_proved) == (True, False, False)
+    assert (report.is_closed, report.is_proved) == (False, False)
+    assert repr(report) == '<SpecReport Vacuous: no state meets "NINE">'
+    report.assert_satisfied(allow=["vacuous"])
+
+
+@pytest.mark.parametrize(
+    "declare",
+    [
+        lambda spec: spec.reachable("X", lambda n: n == 30),
+        lambda spec: spec.never("X", lambda b, a: False, when=lambda b, a: b == 30),
+        lambda spec: spec.leads_to("X", lambda n: n == 30, lambda n: n == 0),
+    ],
+)
+def test_what_walks_miss_is_vacuous_only_if_no_walk_could_meet_it(declare, monkeypatch):
+    monkeypatch.setattr(_walks, "_SEARCHED_STATES", 100)
+    assert declare(ring(30)).sample(tries=2, steps=3).to_dict()["findings"] == ["vacuous"]
+    assert not declare(counter().boundary(lambda n: n < 20)).sample(tries=2, steps=3)
+    skipping = ring(30).action("skip", lambda n: assume(n < 20) or n)
+    for spec in (ring(31), Spec.from_(31).action("inc", lambda n: n + 1), skipping):
+        assert declare(spec).sample(tries=2, steps=3).is_satisfied
 
 
 def test_no_walks_is_no_pass():
@@ -283,6 +302,16 @@ def test_conformance_with_no_step_is_vacuous(mode):
 
 
 @modes
+def test_conformance_is_vacuous_if_no_state_enables_an_action(mode):
+    def with_late(size):
+        return ring(size).action("late", min, over=[0, 99], when=lambda n, k: n == 60 and not k)
+
+    report = with_late(60).conform(list, record, **mode)
+    assert repr(report) == '<SpecReport Vacuous: no state enables "late">'
+    assert with_late(61).conform(list, record, **mode).is_satisfied
+
+
+@modes
 def test_an_async_apply_is_no_pass(mode):
     async def apply(implementation, step):
         return True
@@ -326,7 +355,9 @@ def test_a_flaky_implementation_still_fails():
 
 def test_the_session_example(capsys):
     session = example("session_protocol", "__main__")
-    assert "3 of 3 faults caught" in capsys.readouterr().out
+    output = capsys.readouterr().out
+    assert "3 of 3 faults caught" in output
+    assert "the implementation departs from the spec after 5 steps" in output
     report = session["spec"].conform(session["Session"], session["apply"], exhaustive=True)
     assert actions(report.violation.trace) == ["recv", "leave", "tick", "recv", "tick"]
 
