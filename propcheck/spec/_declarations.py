@@ -17,6 +17,8 @@ DEADLOCK = "deadlock"
 State: TypeAlias = Any
 StatePredicate: TypeAlias = Callable[[State], object]
 StepPredicate: TypeAlias = Callable[[State, State], object]
+# A requirement after its `quick_test`, and then the rest. A list is slower to loop over.
+Watchers: TypeAlias = "tuple[StepPredicate, bool, StepRequirement, Watchers] | None"
 
 
 @dataclass(frozen=True)
@@ -68,13 +70,19 @@ class Move:
     arg: Hashable
     step: Callable[..., State]
     has_arg: bool
-    watchers: list[tuple[StepPredicate, bool, StepRequirement]]  # each after its `quick_test`
+    watchers: Watchers
     ticks: int  # the masks of the countdowns that it lowers
     fired: int = 0
     next_audit: int = 0
 
     def apply(self, state: State) -> State:
         return self.step(state, self.arg) if self.has_arg else self.step(state)
+
+    def is_watched_by(self, requirement: StepRequirement) -> bool:
+        rest = self.watchers
+        while rest and rest[2] is not requirement:
+            rest = rest[3]
+        return rest is not None
 
 
 @dataclass(eq=False)
@@ -245,7 +253,7 @@ class Rule(StepRequirement):
     def count(self, states: int, moves: list[Move]) -> int:
         if self.when is not None:
             return self.triggered
-        return sum(move.fired for move in moves if any(it is self for *_, it in move.watchers))
+        return sum(move.fired for move in moves if move.is_watched_by(self))
 
     def need_known(self, actions: dict[str, Action]) -> None:
         self.scope.need_known(self.id, actions)

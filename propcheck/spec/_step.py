@@ -24,6 +24,7 @@ from propcheck.spec._declarations import (
     State,
     StatePredicate,
     StepRequirement,
+    Watchers,
 )
 from propcheck.spec._report import Step, Trace, Violation, call_text
 from propcheck.spec._states import DETERMINISM_HINT, Exact, need_state, run_twice
@@ -127,9 +128,10 @@ class Semantics:
                             self._on_unusual(after)
                 if idle:
                     idle &= ~move.ticks
-                left = owed
+                left, watchers = owed, move.watchers
                 try:
-                    for ask, usual, requirement in move.watchers:
+                    while watchers is not None:
+                        ask, usual, requirement, watchers = watchers
                         answer = ask(before, after)
                         if answer is not usual or (owed and owed & requirement.mask):
                             left = requirement.check(answer, before, after, left, move)
@@ -252,7 +254,10 @@ class Semantics:
         watching = [(*it.quick_test(), it) for it in self.definition.all(StepRequirement)]
         for index, arg in enumerate(action.over or [None], len(self.moves)):
             step = faulty if fault and faulty and fault.scope.includes(action, arg) else action.step
-            watchers = [asked for asked in watching if asked[2].watches(action, arg)]
+            watchers: Watchers = None
+            for ask, usual, requirement in reversed(watching):
+                if requirement.watches(action, arg):
+                    watchers = ask, usual, requirement, watchers
             self.moves.append(Move(index, action, arg, step, bool(action.over), watchers, ticks))
 
     def _with_fault(self, step: Callable[..., State], fault: Fault) -> Callable[..., State]:

@@ -76,7 +76,9 @@ class Listener:
 
 
 def _is_running(started: Any) -> bool:
-    return bool(started.is_alive() if hasattr(started, "is_alive") else not started.done())
+    if hasattr(started, "is_alive"):
+        return bool(started.is_alive())
+    return hasattr(started, "done") and not started.done()
 
 
 def _refuse_draw() -> NoReturn:
