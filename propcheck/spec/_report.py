@@ -440,7 +440,7 @@ class SpecReport(SpecResult, Generic[S]):
         if self.spot_checks and self.is_closed and not self.violation:
             lines = [
                 *self.spot_checks,
-                "Hint: prove a smaller instance too, which is checked whole.",
+                "Hint: also prove an instance small enough to be checked whole.",
             ]
             blocks.append(Lines([Text(line, "warn") for line in lines]))
         if self._notes:

@@ -151,7 +151,9 @@ def test_a_method_of_a_checked_class_is_not_run_once_because_of_a_default(run):
     """
     result = run(source, "-rf")
     result.assert_outcomes(passed=4, failed=2)
-    result.stdout.fnmatch_lines(["*no default*", "F*Plain::test_default*", "F*Suite::test_default*"])
+    result.stdout.fnmatch_lines(
+        ["*no default*", "F*Plain::test_default*", "F*Suite::test_default*"]
+    )
 
 
 @pytest.mark.parametrize("fixture", ["", ", monkeypatch"])
