@@ -261,12 +261,19 @@ class Check:
 
     def _next_budget(self, deadline: float) -> Budget | None:
         """The cases that are still to be run, as far as can be told from those so far."""
-        count, stop = self._tally.count, self._tries()
+        tally, options = self._tally, self.subject.options
+        count, stop = tally.count, self._tries()
         if monotonic() < deadline and (stop is None or count < stop):
             return Budget(count, stop, deadline)
-        # No limit may leave it to chance whether a label has its share, so the tries are doubled.
+        # No limit may leave a verdict to chance, so the tries are doubled until it is not.
         may_go_on = not self._findings and count < (stop or 0) + _MOST_FOR_COVER
-        if may_go_on and undecided(self._tally, self.subject.options.covers):
+        if may_go_on and (
+            undecided(tally, options.covers)
+            or (
+                options.is_undecided
+                and options.is_undecided(tally.counts, count - tally.skipped, stop)
+            )
+        ):
             return Budget(count, 2 * count)
         return None
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, TypeAlias
 
@@ -41,6 +41,8 @@ class Options(NamedTuple):
     replay_call: str = ".{check}(replay={token})"  # the line to paste
     counts_valid_cases: bool = False  # for Hypothesis: skips use no try, and a sweep ends it
     minds_probes: bool = False  # for a race, whose schedules change with probes in its code
+    # Given the subject's counts, the valid cases and the tries: would a verdict now be chance?
+    is_undecided: Callable[[Mapping[Hashable, int], int, int | None], bool] | None = None
 
 
 class Subject(ABC):
