@@ -689,6 +689,7 @@ def test_later_cases_capture_output_and_logs_like_the_first(run):
     assert "noise" not in result.stdout.str() + result.stderr.str()
 
 
+@pytest.mark.skipif(pytest.version_tuple < (8, 2), reason="it keeps each request of a wide fixture")
 def test_a_fixture_and_the_test_get_one_folder_and_no_case_is_kept(run):
     source = """
     import gc, weakref
