@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any, TypeVar
 
 from propcheck.engine._random import RandomSource
-from propcheck.engine._source import Draw, Source
+from propcheck.engine._source import Draw, Source, Span
 from propcheck.generators import _combinators as combinators
 from propcheck.generators._arbitrary import Gen
 from propcheck.generators._base import Bind, location_of, need_function, nothing
@@ -28,6 +28,8 @@ T = TypeVar("T")
 # exceed its minimum. The rest have the whole size. Lists then average about 6 items.
 _SHORT, _MIDDLING = 0.85, 0.13
 ITEMS, CHARACTERS = (16, 40), (26, 50)
+# Of an optional key being absent and present. With even odds alone, a dict would seldom have all.
+_KEY_ODDS = ((1.0, 1.0), (1.0, 1.0), (1.0, 30.0), (30.0, 1.0))
 _ABSENT = object()
 
 
@@ -177,15 +179,28 @@ def fixed_dictionaries(mapping: Any, *, optional: Any = None) -> Made:
     for given in (mapping, optional):
         need(isinstance(given, Mapping), "Expected a dict of strategies, but got {}.", given)
     need(mapping.keys().isdisjoint(optional), "A key cannot be both required and optional.")
-    absent = constant(lambda: _ABSENT)
-    maybe = [combinators.weighted([1, 1], [absent, bind]) for bind in binds_of(optional)]
+    required, maybe = binds_of(mapping), binds_of(optional)
+    maybe = [constant(lambda: _ABSENT) if bind is nothing else bind for bind in maybe]
     keys, kind = [*mapping, *optional], type(mapping)
 
     def build(values: tuple[Any, ...]) -> Any:
         pairs = zip(keys, values, strict=True)
         return kind({key: value for key, value in pairs if value is not _ABSENT})
 
-    return combinators.mapped(combinators.fields([*binds_of(mapping), *maybe]), build)
+    def bind(source: Source) -> Draw[tuple[Any, ...]]:
+        absent = source.span(Span.FIELDS, lambda: _ABSENT)
+        always, others = ([each(source) for each in binds] for binds in (required, maybe))
+
+        def at(odds: tuple[float, ...]) -> Draw[tuple[Any, ...]]:
+            draws = always + [source.either(odds, [absent, each]) for each in others]
+            return source.span(Span.FIELDS, lambda: tuple([draw() for draw in draws]))
+
+        if not others or not isinstance(source, RandomSource):
+            return at(_KEY_ODDS[0])
+        ways, random = [*map(at, _KEY_ODDS)], source.random
+        return lambda: ways[int(random() * len(ways))]()
+
+    return combinators.mapped(nothing if nothing in required else bind, build)
 
 
 @defines

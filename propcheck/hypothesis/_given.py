@@ -119,12 +119,15 @@ class _Test(LayerSubject):
         if self.settings.verbosity >= Verbosity.verbose:
             print(f"Trying {self.name} with {show_named(self.names, args)}")
         if (returned := self.timed(case, self.call, args)) is not None:
-            is_async = inspect.iscoroutine(returned)
-            if is_async:
+            if inspect.iscoroutine(returned):
                 returned.close()
-            raise (InvalidArgument if is_async else FailedHealthCheck)(
+                raise InvalidArgument(
+                    f"{self.name} is async, and nothing has awaited it.\nHint: it needs a plugin, "
+                    "such as pytest-asyncio, and its marker. IsolatedAsyncioTestCase cannot run it."
+                )
+            raise FailedHealthCheck(
                 f"{self.name} returned {show(returned)}, which nothing would look at.\n"
-                "Hint: use assert. An async test needs a plugin, such as pytest-asyncio, to run it."
+                "Hint: use assert."
             )
 
     def call(self, args: Args) -> object:

@@ -72,6 +72,8 @@ _HINT = "Hint: run the tests that need it with Hypothesis itself, or move them t
 
 # A suite may catch the ImportError and skip some tests, so pytest's summary lists these.
 refused: set[str] = set()
+# It also lists the tests that passed on fewer valid cases than they asked for.
+short: set[str] = set()
 
 
 class StandIn(ModuleType):

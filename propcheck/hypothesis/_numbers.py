@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from decimal import Decimal
+from decimal import Context, Decimal
 from fractions import Fraction
+from functools import partial
 from hashlib import blake2b
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any
@@ -18,6 +19,7 @@ from propcheck.hypothesis._strategy import Made, defines, just, need_sizes, samp
 from propcheck.reporting._show import show
 
 _SMALLEST_NORMAL = {16: 2.0**-14, 32: 2.0**-126, 64: 2.0**-1022}
+_SHORT_ODDS, _LONG_DIGITS = 4, 40  # to one, against a decimal having this many digits
 _FINITE_ODDS = 8  # to one, against a decimal being NaN or infinite
 
 
@@ -141,6 +143,12 @@ def _decimal(bound: Any, no_limit: float) -> Decimal | None:
     return exact if exact.is_finite() else None
 
 
+def _written_out(low: Decimal | None, high: Decimal | None, ratio: Fraction) -> Decimal:
+    """With more digits than arithmetic keeps by default."""
+    near = Context(_LONG_DIGITS).divide(ratio.numerator, ratio.denominator)
+    return min(max(near, near if low is None else low), near if high is None else high)
+
+
 @defines
 def decimals(
     min_value: Any = None,
@@ -152,6 +160,9 @@ def decimals(
 ) -> Made:
     low, high = _decimal(min_value, -math.inf), _decimal(max_value, math.inf)
     finite = Gen.decimal(low, high, places)
+    if places is None:
+        long = Gen.fraction(low, high).map(partial(_written_out, low, high))
+        finite = Gen.frequency((_SHORT_ODDS, finite), (1, long))
     infinities = ["Infinity"] * (high is None) + ["-Infinity"] * (low is None)
     need(infinities or not allow_infinity, "Two bounds rule out allow_infinity=True.")
     is_named = (low is None and min_value is not None) or (high is None and max_value is not None)

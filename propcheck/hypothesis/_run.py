@@ -30,18 +30,21 @@ from propcheck.hypothesis._errors import (
     FlakyFailure,
     Unsatisfiable,
 )
+from propcheck.hypothesis._modules import short
 from propcheck.hypothesis._settings import InMemoryExampleDatabase, Phase, Said, settings
-from propcheck.testing._verdict import failure_of, located
+from propcheck.testing._verdict import failure_of, located, report_beside_error
 
 OPTIONS = Options(counts_valid_cases=True, replay_call='@reproduce_failure("propcheck", {token})')
 _GRACE = 1.25  # a search lets a case overrun its deadline by this, so that a replay does too
 _REDRAWS = 12  # for a case that has been run before
+_MOST_SKIPS = 100  # by `pytest.skip` or the like, of a test in which no case gets further
+_FUTILE = 10  # skips for each case that was asked for, after which a check gives up
 _MOST_SEEN = 100_000
 _REPEATS = Location("check for repeats", __file__, 0, 0)
 
 
 class _Skipped(Stop):
-    """Carries a framework's skip out of the check, which would otherwise skip only the case."""
+    """Carries a framework's skip out of the check."""
 
 
 class LayerSubject(Subject):
@@ -56,7 +59,7 @@ class LayerSubject(Subject):
         deadline = chosen._asked.get("deadline")
         self._deadline = deadline.total_seconds() if deadline else None
         self._is_seeded = self._has_passed = self._has_failed = False
-        self._process = os.getpid()
+        self._process, self._skips = os.getpid(), 0
         self.strategys_skip: BaseException | None = None  # for the test, if no case is left
 
     def running(self) -> AbstractContextManager[object]:
@@ -113,9 +116,11 @@ class LayerSubject(Subject):
             case.signals[:] = [each for each in case.signals if each is not signal]
             raise Skip from None
         except BaseException as error:
-            if not skips_the_test(error):
-                self._has_failed = True
-            elif not self._has_failed and os.getpid() == self._process:  # a worker has its own way
+            # The check goes on after a skip, since a failure in another case wins.
+            self._skips += (is_skip := skips_the_test(error))
+            self._has_failed |= not is_skip
+            is_futile = self._skips >= _MOST_SKIPS and not (self._has_passed or self._has_failed)
+            if is_futile and os.getpid() == self._process:  # a worker has its own way
                 raise _Skipped(error) from None
             raise
         self._has_passed = True
@@ -207,8 +212,12 @@ def run(subject: LayerSubject, said: Said, function: Callable[..., object]) -> N
     name = f"{function.__module__}.{getattr(function, '__qualname__', '')}"
     with nullcontext() if is_hosted else hosting(CurrentTest(name, Path.cwd(), {})):
         result = check(subject, said)._published()
+    valid, wanted = result.count - result.skipped, subject.settings.max_examples
+    if result and valid < wanted and result.skipped >= _FUTILE * max(wanted, valid):
+        test = current_test()
+        short.add(f"{test.test if test else name} ({valid} of {wanted})")
     error: BaseException | None
-    if said.token and result.error is None:
+    if said.token and result.is_satisfied:
         error = DidNotReproduce("The case of @reproduce_failure does not fail. Remove it.")
     elif result.is_exhausted and subject.strategys_skip:
         raise subject.strategys_skip
@@ -216,6 +225,11 @@ def run(subject: LayerSubject, said: Said, function: Callable[..., object]) -> N
         raise SkipTest("The settings leave this test no phase that has a case to run.")
     elif result.is_exhausted or (not result.count - result.skipped and _is_hopeless(result)):
         error = Unsatisfiable(str(result))
+    elif (
+        isinstance(result.error, SystemExit) and result.error.code
+    ):  # so it cannot look like a pass
+        error = result.error
+        error.add_note(report_beside_error(result))
     else:
         error = failure_of(result, function)
     if result.is_flaky and isinstance(error, Exception):

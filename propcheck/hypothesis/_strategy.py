@@ -97,6 +97,7 @@ class SearchStrategy(Arbitrary[T_co]):
         return self._bind is base.nothing
 
     def example(self) -> T_co:
+        need(not here.context, "example() cannot be replayed inside a test. Draw from data().")
         try:
             return self.sample(1)[0]
         except GenerationError as error:

@@ -7,7 +7,7 @@ import inspect
 import re
 import sys
 import typing
-from collections import OrderedDict, abc, defaultdict, deque
+from collections import ChainMap, OrderedDict, abc, defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
@@ -108,9 +108,23 @@ def _dicts(keys: Any, values: Any, kind: Any = dict) -> Any:
     return collections.dictionaries(_keys(keys), values, dict_class=kind)
 
 
+def _mappings(keys: Any, values: Any) -> Any:
+    return _dicts(keys, values) | _dicts(keys, values).map(ChainMap)
+
+
+def _sets(items: Any) -> Any:
+    made = collections.sets(_keys(items))
+    return made | made.map(frozenset) | _dicts(items, none()).map(dict.keys)
+
+
 def _sequences(items: Any) -> Any:
     made = collections.lists(items)
-    return made | made.map(tuple)
+    return made | binary() if items is _PLAIN[int] else made
+
+
+def _collections(items: Any) -> Any:
+    values = collections.lists(items).map(lambda some: dict(enumerate(some)).values())
+    return _sequences(items) | _sets(items) | _mappings(items, none()) | values
 
 
 # Each is a function of the generators for the type's arguments.
@@ -123,14 +137,14 @@ _CONTAINERS: dict[Any, Callable[..., Any]] = {
     OrderedDict: lambda keys, values: _dicts(keys, values, OrderedDict),
     defaultdict: lambda keys, values: _dicts(keys, values, partial(defaultdict, None)),
     abc.Sequence: _sequences,
-    abc.Collection: lambda items: _sequences(items) | collections.sets(_keys(items)),
-    abc.Iterable: lambda items: _sequences(items) | collections.iterables(items),
+    abc.Collection: _collections,
+    abc.Iterable: lambda items: _collections(items) | collections.iterables(items),
     abc.Iterator: lambda items: collections.iterables(items),
     abc.MutableSequence: lambda items: collections.lists(items),
-    abc.Set: lambda items: collections.sets(_keys(items)) | collections.frozensets(_keys(items)),
+    abc.Set: _sets,
     abc.MutableSet: lambda items: collections.sets(_keys(items)),
-    abc.Mapping: _dicts,
-    abc.MutableMapping: _dicts,
+    abc.Mapping: _mappings,
+    abc.MutableMapping: _mappings,
 }
 
 
@@ -268,6 +282,7 @@ def _resolve(hint: Any, path: str, names: Any) -> Arbitrary[Any]:
 
 def from_type(thing: Any) -> SearchStrategy[Any]:
     def define() -> Made:
+        need(thing is not Any, "from_type cannot tell what Any means here. Use object.")
         need(not isinstance(thing, str), "from_type needs a type, and not its name {}.", thing)
         return _resolve(thing, show_type(thing), vars(sys.modules.get(caller, typing)))
 

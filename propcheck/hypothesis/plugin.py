@@ -71,13 +71,27 @@ def pytest_itemcollected(item: pytest.Item) -> None:
         item.add_marker("hypothesis")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    test = getattr(item, "obj", None)
+    if hasattr(test, "_propcheck_said") and not hasattr(test, "hypothesis"):
+        pytest.fail(
+            "This test has Hypothesis's @example, @settings, @seed or @reproduce_failure, which do "
+            "nothing without @given.\nHint: for @checked, pass examples=, tries= or seed=.",
+            pytrace=False,
+        )
+
+
 def pytest_sessionfinish(session: pytest.Session) -> None:
-    getattr(session.config, "workeroutput", {})["propcheck_refused"] = sorted(_modules.refused)
+    output = getattr(session.config, "workeroutput", {})
+    output["propcheck_layer"] = [*_modules.refused], [*_modules.short]
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_testnodedown(node: Any) -> None:
-    _modules.refused.update(getattr(node, "workeroutput", {}).get("propcheck_refused", ()))
+    refused, short = getattr(node, "workeroutput", {}).get("propcheck_layer", ((), ()))
+    _modules.refused.update(refused)
+    _modules.short.update(short)
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:
@@ -86,3 +100,5 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
             f"propcheck: the Hypothesis layer lacks {missing}. Tests that need that have not run.",
             yellow=True,
         )
+    for test in sorted(_modules.short):
+        terminalreporter.write_line(f"propcheck: too few cases were valid in {test}", yellow=True)

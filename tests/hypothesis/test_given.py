@@ -1,6 +1,7 @@
 import inspect
 import random
 import re
+import sys
 import time
 import unittest
 from unittest import mock
@@ -212,6 +213,7 @@ def test_a_reports_last_line_reproduces_it():
     replay = eval(f"hypothesis.{line}")
     assert "on the replayed case" in failure(replay(given(st.integers(0, 99))(test)))
     failure(replay(given(st.integers(0, 99))(lambda n: None)), errors.DidNotReproduce)
+    assert "does not fit" in failure(replay(given(st.text())(test)))
     theirs = hypothesis.reproduce_failure("6.100.0", b"AEE=")
     assert "Use an @example" in failure(theirs(given(st.none())(test)), errors.InvalidArgument)
 
@@ -248,7 +250,7 @@ def test_a_failure_that_does_not_repeat_is_flaky():
     assert type(raised.value.exceptions[0]) is AssertionError
 
 
-def test_a_skip_ends_the_test_at_once_but_never_hides_a_failure():
+def test_a_skip_ends_the_test_early_but_never_hides_a_failure():
     seen = []
 
     @given(st.integers())
@@ -263,8 +265,30 @@ def test_a_skip_ends_the_test_at_once_but_never_hides_a_failure():
         pytest.skip("not here")
 
     failure(skips, pytest.skip.Exception)
-    assert len(seen) == 1
+    assert len(seen) == 100
     failure(fails_first)
+
+
+@pytest.mark.parametrize("leave", [pytest.skip, pytest.xfail])
+def test_a_failure_wins_over_another_cases_skip(leave):
+    @example(0)
+    @given(st.integers())
+    def test(n):
+        if n == 0:
+            leave("zero")
+        assert n < 10
+
+    assert "n = 10" in failure(test)
+
+
+def test_an_exit_keeps_its_type_unless_it_would_look_like_a_pass():
+    assert "code = 2" in failure(given(st.just(2))(lambda code: sys.exit(code)), SystemExit)
+    failure(given(st.just(0))(lambda code: sys.exit(code)))
+
+
+def test_example_is_not_for_tests():
+    test = given(st.none())(lambda _: st.none().example())
+    assert "data()" in failure(test, errors.InvalidArgument)
 
 
 def test_a_strategy_that_skips_skips_the_test_only_if_it_always_does():

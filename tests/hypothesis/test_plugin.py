@@ -138,6 +138,33 @@ def test_async_tests_and_machines_under_xdist(pytester, run):
     result.stdout.fnmatch_lines(["E*n = 11", "E*Note: odd"] * 2 + ["*lacks hypothesis.extra.lark*"])
 
 
+def test_what_would_test_less_is_said(pytester, run):
+    pytester.makepyfile(
+        """
+        from hypothesis import assume, example, given, settings, strategies as st
+        from propcheck import checked
+
+        @example("boom")
+        @checked(tries=1)
+        def test_above(x: int): ...
+
+        @checked(tries=1)
+        @settings(max_examples=5)
+        def test_below(x: int): ...
+
+        @example(1)
+        def test_plain(): ...
+
+        @given(st.integers())
+        def test_picky(n):
+            assume(n % 50 == 7)
+        """
+    )
+    result = run("--propcheck-hypothesis", "--propcheck-seed=1")
+    result.assert_outcomes(passed=1, failed=3)
+    result.stdout.fnmatch_lines(["*pass examples=*", "*too few cases*::test_picky (* of 100)"])
+
+
 def test_install_in_a_conftest(pytester, run):
     pytester.makeconftest("import propcheck.hypothesis; propcheck.hypothesis.install()")
     pytester.makepyfile(COUNTS)

@@ -319,7 +319,31 @@ def test_a_dataclass_sometimes_keeps_its_defaults():
     assert find(st.from_type(Link), lambda it: it.rest and it.rest.size) == Link(Link(size=1))
 
 
+@pytest.mark.parametrize(
+    ("hint", "kinds"),
+    [
+        (typing.Sequence[int], "list bytes"),
+        (typing.Sequence[str], "list"),
+        (typing.Mapping[str, int], "dict ChainMap"),
+        (typing.Collection[int], "list bytes set frozenset dict ChainMap dict_keys dict_values"),
+    ],
+)
+def test_an_abstract_collection_has_each_kind_that_hypothesis_gives(hint, kinds):
+    assert {type(it).__name__ for it in values_of(st.from_type(hint))} == {*kinds.split()}
+
+
+def test_optional_keys_are_often_all_present_or_all_absent():
+    some = st.fixed_dictionaries({}, optional=dict.fromkeys(range(12), st.integers()))
+    sizes = [*map(len, some.sample(200, seed=1))]
+    assert sizes.count(12) > 15 and sizes.count(0) > 15 and sizes.count(6) > 5
+
+
+def test_decimals_often_have_more_digits_than_arithmetic_keeps():
+    assert sum(+it != it for it in st.decimals(0, 1).sample(200, seed=1)) > 15
+
+
 def test_other_types():
+    failure(st.from_type(typing.Any).example, errors.InvalidArgument)
     assert type(st.from_type(Callable[[], int]).example()()) is int
     assert st.from_type(type[int]).example() is int
 
@@ -361,6 +385,7 @@ def test_arrays_of_any_dtype():
     assert len({it.dtype for it in values_of(npst.from_dtype(np.dtype("M8")))}) > 5
 
 
+@pytest.mark.skipif(np.__version__ < "2", reason="NumPy follows the standard from version 2")
 def test_the_array_api():
     xps = StandIn("hypothesis.extra.array_api").make_strategies_namespace(np)
     arrays = values_of(xps.arrays(xps.scalar_dtypes(), xps.array_shapes(min_dims=0)), 300)
