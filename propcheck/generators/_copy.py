@@ -4,7 +4,7 @@ All go through `_Copier`, and differ in which objects the copy shares with the v
 
 - `copy` shares only what cannot change or cannot be copied.
 - `equal_copy` also shares each object whose copy would not be equal to it.
-- `copy_constant` also shares each object that can be hashed and is no mutable dataclass.
+- `copies_of_constant` also shares each object that can be hashed and is no mutable dataclass.
 - `copy_containers` shares everything but built-in containers, arrays and frames.
 
 So only `copy` hides a change to an object that is compared by identity. `call_on_copy` is for one
@@ -17,12 +17,13 @@ import copyreg
 import itertools
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, ItemsView, Iterator, KeysView
 from contextlib import suppress
 from enum import Enum
 from io import BytesIO, IOBase, StringIO
+from operator import is_
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeAlias, TypeVar
 from weakref import ref
 
 from propcheck.generators._same import PLAIN, by_type, same, table_kind
@@ -30,6 +31,7 @@ from propcheck.reporting._show import show
 
 T = TypeVar("T")
 U = TypeVar("U")
+Memo: TypeAlias = dict[int, Any]  # what stands for each object, by its id
 
 
 class Uncopyable(TypeError):
@@ -60,6 +62,7 @@ _CONTAINERS |= {BytesIO, StringIO, memoryview}
 _FIXED = (type, FunctionType, BuiltinFunctionType, CodeType, ModuleType, Enum, property, ref)
 _FIXED_MODULES = {"datetime", "decimal", "fractions", "ipaddress", "pathlib", "re", "uuid"}
 _FIXED_MODULES |= {"numpy", "typing", "zoneinfo"}
+_FROZEN = (tuple, frozenset)
 _Tee: type = type(itertools.tee(())[0])
 
 
@@ -83,7 +86,7 @@ def _is_ordinary(kind: type) -> bool:
     return is_plain and "__dict__" in dir(kind) and "__weakref__" in dir(kind)
 
 
-def _has_identity(kind: type) -> bool:
+def has_identity(kind: type) -> bool:
     """Whether code can tell such an object from its copy, and may well rely on that."""
     return kind.__eq__ is object.__eq__ and not issubclass(kind, Iterator)  # type: ignore[comparison-overlap]
 
@@ -110,9 +113,9 @@ def _view_of_copy(view: Any) -> Any:
 class _Copier:
     """Makes one copy. Parts that were one object in the value are one object in the copy."""
 
-    def __init__(self) -> None:
-        self.memo: dict[int, Any] = {}
-        self._originals: list[object] = []  # kept alive, so that no `id` in the memo is reused
+    def __init__(self, known: Memo | None = None) -> None:
+        self.memo: Memo = {**known} if known else {}
+        self.originals: list[object] = []  # kept alive, so that no `id` in the memo is reused
 
     def whole(self, value: T) -> T:
         try:
@@ -130,7 +133,7 @@ class _Copier:
             return value
         if id(value) in self.memo:
             return self.memo[id(value)]
-        self._originals.append(value)
+        self.originals.append(value)
         twin: Any
         if kind is list:
             twin = self.memo[id(value)] = []
@@ -167,7 +170,7 @@ class _Copier:
         return value
 
     def is_sentinel(self, value: Any, recipe: Any) -> bool:
-        return _has_identity(type(value)) and recipe[1] == (type(value),) and not any(recipe[2:])
+        return has_identity(type(value)) and recipe[1] == (type(value),) and not any(recipe[2:])
 
     def _rebuilt(self, value: Any) -> Any:
         kind = type(value)
@@ -227,7 +230,7 @@ class _Copier:
 
 class _EqualCopier(_Copier):
     def other(self, value: Any) -> Any:
-        if _has_identity(type(value)):
+        if has_identity(type(value)):
             return value
         twin = super().other(value)
         with suppress(Exception):
@@ -294,16 +297,26 @@ def equal_copy(value: T) -> T:
     return twin
 
 
-def copy_constant(value: T) -> T:
-    """An equal copy of whatever in the value can change and is compared by value."""
-    twin: T = _copied(value, _ConstantCopier)
-    return twin
+def copies_of_constant(value: T) -> Callable[[], T]:
+    """Makes equal copies of whatever in the value can change and is compared by value."""
+    if _is_flat(value):
+        return lambda: value[:]  # type: ignore[index]
+    first = _ConstantCopier()
+    if first.whole(value) is value:
+        return lambda: value
+    # Finding out what to share takes longer than copying, so it is done once.
+    shared = {id(it): it for it in first.originals if first.memo.get(id(it)) is it}
+    return lambda: _Copier(shared).whole(value)
+
+
+def is_always_shared(value: object) -> bool:
+    """Whether it is clear at a glance that no equal copy is ever made of a value."""
+    return _is_flat(value) if type(value) is tuple else _is_always_shared(type(value))
 
 
 @by_type
-def is_always_shared(kind: type) -> bool:
-    """Whether no equal copy is ever made of a value of this type."""
-    return kind in PLAIN or _is_fixed(kind) or (_has_identity(kind) and kind not in _CONTAINERS)
+def _is_always_shared(kind: type) -> bool:
+    return kind in PLAIN or _is_fixed(kind) or (has_identity(kind) and kind not in _CONTAINERS)
 
 
 def copy_containers(value: T) -> T:
@@ -312,7 +325,54 @@ def copy_containers(value: T) -> T:
     return twin
 
 
-class _Snapshot(_Copier):
+def equal_copy_noting(value: T) -> tuple[T, list[Any]]:
+    """`equal_copy`, and the objects that it shares although they may be able to change."""
+    if _is_flat(value):
+        return value[:], []  # type: ignore[index]
+    copier = _EqualCopier()
+    twin, memo = copier.whole(value), copier.memo
+    shared = [it for it in copier.originals if memo.get(id(it)) is it]
+    return twin, [it for it in shared if not (isinstance(it, _FROZEN) or _is_fixed(type(it)))]
+
+
+class _WholeCopier(_Copier):
+    def is_sentinel(self, value: Any, recipe: Any) -> bool:
+        return False
+
+
+def copy_noting(value: T, known: Memo) -> tuple[T, list[tuple[Any, Any]]]:
+    """A copy, sentinels included, of all but `known`. With it, each part and its new copy."""
+    copier = _WholeCopier(known)
+    twin, memo = copier.whole(value), copier.memo
+    return twin, [(it, memo[id(it)]) for it in copier.originals if memo.get(id(it), it) is not it]
+
+
+class _Replacer(_Copier):
+    """Copies only what leads to an object that the memo began with."""
+
+    changes = 0
+
+    def part(self, value: Any) -> Any:
+        before, is_known = self.changes, id(value) in self.memo
+        twin = super().part(value)
+        if is_known:
+            self.changes += twin is not value
+        elif twin is not value and self.changes == before:
+            twin = self.memo[id(value)] = value
+        return twin
+
+    def failed(self, value: Any) -> Any:
+        if isinstance(value, KeysView):
+            return dict.fromkeys(self._parts([*value])).keys()
+        return dict(self._parts([*value])).items() if isinstance(value, ItemsView) else value
+
+
+def replaced(value: T, others: Memo) -> T:
+    """The value with other objects in the place of some, wherever they are in it."""
+    return _Replacer(others).whole(value) if others else value
+
+
+class _Snapshot(_WholeCopier):
     """A copy, and what else must be known to undo a function's effect on the value."""
 
     def __init__(self) -> None:
@@ -321,11 +381,8 @@ class _Snapshot(_Copier):
         self.has_taken = False  # whether the copy took over an iterator, which spoils the original
         self.files: list[tuple[Any, int]] = []
 
-    def is_sentinel(self, value: Any, recipe: Any) -> bool:
-        return False
-
     def other(self, value: Any) -> Any:
-        self.has_identity |= _has_identity(type(value))
+        self.has_identity |= has_identity(type(value))
         return super().other(value)
 
     def failed(self, value: Any) -> Any:
@@ -338,17 +395,29 @@ class _Snapshot(_Copier):
         return value
 
 
-def _is_intact(value: Any, twin: Any, copies: dict[int, Any], seen: dict[int, Any]) -> bool:
+def is_intact(value: Any, twin: Any, copies: Memo) -> bool:
     """Whether a value is still in the state that its copy is in, whatever its `==` says."""
+    return _is_intact(value, twin, copies, {})
+
+
+def _is_intact(value: Any, twin: Any, copies: Memo, seen: Memo) -> bool:
+    if type(value) in PLAIN:
+        return type(value) is type(twin) and same(value, twin)
     if value is twin or id(value) in seen:
         return True
     seen[id(value)], kind = value, type(value)
-    if kind is not type(twin):
+    if not _is_like(kind, type(twin)):
         return False
-    if kind in PLAIN or _is_fixed(kind) or table_kind(kind):
+    if isinstance(value, type):
+        return _is_like(value, twin)
+    if _is_fixed(kind) or table_kind(kind):
         return same(value, twin)
     if kind is set or kind is frozenset:
         return bool({copies.get(id(member), member) for member in value} == twin)
+    if _is_ordinary(kind):
+        value, twin, kind = vars(value), vars(twin), dict
+        if [*value] == [*twin] and all(map(is_, value.values(), twin.values())):
+            return True
     if kind is dict:
         value, twin = list(value.items()), list(twin.items())
     elif kind not in (list, tuple):
@@ -358,6 +427,13 @@ def _is_intact(value: Any, twin: Any, copies: dict[int, Any], seen: dict[int, An
             return False
     return len(value) == len(twin) and all(
         _is_intact(a, b, copies, seen) for a, b in zip(value, twin, strict=True)
+    )
+
+
+def _is_like(kind: type, other: type) -> bool:
+    """Each `Mock` has a class of its own, and so has its copy."""
+    return kind is other or (
+        kind.__name__ == other.__name__ and (kind.__module__ == other.__module__ == "unittest.mock")
     )
 
 
@@ -374,7 +450,7 @@ def call_on_copy(function: Callable[[T], U], value: T) -> tuple[U, T]:
     if snapshot.has_identity and not snapshot.has_taken:
         # The function may ask which object this is, so it gets the real one.
         answer = function(value)
-        value = value if _is_intact(value, twin, snapshot.memo, {}) else twin
+        value = value if is_intact(value, twin, snapshot.memo) else twin
     else:
         answer = function(twin)
     for file, position in snapshot.files:

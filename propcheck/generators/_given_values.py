@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from propcheck.engine._source import Draw, Source, Span, Uniform
 from propcheck.generators._base import MOST_ITEMS, Bind, Generator, nothing
 from propcheck.generators._collections import need_room
-from propcheck.generators._copy import Stream, copy_constant, copy_containers, is_always_shared
+from propcheck.generators._copy import Stream, copies_of_constant, copy_containers, is_always_shared
 from propcheck.generators._same import PLAIN
 from propcheck.reporting._show import show
 
@@ -25,7 +25,7 @@ def _are_shared(values: Sequence[object]) -> bool:
     return (
         isinstance(values, _FLAT)
         or PLAIN.issuperset(map(type, values))
-        or all(map(is_always_shared, map(type, values)))
+        or all(map(is_always_shared, values))
     )
 
 
@@ -34,21 +34,19 @@ def _reader(values: Sequence[T]) -> Callable[[], Callable[[int], T]]:
     if _are_shared(values):
         return lambda: values.__getitem__
     copies = [copy_containers(_lasting("A generator of constants", value)) for value in values]
+    makers: dict[int, Callable[[], T]] = {}
 
-    def bind() -> Callable[[int], T]:
-        # What is picked in the middle of a case, as from `bank.accounts`, is a part of that case.
-        copy = copy_containers if _is_drawing() else copy_constant
-        shared: set[int] = set()
+    def for_argument(at: int) -> T:
+        if at not in makers:
+            makers[at] = copies_of_constant(copies[at])
+        return makers[at]()
 
-        def value_at(at: int) -> T:
-            value: T = copies[at]
-            if at not in shared and (value := copy(value)) is copies[at]:
-                shared.add(at)
-            return value
+    def in_a_case(at: int) -> T:
+        value: T = copies[at]
+        return value if value is values[at] else copy_containers(value)
 
-        return value_at
-
-    return bind
+    # What is picked in the middle of a case, as from `bank.accounts`, is a part of that case.
+    return lambda: in_a_case if _is_drawing() else for_argument
 
 
 def _is_drawing() -> bool:

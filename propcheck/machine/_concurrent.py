@@ -21,13 +21,12 @@ from propcheck.checking._runner import run_now
 from propcheck.checking._truth import asserts, truth
 from propcheck.engine._source import Skip
 from propcheck.generators._copy import copy, equal_copy
+from propcheck.machine._arguments import Kept, Shared, Side
 from propcheck.machine._blueprint import Blueprint, Command, Saved
 from propcheck.machine._run import (
-    Kept,
     Plan,
     Raised,
     Run,
-    Shared,
     agree,
     finished,
     is_allowed,
@@ -116,6 +115,7 @@ class _Side:
         self._blueprint, self._can_await = blueprint, can_await
         self._is_model = is_model and blueprint.model is not None
         self._saved: dict[str, object] = {}
+        self.own = Side(is_model=self._is_model)
         self.target: Any = None
 
     async def make(self, starts: Args) -> None:
@@ -145,7 +145,7 @@ class _Side:
                 is_guarded and command.when and not truth(command.when(self.target))
             ):
                 raise _Inapplicable
-            args = [*map(self._own, command.args, call.args, call.shared.for_side(self._is_model))]
+            args = [*map(self._own, command.args, call.args, call.shared.for_side(self.own))]
         function = command.model if self._is_model else command.actual
         method = (
             partial(function, self.target) if function else getattr(self.target, command.name, None)
@@ -242,6 +242,7 @@ class _History:
         result = await actual.do(call)
         with unwatched():  # It may be a part of the object, which later calls change.
             call.result = result if call.variable or type(result) is Raised else equal_copy(result)
+            call.shared.need_unchanged()
         call.returned = next(self.clock)
         if not self.blueprint.model and not self.blueprint.invariants:
             refuse_false(call.command, result)
@@ -272,7 +273,8 @@ class _History:
         calls = [call for call in self.prefix if call.returned] + [*order]
         for at, call in enumerate(calls):
             why: list[Any] = []
-            if not agree(call.command, call.result, expected := await model.do(call), why):
+            expected = await model.do(call)
+            if not agree(call.command, call.result, expected, why, (actual.own, model.own)):
                 reached, shown = (
                     at - len(self.prefix),
                     _shown(calls[len(self.prefix) : at + 1] or [call]),
@@ -284,7 +286,7 @@ class _History:
 
     async def _broken_invariant(self, actual: _Side, model: _Side) -> list[Any]:
         __tracebackhide__ = True
-        sides = actual.target, model.target
+        sides = actual.target, model.own.as_for(actual.own, model.target)
         for invariant in self.blueprint.invariants:
             said: list[str] = []
             try:
@@ -337,7 +339,8 @@ class _Drawing(Run):
         is_prefix = calls is self._history.prefix
         for at in self._case.steps(most, self._plan.choose, self.enabled, is_full=not is_prefix):
             command = self._blueprint.commands[at]
-            shared = Shared(self.arguments(at), has_model=True)
+            start = len(self._case.source.choices)
+            shared = self.shared(at, self.arguments(at, self._plan), start, self._side.own)
             calls.append(call := _Call(command, shared.shown, shared))
             try:
                 if not is_prefix and self._has_conditions:

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import sys
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from enum import Enum
+from functools import cached_property
 from inspect import isasyncgen, isawaitable, iscoroutine, isgenerator
 from typing import Any, NamedTuple, TypeAlias
 
 from propcheck.checking._case import Args, Case, chooser, is_boolean
-from propcheck.checking._truth import asserts, passes, truth
-from propcheck.engine._source import Draw, Skip, Source
+from propcheck.checking._truth import asserts, need_asserts, passes, truth
+from propcheck.engine._replay import ReplaySource
+from propcheck.engine._source import Draw, Rejected, Skip, Source
 from propcheck.generators._base import Generator, need_generator
 from propcheck.generators._combinators import joined
-from propcheck.generators._copy import copy, copy_containers
+from propcheck.generators._copy import copy
 from propcheck.generators._same import PLAIN, first_difference, same
+from propcheck.machine._arguments import Alone, Kept, Objects, Shared, Side
 from propcheck.machine._blueprint import Blueprint, Command, Dependent, Invariant, Saved
 from propcheck.reporting._document import Phrase, Text
 from propcheck.reporting._show import show
@@ -23,32 +27,10 @@ from propcheck.reporting._traceback import cut_lines
 
 RAISED = "raised"  # counted as (RAISED, name), beside the name of each command that ran
 _FINISHED = PLAIN | {list, tuple, dict, set}  # results that hold no code still to be run
-_DEEPEST_STATE = 8
 
-Side: TypeAlias = tuple[bool, Callable[..., Any] | None]  # whether it is the model's, and its code
+Code: TypeAlias = tuple[bool, Callable[..., Any] | None]  # whether it is the model's, and its code
 # A command, the draw of its arguments if they are all generators, and its sides in order.
-Step: TypeAlias = tuple[Command, Draw[Args] | None, list[Side]]
-
-
-class Kept:
-    """One saved result. It is shown as the variable that holds it in the script."""
-
-    __slots__ = ("actual", "model", "variable")
-
-    def __init__(self, variable: str, actual: object, model: object) -> None:
-        self.variable, self.actual, self.model = variable, actual, model
-
-    def __repr__(self) -> str:
-        return self.variable
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Kept) and self.variable == other.variable
-
-    def __hash__(self) -> int:
-        return hash(self.variable)
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Kept, (self.variable, None, None)  # the results may be live handles
+Step: TypeAlias = tuple[Command, Draw[Args] | None, list[Code]]
 
 
 def _age(kept: Kept) -> tuple[int, str]:
@@ -66,7 +48,8 @@ class Plan:
     """What all the runs of a machine on one source share, worked out once."""
 
     def __init__(self, blueprint: Blueprint, source: Source) -> None:
-        commands = blueprint.commands
+        self._blueprint, self.source, commands = blueprint, source, blueprint.commands
+        self.may_lack_asserts = bool(sys.flags.optimize)
         self.choose = chooser(source, [command.weight for command in commands])
         self.everything = tuple(range(len(commands)))
         self.guards = [
@@ -79,6 +62,9 @@ class Plan:
             for command in commands
         ]
         self.is_simple = [all(isinstance(a, Generator) for a in it.args) for it in commands]
+        self.picked = [
+            [at for at, arg in enumerate(it.args) if isinstance(arg, Dependent)] for it in commands
+        ]
         # A side that may skip the step goes first, so that the other has changed nothing yet.
         self.is_model_first = [
             "assume" in _names(command.model or getattr(blueprint.model, command.name, None))
@@ -93,14 +79,35 @@ class Plan:
             for at, command in enumerate(commands)
         ]
 
+    @cached_property
+    def replay(self) -> tuple[ReplaySource, Plan]:
+        """For drawing a step's arguments a second time."""
+        source = ReplaySource(self.source.size)
+        return source, Plan(self._blueprint, source)
 
-def _sides(blueprint: Blueprint, command: Command, is_model_first: bool) -> list[Side]:
+
+def _sides(blueprint: Blueprint, command: Command, is_model_first: bool) -> list[Code]:
     sides = [(False, command.actual), (True, command.model)][: 2 if blueprint.model else 1]
     return sides[::-1] if is_model_first else sides
 
 
 def _names(function: object) -> Sequence[str]:
     return getattr(getattr(function, "__code__", None), "co_names", ())
+
+
+def need_method_asserts(blueprint: Blueprint, actual: object, model: object) -> None:
+    """Refuse the methods of these classes that do the checking, if `-O` took their asserts."""
+    methods = []
+    for command in blueprint.commands:
+        for is_model, function in _sides(blueprint, command, is_model_first=False):
+            for name in _names(function) if function else [command.name]:
+                method = getattr(model if is_model else actual, name, None)
+                # Where something else judges a run, the asserts of a library are its own business.
+                file = getattr(getattr(method, "__code__", None), "co_filename", "")
+                is_judge = not blueprint.invariants or file == command.location.file
+                methods += [method] * (is_model or (is_judge and not blueprint.model))
+    for method in filter(None, methods):
+        need_asserts(f"The machine {blueprint.name!r}", method)
 
 
 def _needs(command: Command) -> list[tuple[str, int]]:
@@ -120,6 +127,7 @@ class Run:
         self._blueprint, self._case, self._plan = blueprint, case, plan
         self._saved: defaultdict[str, list[Kept]] = defaultdict(list)
         self._serials: dict[str, int] = {}
+        self._objects, self._own = Objects(), (Side(is_model=False), Side(is_model=True))
         self.actual: Any = None
         self.model: Any = None
         self.starts = starts
@@ -133,21 +141,29 @@ class Run:
 
     async def holds(self) -> bool:
         blueprint = self._blueprint
-        made = blueprint.actual(*(self.starts and copy(self.starts)))
+        ours = theirs = starts = self.starts and copy(self.starts)
+        if blueprint.model and not PLAIN.issuperset(map(type, starts)):
+            # `copy` keeps the sentinels, and the sides share no more than those.
+            given = Shared(starts, self._objects, self._own[True], self.starts.__getitem__)
+            ours, theirs = map(given.for_side, self._own)
+        made = blueprint.actual(*ours)
         self.model = self.actual = await self._settled(made)
         self.is_made_async = self.actual is not made
         try:
             if blueprint.model:
-                self.model = await self._settled(
-                    blueprint.model(*(self.starts and copy(self.starts)))
-                )
+                self.model = await self._settled(blueprint.model(*theirs))
                 need_two_objects(self.actual, self.model)
+            case, plan = self._case, self._plan
+            if plan.may_lack_asserts:
+                need_method_asserts(blueprint, type(self.actual), type(self.model))
+                plan.may_lack_asserts = False
             if not await self._invariants_hold():
                 return False
-            case, plan = self._case, self._plan
             enabled = self.enabled if plan.guards else lambda: plan.everything
             chosen = case.steps(case.source.need_size(), plan.choose, enabled)
-            return await self._take(chosen)
+            holds = await self._take(chosen)
+            self._objects.need_unchanged()
+            return holds
         finally:
             if blueprint.close:
                 await self._settled(blueprint.close(self.actual))
@@ -164,10 +180,10 @@ class Run:
                 enabled = enabled[:place] + enabled[place + 1 :]
         return enabled
 
-    def arguments(self, at: int) -> Args:
+    def arguments(self, at: int, plan: Plan) -> Args:
         """Draw those of one command. A saved result is given as its `Kept`."""
-        source, args, gone = self._case.source, list[Any](), list[Kept]()
-        for arg in self._plan.draws[at]:
+        source, args, gone = plan.source, list[Any](), list[Kept]()
+        for arg in plan.draws[at]:
             if isinstance(arg, Saved):
                 # The shrinker's _may_be_an_age knows this choice by its bounds.
                 # The newest is simplest, so a choice keeps its meaning when an older one goes.
@@ -186,25 +202,45 @@ class Run:
                 args.append(arg())
         return tuple(args)
 
+    def shared(self, at: int, args: Args, start: int, model: Side) -> Shared:
+        """A command's arguments, which were drawn by the choices from `start` on."""
+        drawn: list[Args] = []
+
+        def again(position: int) -> object:
+            if not drawn:
+                source, plan = self._plan.replay
+                source.load([*self._plan.source.choices[start:]], nested=False)
+                try:
+                    drawn.append(self.arguments(at, plan))
+                except (Exception, Rejected):  # It depends on more than its choices.
+                    drawn.append((None,) * len(args))
+            return drawn[0][position]
+
+        return Shared(args, self._objects, model, again, self._plan.picked[at])
+
     async def _take(self, chosen: Iterable[int]) -> bool:
         """One loop for all the steps, since a coroutine for each would cost more than most do."""
         case, calls, actual, model = self._case, self.calls, self.actual, self.model
         steps, invariants = self._plan.steps, self._blueprint.invariants
         has_model, is_watched = bool(self._blueprint.model), case.is_replay or case.on_checkpoint
+        choices, own_sides = self._plan.source.choices, self._own
         for at in chosen:
             command, draw, sides = steps[at]
+            start = len(choices)
             try:
-                args = draw() if draw else self.arguments(at)
+                args = draw() if draw else self.arguments(at, self._plan)
             except Exception:
                 self.finding = [
                     Text(f'The arguments of "{command.name}" could not be drawn.', "bad"),
                     "Hint: if the command does not apply in this state, guard it with when=.",
                 ]
                 raise
-            shared = None
+            shared: Shared | Alone | None = None
             for arg in args:
                 if type(arg) not in PLAIN:
-                    shared = Shared(args, has_model)
+                    shared = (
+                        self.shared(at, args, start, own_sides[1]) if has_model else Alone(args)
+                    )
                     break
             calls.append((command.name, shared.shown if shared else args))
             case.counts.append(command.name)
@@ -215,7 +251,7 @@ class Run:
             try:
                 for is_model, function in sides:
                     target = model if is_model else actual
-                    own = shared.for_side(is_model) if shared else args
+                    own = shared.for_side(own_sides[is_model]) if shared else args
                     if not function:
                         # Looked up first, so that `raises=` cannot hide one that is not there.
                         method: Any = getattr(target, command.name, None)
@@ -230,6 +266,8 @@ class Run:
                         theirs = value
                     else:
                         ours = value
+                        if shared:
+                            shared.need_unchanged()
             except Skip as skip:
                 if is_model != sides[0][0]:
                     raise  # the other side has changed, so only the whole run can be skipped
@@ -245,11 +283,15 @@ class Run:
                 if shared or command.saves or type(ours) is Raised:
                     self._keep(command, args, ours, theirs if has_model else ours)
             for invariant in invariants:
-                holds = invariant.holds
-                answer = holds(actual, model) if invariant.takes_model else holds(actual)
+                holds, seen = invariant.holds, self._seen() if own_sides[1].copies else model
+                answer = holds(actual, seen) if invariant.takes_model else holds(actual)
                 if answer is not True and not await self._is_true(invariant, answer):
                     return False
         return True
+
+    def _seen(self) -> Any:
+        """The model, as an invariant sees it."""
+        return self._own[True].as_for(self._own[False], self.model)
 
     def _allowed(self, command: Command, is_model: bool, error: Exception) -> Raised:
         if is_allowed(command, error):
@@ -273,7 +315,7 @@ class Run:
 
     def _agree(self, command: Command, ours: Any, theirs: Any) -> bool:
         why: list[str] = []
-        if agree(command, ours, theirs, why):
+        if agree(command, ours, theirs, why, self._own):
             return True
         self._case.cause = f'the two sides disagree on "{command.name}"'
         self.finding = [
@@ -308,7 +350,7 @@ class Run:
 
     async def _invariants_hold(self) -> bool:
         for invariant in self._blueprint.invariants:
-            answer = invariant.holds(*(self.actual, self.model)[: 1 + invariant.takes_model])
+            answer = invariant.holds(*(self.actual, self._seen())[: 1 + invariant.takes_model])
             if answer is not True and not await self._is_true(invariant, answer):
                 return False
         return True
@@ -323,6 +365,11 @@ class Run:
         ]
         if self._blueprint.model:
             self.finding.append(f"  model  = {show(self.model, 1000)}")
+        if self._own[True].have_parted(self._own[False]):
+            self.finding.append(
+                "Hint: the sides have changed their copies of an argument in different ways, so == "
+                "tells them apart. If that is intended, compare a field, such as an id."
+            )
         return False
 
     def _settled(self, value: Any) -> Awaitable[Any]:
@@ -371,19 +418,19 @@ def is_upheld(invariant: Invariant, answer: object, actual: Any, model: Any) -> 
     return (answer is None and asserts(invariant.holds, *classes)) or passes(answer, invariant.who)
 
 
-def agree(command: Command, ours: Any, theirs: Any, why: list[str] | None = None) -> bool:
+def agree(command: Command, ours: Any, theirs: Any, why: list[str], own: Sequence[Side]) -> bool:
     """Whether the two sides' answers to a command are the same, as far as they need be.
 
-    `why` gets the lines of an assertion that failed in `compare=`.
+    `why` gets the lines of an assertion that failed in `compare=`. `own` has the real side first.
     """
     if isinstance(ours, Raised) or isinstance(theirs, Raised):
         return type(ours) is type(theirs) and type(ours.error) is type(theirs.error)
+    theirs = own[1].as_for(own[0], theirs, whatever_their_state=not command.compare)
     if command.compare:
         try:
             answer = command.compare(ours, theirs)
         except AssertionError as error:
-            if why is not None:
-                why += cut_lines(str(error).strip())
+            why += cut_lines(str(error).strip())
             return False
         is_asserted = answer is None and asserts(command.compare)
         return is_asserted or passes(answer, f'The compare= of "{command.name}"')
@@ -395,53 +442,6 @@ def agree(command: Command, ours: Any, theirs: Any, why: list[str] | None = None
             f"{type(theirs).__name__}, could not be compared with ==.\n"
             "Hint: give the command a compare= function."
         ) from error
-
-
-class Shared:
-    """Gives each side arguments of its own, so that neither can spoil what the other sees.
-
-    A copy of an object that compares by identity would not be equal to it, so the sides share
-    such an object for as long as neither changes it.
-    """
-
-    def __init__(self, args: Args, has_model: bool) -> None:
-        self._args, self._has_model = args, has_model
-        self.shown = tuple([arg if type(arg) is Kept else copy(arg) for arg in args])
-        self._states: dict[int, object] = {}
-
-    def for_side(self, is_model: bool) -> Args:
-        return tuple([self._own(at, is_model) for at in range(len(self._args))])
-
-    def _own(self, at: int, is_model: bool) -> object:
-        arg, untouched = self._args[at], self.shown[at]
-        if type(arg) is Kept:
-            return arg.model if is_model else arg.actual
-        if not self._has_model:
-            return copy_containers(arg)
-        if isgenerator(arg):
-            raise TypeError(
-                f"Both sides would get the generator {show(arg)}, which only one can read.\n"
-                "Hint: draw a list, and call iter() on it inside the command."
-            )
-        if at not in self._states and same(arg, untouched):
-            return copy(untouched)
-        state = _state(arg, _DEEPEST_STATE)
-        is_intact = same(self._states.setdefault(at, state), state)
-        return copy_containers(arg) if is_intact else copy(untouched)
-
-
-def _state(value: Any, depth: int) -> object:
-    """What an object holds now, as data that can be compared with what it holds later."""
-    if type(value) in PLAIN or not depth or callable(value):
-        return value if type(value) in PLAIN else id(type(value))
-    if isinstance(value, list | tuple | set | frozenset | dict):
-        parts = value.items() if isinstance(value, dict) else value
-    else:
-        try:
-            parts = value.__reduce_ex__(2)[1:3]
-        except Exception:
-            return id(value)
-    return [_state(part, depth - 1) for part in parts]
 
 
 def told(value: object) -> str:

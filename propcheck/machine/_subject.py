@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -13,7 +14,7 @@ from propcheck.checking._result import CheckResult, Exhausted, VacuousCheckWarni
 from propcheck.checking._subject import Options, Subject
 from propcheck.checking._truth import need_asserts
 from propcheck.machine._blueprint import Blueprint, Command
-from propcheck.machine._run import RAISED, Plan, Run
+from propcheck.machine._run import RAISED, Plan, Run, need_method_asserts
 from propcheck.reporting._document import Block, Listing, Phrase, Text, counted, share
 from propcheck.reporting._show import show
 
@@ -21,6 +22,8 @@ _NOTHING_RAN = (
     "No command ever ran.\nHint: some command's when= must hold at the start, and size be above 0."
 )
 ENOUGH_RUNS = 100  # after fewer, a command that never ran or returned may be chance
+_RUNS_PER_TRY = 10  # at most, while a command has never run or returned
+_ENOUGH_CALLS = 1000  # that all raised, after which more runs would tell little
 _WIDEST = 1000  # characters of one argument in a script
 
 
@@ -45,7 +48,10 @@ class MachineSubject(Subject):
             checks += filter(None, [command.actual, command.model, command.compare])
         for function in checks:
             need_asserts(f"The machine {self.name!r}", function)
-        self.options = Options(code=[*filter(None, [blueprint.actual, blueprint.model]), *checks])
+        if sys.flags.optimize:  # A factory that is no class has its turn in the first run.
+            need_method_asserts(blueprint, blueprint.actual, blueprint.model)
+        code = [*filter(None, [blueprint.actual, blueprint.model]), *checks]
+        self.options = Options(code=code, is_undecided=partial(_is_undecided, blueprint))
 
     async def test(self, case: Case, args: Args) -> bool:
         run = Run(self.blueprint, case, case.bound(self._plan), args)
@@ -115,6 +121,18 @@ class MachineSubject(Subject):
         if never := [command for command in commands if command.name not in counts]:
             names = ", ".join(command.name for command in never)
             yield never[0], Text(f"NEVER run: {names}. Is a guard never true?", "warn")
+
+
+def _is_undecided(
+    blueprint: Blueprint, counts: Mapping[Hashable, int], runs: int, tries: int | None
+) -> bool:
+    """Whether a command has tested nothing so far, which may yet be chance."""
+    # The check would double its runs. With no tries, it has ended because its time has run out.
+    has_room = tries is not None and ENOUGH_RUNS <= runs <= _RUNS_PER_TRY * tries / 2
+    return has_room and any(
+        counts.get(it.name, 0) == counts.get((RAISED, it.name), 0) < _ENOUGH_CALLS
+        for it in blueprint.commands
+    )
 
 
 def opening(blueprint: Blueprint, starts: Args, actual: object, is_async: bool) -> tuple[str, str]:

@@ -1,5 +1,7 @@
 import asyncio
 import inspect
+import subprocess
+import sys
 
 import pytest
 
@@ -297,3 +299,58 @@ def test_another_failure_met_in_shrinking_is_named(zero_agrees, reason):
     )
     report = str(machine.check(replay=sound.check(seed=1).replay, seed=1))
     assert reason in report.partition("It also fails for another reason")[2]
+
+
+def test_a_command_that_is_seldom_enabled_gets_more_runs():
+    machine = stack(list).command("clear", when=lambda model: len(model) >= 8)
+    counts = [machine.check(20, 100, seed=seed).assert_satisfied().count for seed in range(8)]
+    assert min(counts) == 100 < max(counts)
+
+
+def test_more_runs_have_a_limit():
+    never = stack(list).command("clear", when=lambda model: False)
+    assert 500 < never.check(2, 100, seed=1).count <= 1000
+    always = Machine.def_("m", actual=list).command("pop", raises=IndexError)
+    assert always.check(1, 1000, seed=1).count == 1000
+
+
+def test_a_command_that_seldom_returns_gets_more_runs():
+    machine = Machine.def_("m", actual=lambda: [int("117")]).command(
+        "remove", Gen.choose(range(150)), raises=ValueError
+    )
+    counts = [machine.check(1, 100, seed=seed).assert_satisfied().count for seed in range(4)]
+    assert 100 < max(counts) <= 1000
+
+
+OPTIMISED = """
+from propcheck import Machine
+
+class K:
+    def m(self, n):
+        assert n != n
+
+class Idle:
+    def m(self, n):
+        pass
+
+def refuses(machine, **options):
+    try:
+        return "-O" in str(machine.command("m", int, **options).check(3, 3).assert_satisfied())
+    except (RuntimeError, AssertionError) as error:
+        return "-O" in str(error)
+
+print(
+    refuses(Machine.def_("m", actual=K)),
+    refuses(Machine.def_("m", actual=lambda: K())),
+    refuses(Machine.def_("m", actual=K), actual=lambda k, n: k.m(n)),
+    refuses(Machine.def_("m", actual=K).invariant("any", lambda k: k is not None)),
+    refuses(Machine.def_("m", actual=Idle, model=K)),
+    refuses(Machine.def_("m", actual=K, model=Idle)),
+)
+"""
+
+
+def test_a_method_whose_asserts_were_compiled_away_is_refused_unless_a_model_judges_it(tmp_path):
+    (script := tmp_path / "optimised.py").write_text(OPTIMISED)
+    said = subprocess.check_output([sys.executable, "-O", script], text=True, cwd=tmp_path)
+    assert said.split() == ["True"] * 5 + ["False"]

@@ -206,7 +206,7 @@ def test_the_real_side_cannot_spoil_the_models_argument(values, read):
     ).assert_satisfied()
 
 
-def test_an_untouched_object_is_the_same_one_on_both_sides():
+def test_an_untouched_object_is_equal_on_both_sides():
     machine = Machine.def_("m", actual=list, model=list).command("append", lists.map(Basket))
     machine.invariant("equal", lambda a, b: a == b).check(seed=1, tries=20).assert_satisfied()
 
@@ -228,7 +228,7 @@ def test_what_cannot_be_given_to_both_sides_is_refused():
 def test_a_command_that_tested_nothing_is_no_pass(idle):
     machine = Machine.def_("m", actual=list).command("append", digits).command("idle", **idle)
     for checkable in (machine, machine & store(Store)):
-        result = checkable.check(seed=1, tries=100)
+        result = checkable.check(seed=1, tries=100, size=3)
         assert (result.is_satisfied, bool(result)) == (True, False)
         with pytest.raises(AssertionError, match=r"^Vacuous"):
             result.assert_satisfied()
