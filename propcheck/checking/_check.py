@@ -266,15 +266,13 @@ class Check:
         if monotonic() < deadline and (stop is None or count < stop):
             return Budget(count, stop, deadline)
         # No limit may leave a verdict to chance, so the tries are doubled until it is not.
-        may_go_on = not self._findings and count < (stop or 0) + _MOST_FOR_COVER
-        if may_go_on and (
-            undecided(tally, options.covers)
-            or (
-                options.is_undecided
-                and options.is_undecided(tally.counts, count - tally.skipped, stop)
-            )
-        ):
+        if self._findings or count >= (stop or 0) + _MOST_FOR_COVER:
+            return None
+        if undecided(tally, options.covers):
             return Budget(count, 2 * count)
+        is_undecided = options.is_undecided if monotonic() < deadline else None
+        if is_undecided and is_undecided(tally.counts, count - tally.skipped, stop):
+            return Budget(count, 2 * count, deadline)
         return None
 
     def _tries(self) -> int | None:
