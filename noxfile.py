@@ -9,6 +9,20 @@ nox.options.error_on_missing_interpreters = False
 
 PROJECT = nox.project.load_toml("pyproject.toml")
 PYTHONS = nox.project.python_versions(PROJECT)
+# The tests of code that uses other packages.
+WITH_DEPENDENCIES = [
+    f"tests/{name}"
+    for name in [
+        "checking/workers",
+        "hints",
+        "hypothesis",
+        "numpy",
+        "pandas",
+        "reporting",
+        "stored",
+        "testing",
+    ]
+]
 BENCHMARKS = {
     "throughput": [],
     "footprint": [],
@@ -54,7 +68,7 @@ def lowest(session: nox.Session) -> None:
     install(session, "test", *oldest, "pytest==8.0.0", "pydantic==2.11.0")
     # The last pytest-asyncio for that pytest predates an option that later ones ask for.
     unknown = "-Wignore:Unknown config option:pytest.PytestConfigWarning"
-    session.run("pytest", "--numprocesses=auto", unknown, *session.posargs)
+    session.run("pytest", "--numprocesses=auto", unknown, *(session.posargs or WITH_DEPENDENCIES))
 
 
 @nox.session

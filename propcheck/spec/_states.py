@@ -24,7 +24,7 @@ _PLAIN = frozenset({int, str, bool, bytes, type(None)})
 # Equal values of these types can still behave differently, as 0.0 and -0.0 do.
 _TOLD_BY_REPR = frozenset({float, complex, Decimal, dt.datetime, dt.time, range})
 _DEEPEST = 500  # Python compares and hashes tuples by recursion, and allows 1,000 levels.
-_MOST_PARTS = 1_000
+_MOST_PARTS, _DEEPEST_PART = 1_000, 50  # of a state that is compared whole, well within the stack
 _SNAPSHOT_DEPTH = 5  # enough for usual states, and an end to those that hold themselves
 
 
@@ -159,10 +159,7 @@ class Whole(Exact):
     __slots__ = ("_parts",)
 
     def __init__(self, state: State) -> None:
-        try:
-            self._parts = _all_parts(state, iter(range(_MOST_PARTS)))
-        except (RecursionError, StopIteration):
-            raise TooLarge from None
+        self._parts = _all_parts(state, iter(range(_MOST_PARTS)))
         self.state, self._hash = state, hash((state, self._parts))
 
     def __hash__(self) -> int:
@@ -172,8 +169,9 @@ class Whole(Exact):
         return self._parts == other._parts and super().__eq__(other)
 
 
-def _all_parts(value: Any, budget: Iterator[int]) -> Hashable:
-    next(budget)
+def _all_parts(value: Any, budget: Iterator[int], depth: int = 0) -> Hashable:
+    if next(budget, None) is None or depth > _DEEPEST_PART:
+        raise TooLarge
     kind: Any = type(value)
     if kind in _TOLD_BY_REPR:
         return kind, repr(value)
@@ -181,11 +179,11 @@ def _all_parts(value: Any, budget: Iterator[int]) -> Hashable:
         return kind, value
     if isinstance(value, Set | Mapping):
         members = value.items() if isinstance(value, Mapping) else value
-        return kind, frozenset([_all_parts(member, budget) for member in members])
+        return kind, frozenset([_all_parts(member, budget, depth + 1) for member in members])
     if isinstance(value, tuple | list | deque):
-        return kind, *[_all_parts(part, budget) for part in value]
+        return kind, *[_all_parts(part, budget, depth + 1) for part in value]
     if parts := fields_of(value) or _attributes(value):
-        return kind, *[(name, _all_parts(part, budget)) for name, part in parts.items()]
+        return kind, *[(name, _all_parts(part, budget, depth + 1)) for name, part in parts.items()]
     return kind, value if isinstance(value, Hashable) else repr(value)
 
 
