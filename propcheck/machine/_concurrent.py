@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from inspect import iscoroutine, iscoroutinefunction
 from itertools import chain, count, islice
@@ -40,9 +40,10 @@ from propcheck.machine._run import (
 from propcheck.machine._subject import ENOUGH_RUNS, MachineSubject, listed, opening
 from propcheck.probes._functions import function_of
 from propcheck.races import _report
+from propcheck.races._clock import recorded, retold
 from propcheck.races._program import Actor, Program, between_calls, described, say
 from propcheck.races._scheduler import unwatched
-from propcheck.races._subject import Sampled, ScheduledSubject
+from propcheck.races._subject import Sampled, ScheduledSubject, remarked
 from propcheck.reporting._document import Block, Listing, Phrase, Text
 from propcheck.reporting._show import show
 from propcheck.reporting._traceback import cut_lines
@@ -57,7 +58,8 @@ _NOT_COMPARED = (
 )
 _NEVER_AT_ONCE = (
     "No two commands ever ran at once.\n"
-    "Hint: a command runs beside others only if its when= holds in every order of them."
+    "Hint: a command runs beside others only if its when= holds in every order of them. "
+    "Check calls that block, as on a full queue, with a Race."
 )
 
 
@@ -102,6 +104,7 @@ class _Call:
     began: int = 0
     returned: int = 0
     result: Any = None
+    times: list[int] = field(default_factory=list)  # that it read, and that the model will read
 
 
 class _Inapplicable(Exception):
@@ -197,6 +200,7 @@ class _History:
     prefix: list[_Call] = field(default_factory=list)
     threads: list[list[_Call]] = field(default_factory=list)
     finding: list[Phrase] = field(default_factory=list)
+    times: list[int] = field(default_factory=list)  # as for a call, of making the object
     clock: Iterator[int] = field(default_factory=partial(count, 1))
 
     def side(self, *, is_model: bool) -> _Side:
@@ -218,7 +222,8 @@ class _History:
     async def _setup(self) -> _Side:
         __tracebackhide__ = True
         actual = self.side(is_model=False)
-        await actual.make(self.starts)
+        with recorded(self.times):
+            await actual.make(self.starts)
         with suppress(_Inapplicable):  # The call that should have saved a result will disagree.
             for call in self.prefix:
                 await self._record(call, actual)
@@ -239,7 +244,8 @@ class _History:
     async def _record(self, call: _Call, actual: _Side) -> None:
         __tracebackhide__ = True
         call.began = next(self.clock)
-        result = await actual.do(call)
+        with recorded(call.times):
+            result = await actual.do(call)
         with unwatched():  # It may be a part of the object, which later calls change.
             call.result = result if call.variable or type(result) is Raised else equal_copy(result)
             call.shared.need_unchanged()
@@ -268,12 +274,14 @@ class _History:
         """How many calls of an order agree with the model, and what then goes wrong."""
         __tracebackhide__ = True
         model = self.side(is_model=True)
-        await model.make(self.starts)
+        with retold(self.times):
+            await model.make(self.starts)
         need_two_objects(actual.target, model.target)
         calls = [call for call in self.prefix if call.returned] + [*order]
         for at, call in enumerate(calls):
             why: list[Any] = []
-            expected = await model.do(call)
+            with retold(call.times):
+                expected = await model.do(call)
             if not agree(call.command, call.result, expected, why, (actual.own, model.own)):
                 reached, shown = (
                     at - len(self.prefix),
@@ -450,8 +458,7 @@ class _Subject(ScheduledSubject):
     def conclude(self, result: CheckResult) -> CheckResult:
         result = self._machine.conclude(super().conclude(result))
         if result and not self._blueprint.model:
-            remarks = [*result._details.remarks, Text(_NOT_COMPARED, "warn")]
-            result = replace(result, _details=result._details._replace(remarks=remarks))
+            result = remarked(result, Text(_NOT_COMPARED, "warn"))
         if not result or result._details.counts.get(_AT_ONCE) or result.count < ENOUGH_RUNS:
             return result
         return result._as(Erroneous, _NEVER_AT_ONCE)

@@ -5,17 +5,19 @@ from __future__ import annotations
 import datetime as dt
 import operator
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
 
 from propcheck.races._patches import attributes, redirected
-from propcheck.races._scheduler import SECOND, Run, Wait, Why, current
-from propcheck.races._sites import Kind
+from propcheck.races._scheduler import LATENCY, SECOND, Run, Thread, Wait, Why, current
+from propcheck.races._sites import Kind, Site
 from propcheck.races._tracing import site_here
 
 _TICK = 1000  # nanoseconds between two readings: programs divide by their difference
+# What a site is named if the user's code reads the clock, and not a library for its own ends.
+_READERS = ("the clock", "BaseEventLoop.time")
 _NOW, _UTCNOW = (vars(dt.datetime)[name] for name in ("now", "utcnow"))
 
 
@@ -26,9 +28,65 @@ def _read(clock: str, is_exact: bool, original: Callable[[], float]) -> float:
     if clock not in run.origins:
         # From a whole second, floats round in the same way in every run.
         run.origins[clock] = (int(original() / (SECOND if is_exact else 1)) + 1) * SECOND
+    site = site_here(Kind.DELAY, _READERS[0])
+    if is_own := site.name in _READERS:
+        _perhaps_stall(thread, site)
     run.readings += 1
-    nanoseconds = run.origins[clock] + run.now + run.readings * _TICK
+    elapsed = _elapsed(run)
+    if is_own:
+        if run.retold:
+            run.shift = run.retold.popleft() - elapsed
+        elapsed += run.shift
+        run.times[thread.who].append(elapsed)
+    nanoseconds = run.origins[clock] + elapsed
     return nanoseconds if is_exact else nanoseconds / SECOND
+
+
+def _elapsed(run: Run) -> int:
+    return run.now + run.readings * _TICK
+
+
+def _perhaps_stall(thread: Thread, site: Site) -> None:
+    """A thread may lose what is left of its `lag` between two readings, with nobody else to run."""
+    run = thread.run
+    if not run.has_begun or thread.unwatched:
+        return
+    is_first, thread.has_timed = not thread.has_timed, True
+    slack = run.lag - 2 * LATENCY - thread.late
+    if is_first or slack <= 0 or (thread.loop and thread.loop.has_delayed()):
+        return
+    if run.decide(thread, site, lambda: [(1, 1)]):
+        thread.late, thread.has_stalled = run.lag, True
+        remark = f"is held up for {seconds_text(slack / SECOND)} before it reads the clock"
+        run.note(thread.who, site, remark)
+        wait = Site(Kind.WAIT, site.name, site.function, site.file, site.line)
+        run.block(thread, Wait(wait, deadline=run.now + slack, why=Why.ASLEEP))
+
+
+@contextmanager
+def recorded(times: list[int]) -> Iterator[None]:
+    """Fill `times` with what the current actor reads inside this, or else the time at the end."""
+    __tracebackhide__ = True
+    thread = current()
+    assert thread
+    read = thread.run.times[thread.who]
+    start = len(read)
+    yield
+    times[:] = read[start:] or [_elapsed(thread.run)]
+
+
+@contextmanager
+def retold(times: Sequence[int]) -> Iterator[None]:
+    """Inside this, the user's code reads these times, and the clock goes on from the last."""
+    __tracebackhide__ = True
+    thread = current()
+    assert thread
+    thread.run.retold.extend(times)
+    try:
+        yield
+    finally:
+        thread.run.retold.clear()
+        thread.run.shift = 0
 
 
 def seconds_text(seconds: float) -> str:

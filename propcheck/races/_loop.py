@@ -26,6 +26,7 @@ from propcheck.races._tracing import site_here, site_under
 _END_SLEEP = vars(asyncio.futures)["_set_result_unless_cancelled"]
 _SELECT, _ITERATION = Site(Kind.WAIT, "select"), Site(Kind.FOR, "select")
 _RESUME, _REACH = Site(Kind.RESUME, "a task"), Site(Kind.RESUME, "a timer")
+_TIMEOUTS = ("_on_timeout", "_release_waiter")  # the callbacks of `timeout`, and of `wait`
 _CLOSE_ITERATIONS = 8  # as many as a wake-up takes to pass through a few layers of futures
 _STEPS_PER_ITERATION = 3  # about what it costs
 _DELAY = [(1, 1)]
@@ -69,6 +70,7 @@ class Loop:
     def __init__(self, thread: Thread, loop: Any) -> None:
         self._thread, self._run, self._loop = thread, thread.run, loop
         self._select, self._call_later = loop._selector.select, loop.call_later
+        self._call_at = loop.call_at
         self._delayed: list[_Delayed] = []
         self._close_call: tuple[_Delayed, asyncio.TimerHandle] | None = None
         self._iterations = 0  # for which that still holds
@@ -80,7 +82,11 @@ class Loop:
     def run_forever(self, original: Callable[[Any], None]) -> None:
         __tracebackhide__ = True
         loop, self._thread.loop = self._loop, self
-        hooks = {"call_later": self.call_later, "create_future": self._future}
+        hooks = {
+            "call_later": self.call_later,
+            "call_at": self.call_at,
+            "create_future": self._future,
+        }
         hooks["default_exception_handler"] = self._on_exception
         loop.set_task_factory(factory := loop.get_task_factory() or self._task)
         try:
@@ -139,7 +145,26 @@ class Loop:
         deadline = self._run.after(max(0, first.when() - self._loop.time()))
         return None if deadline is None else (deadline, Why.ASLEEP if is_sleep else Why.BLOCKED)
 
+    def call_at(self, when: float, callback: Any, *args: Any, **options: Any) -> Any:
+        if getattr(callback, "__name__", "") in _TIMEOUTS:
+            site = site_here(Kind.WAIT, "a timeout")
+            if site.file:
+                # The clock has ticked since `when` was worked out.
+                seconds = max(0, round(when - self._loop.time(), 4))
+                self._run.gaps.set_timeout(site, seconds)
+                event = Event(self._thread.who, site, f"times out after {seconds_text(seconds)}")
+                callback, args = self._time_out, (event, callback, *args)
+        return self._call_at(when, callback, *args, **options)
+
+    def _time_out(self, event: Event, callback: Callable[..., object], *args: object) -> None:
+        self._run.gaps.fired.add((event.site.file, event.site.line))
+        self._run.note(*event)
+        callback(*args)
+
     # Delays.
+
+    def has_delayed(self) -> bool:
+        return bool(self._late or self._delayed)
 
     def call_later(self, delay: float, callback: Any, *args: Any, **options: Any) -> Any:
         if callback is _END_SLEEP:
@@ -162,7 +187,8 @@ class Loop:
     ) -> None:
         run = self._run
         slack = run.lag - 2 * LATENCY - self._late.get(owner, 0)
-        if slack <= 0 or run.decide(self._thread, event.site, lambda: _DELAY) is None:
+        may_be_late = slack > 0 and not self._thread.has_stalled  # which held up every task
+        if not may_be_late or run.decide(self._thread, event.site, lambda: _DELAY) is None:
             callback()
             return
         run.note(event.who, event.site, "is delayed")

@@ -51,7 +51,7 @@ class Profile:
         self._unlocked_sites: set[Site] = set()
         self._functions: set[str] = set()
         self._runs: list[Counter[tuple[int, Site]]] = []
-        self._has_time = False
+        self._has_time = self.has_condition = False
         self._weights: dict[tuple[int, Site], float] = {}
         self._totals: dict[int | None, Totals] = {}
 
@@ -72,6 +72,7 @@ class Profile:
             else:
                 self._unlocked.add(name)
                 self._unlocked_sites.add(site)
+            self.has_condition |= site.kind is Kind.LOCK and site.name.startswith("Condition.")
             self._functions.update(site.function.split("."))
         self._has_time |= thread.has_read_clock or thread.run.now > 0
         return self._policy.choose(thread, site, visit, options)
@@ -231,6 +232,31 @@ class Sample:
             return None
         default = thread.run.default
         return None if (best := self._best([default, *free])) == default else best
+
+
+class AtLocks:
+    """Switches at random wherever a thread that holds no lock takes one, and nowhere else.
+
+    A condition's bugs need a third thread to get in between a `notify` and the waiter. Priorities
+    seldom allow that, since it must stay back while the first two take turns.
+    """
+
+    SHARE = 0.2  # of the runs of a program that has a condition
+
+    def __init__(self, random: Random) -> None:
+        self._random, self._left = random, max(_DEPTHS)
+
+    def choose(self, thread: Thread, site: Site, visit: int, options: GetOptions) -> int | None:
+        if site.kind is Kind.WAIT:
+            return self._random.choice([None, *(it for it, cost in options() if not cost)])
+        if site.kind is not Kind.LOCK or not self._left or self._random.random() < 0.5:
+            return None
+        if any(by is thread and is_lock(it.site) for by, it in list(holders.values())):
+            return None
+        if not (choices := options()):
+            return None
+        self._left -= 1
+        return self._random.choice(choices)[0]
 
 
 # Every schedule.

@@ -18,6 +18,7 @@ from propcheck.checking._runner import run_now
 from propcheck.checking._truth import asserts, passes
 from propcheck.probes._functions import attributes
 from propcheck.races import _clock, _loop, _threads, _tracing
+from propcheck.races._gaps import Gaps
 from propcheck.races._scheduler import (
     END,
     SECOND,
@@ -109,9 +110,9 @@ def installed(trace: Sequence[str]) -> Iterator[None]:
                 _installed.close()
 
 
-def execute(program: Program, policy: Policy, outside: Outside) -> Run:
+def execute(program: Program, policy: Policy, outside: Outside, gaps: Gaps) -> Run:
     """One run, which must be inside `installed`. The calling thread only watches over it."""
-    run = Run(policy, round(program.lag * SECOND), program.trace, outside)
+    run = Run(policy, round(program.lag * SECOND), program.trace, outside, gaps)
     director = _Director(program, run)
     # The collector would run finalizers at other steps in a replay.
     was_collecting = gc.isenabled()
@@ -170,6 +171,15 @@ def _clear_up(run: Run, pools: list[Any]) -> None:
         primitive._loop = None
 
 
+def _abandon_tasks(loop: asyncio.AbstractEventLoop) -> None:
+    """A stopped run may leave tasks that never began, asyncio's own among them. Each would warn."""
+    tasks: set[Any] = asyncio.all_tasks(loop)
+    for task in tasks:
+        task._log_destroy_pending, coroutine = False, task.get_coro()
+        if type(coroutine) is CoroutineType and not coroutine.cr_suspended:
+            coroutine.close()
+
+
 class _Director:
     """The first thread of a run. If there are tasks, it runs their loop."""
 
@@ -186,15 +196,17 @@ class _Director:
         __tracebackhide__ = True
         run = self._run
         self._thread = thread = run.threads[0]
+        loop = None
         try:
             if self._has_tasks:
                 with asyncio.Runner(debug=False, loop_factory=asyncio.SelectorEventLoop) as runner:
+                    loop = runner.get_loop()
                     self._attempt(runner.run, self._play)
                     self._look_at_tasks()
                     self._attempt(runner.run, self._close)
                     self._look_at_tasks()
                     run.is_exploring = False
-                    if asyncio.all_tasks(runner.get_loop()):
+                    if asyncio.all_tasks(loop):
                         self._attempt(runner.run, self._cancel_the_rest)
             else:
                 self._attempt(run_now, self._play)
@@ -204,6 +216,8 @@ class _Director:
         finally:
             run.is_exploring, run.on_idle = False, bool
             self.pools = _threads.retire_pools(run)
+            if loop:
+                _abandon_tasks(loop)
         if self._awaited():  # as Python waits for them before it exits
             run.block(thread, Wait(_SETTLE, lambda: not self._awaited()))
         self._look_at_tasks()
@@ -240,11 +254,16 @@ class _Director:
         self._become(SETUP)
         state = await self._settled(program.setup(), SETUP)
         self._made.append(state)
+        run.gaps.set_state(state)
+        run.has_begun = True
         self._first_thread, self._first_task = len(run.threads), len(run.tasks)
         self._start_threads(state)
         if self._has_tasks:
             self._start_tasks(state)
         await self._until_all_have_ended()
+        actors = len(run.threads) - 1 + len(run.tasks) + run.outside.is_involved
+        has_timed = run.now or any(it.has_timed for it in run.threads)
+        run.gaps.is_alone = run.gaps.is_alone is not False and actors < 2 and not has_timed
         if program.holds and run.failure is None:
             self._become(FINALLY)
             run.is_exploring = False
@@ -277,7 +296,9 @@ class _Director:
         assert thread
         try:
             self._perhaps_start_late(thread)
-            _finished(actor.function(state), actor.name, "Hint: add it with task, not with thread.")
+            value = actor.function(state)
+            _finished(value, actor.name, "Hint: add it with task, not with thread.")
+            self._returned(actor, value)
         finally:
             self._has_ended()
 
@@ -289,6 +310,10 @@ class _Director:
             thread.late = run.lag
             run.block(thread, Wait(_START, deadline=run.after(lag), why=Why.ASLEEP))
             run.note(thread.name, _START, f"starts {_clock.seconds_text(lag)} late")
+
+    def _returned(self, actor: Actor, value: object) -> None:
+        if value is False and not self._program.holds:
+            self._run.gaps.false.add(actor.name)
 
     def _has_ended(self) -> None:
         self._unfinished -= 1
@@ -316,7 +341,7 @@ class _Director:
     async def _act_async(self, actor: Actor, state: object) -> None:
         __tracebackhide__ = True
         try:
-            await _awaitable(actor.function(state), actor.name)
+            self._returned(actor, await _awaitable(actor.function(state), actor.name))
             self._run.note(actor.name, END, "ends")
         except Stopped:
             raise
@@ -332,6 +357,9 @@ class _Director:
         loop = self._thread.loop
         assert isinstance(loop, _loop.Loop)
         if rest := [task for task in asyncio.all_tasks() if task is not asyncio.current_task()]:
+            if loop.next_timer():  # Without one, they would never have gone on.
+                for who, site, _ in loop.waits():
+                    self._run.gaps.cut_off.setdefault((site.file, site.line), who)
             for task in rest:
                 task.cancel()
             await asyncio.wait(rest, timeout=_SECONDS_TO_STOP)

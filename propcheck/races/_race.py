@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import replace
 from functools import partial
 from itertools import chain, count
 from math import inf
@@ -23,13 +22,14 @@ from propcheck.checking._case import Args, Case
 from propcheck.checking._checkable import Checkable
 from propcheck.checking._predicate import parameter_names
 from propcheck.checking._proof import prove
-from propcheck.checking._result import CheckResult
+from propcheck.checking._result import CheckResult, Erroneous
 from propcheck.checking._subject import Options
 from propcheck.checking._truth import need_asserts
 from propcheck.generators._base import Bind
 from propcheck.generators._copy import equal_copy
 from propcheck.races._program import CLOSE, FINALLY, SETUP, Actor, Program
-from propcheck.races._subject import EverySchedule, ScheduledSubject
+from propcheck.races._subject import EverySchedule, ScheduledSubject, remarked
+from propcheck.reporting._document import Text
 from propcheck.reporting._show import show
 
 if TYPE_CHECKING:
@@ -39,6 +39,15 @@ if TYPE_CHECKING:
 
 S = TypeVar("S")
 T = TypeVar("T")
+
+_ALONE = (
+    "Its one actor started no thread or task and used no time, so nothing could race.\n"
+    "Hint: each call returns a new Race, so write race = race.thread(fn) to add another."
+)
+_SHARED = (
+    "setup returned the same object twice, so a run may have seen what an earlier one left.\n"
+    "Hint: make new state in setup, or reset all of it there."
+)
 
 
 class _Declared(NamedTuple):
@@ -191,7 +200,12 @@ class _RaceSubject(ScheduledSubject):
         self.options = Options(parameters=names, code=code, watched=holds, minds_probes=True)
 
     def conclude(self, result: CheckResult) -> CheckResult:
-        result = super().conclude(result)
+        result, gaps = super().conclude(result), self.gaps
+        if not result:
+            return remarked(result, Text(_SHARED, "warn")) if gaps.shares_state else result
+        if gaps.is_alone:
+            return result._as(Erroneous, _ALONE)
+        result = remarked(result, *(Text(it, "warn") for it in gaps.of_a_pass(self._program.lag)))
         if not result.is_proved:
             return result
         traced = ", ".join(self._program.trace)
@@ -199,8 +213,7 @@ class _RaceSubject(ScheduledSubject):
             f"That is with lag={self._program.lag:g}, and with no switch inside C code or the "
             f"standard library{f' but for {traced}' * bool(traced)}."
         )
-        details = result._details._replace(remarks=[*result._details.remarks, bounds])
-        return replace(result, _details=details)
+        return remarked(result, bounds, *gaps.of_a_proof())
 
     def program(self, case: Case, args: Args) -> Program:
         # A proof runs the same arguments many times.

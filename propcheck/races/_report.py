@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import linecache
 import os
+import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -17,7 +19,11 @@ from propcheck.reporting._document import Block, Lines, Listing, Phrase, Text, c
 from propcheck.reporting._traceback import place
 
 _AFTER_A_SWITCH, _BEFORE_A_SWITCH = 3, 4  # the lines that are shown of a long stretch
-_MOST_ROWS, _MOST_WAITS = 80, 20
+_MOST_ROWS, _MOST_WAITS, _MOST_COLUMNS = 80, 20, 6
+_SQLITE = (
+    "SQLite waits for its file lock in real time, while the scheduler holds back the thread that "
+    "has it. Share one connection, made with check_same_thread=False, under a threading.Lock."
+)
 _WIDEST_CODE, _WIDTH, _NARROWEST_COLUMN = 72, 84, 12
 
 
@@ -72,14 +78,34 @@ def _source(site: Site) -> str:
     return text or (f"in {site.function}" if site.file else "")
 
 
+def _is_cause(line: Line) -> bool:
+    """Whether the scheduler did something there that a plain run would not."""
+    return line.remark.startswith(("is ", "times"))
+
+
+def _stretches(lines: Sequence[Line]) -> Iterator[list[Line]]:
+    """What each actor ran in one go. Of many, those that ran straight through share a column."""
+    stretches = [list(group) for _, group in groupby(lines, key=lambda line: line.actor)]
+    counts, follows_cause = Counter(it[0].actor for it in stretches), False
+    for stretch in stretches:
+        actor, has_cause = stretch[0].actor, any(map(_is_cause, stretch))
+        is_plain = counts[actor] == 1 and stretch[-1].remark == "ends" and not has_cause
+        if len(counts) > _MOST_COLUMNS and is_plain and not follows_cause:
+            yield [Line("others", "", 0, "", f"{actor} runs from start to end")]
+        else:
+            yield stretch
+        follows_cause = has_cause
+
+
 def _shortened(lines: Sequence[Line]) -> list[Line]:
     rows: list[Line] = []
-    for actor, group in groupby(lines, key=lambda line: line.actor):
-        stretch = list(group)
-        if (extra := len(stretch) - _AFTER_A_SWITCH - _BEFORE_A_SWITCH) > 1:
-            gap = Line(actor, "", 0, f"... {extra:,} more lines")
-            stretch[_AFTER_A_SWITCH:-_BEFORE_A_SWITCH] = [gap]
-        rows += stretch
+    for stretch in _stretches(lines):
+        rows += stretch[:_AFTER_A_SWITCH]
+        for is_cause, group in groupby(stretch[_AFTER_A_SWITCH:-_BEFORE_A_SWITCH], key=_is_cause):
+            part = list(group)
+            gap = Line(part[0].actor, "", 0, f"... {len(part):,} more lines")
+            rows += part if is_cause or len(part) == 1 else [gap]
+        rows += stretch[_AFTER_A_SWITCH:][-_BEFORE_A_SWITCH:]
     if (extra := len(rows) - _MOST_ROWS) > 1:
         half = _MOST_ROWS // 2
         rows[half:-half] = [Line(rows[half].actor, "", 0, f"... {extra:,} more rows")]
@@ -107,7 +133,7 @@ def _columns(lines: Sequence[Line]) -> Iterator[Text]:
         cell = row.source + remark
         yield Text(
             where.ljust(starts[row.actor]) + cell,
-            "warn" if row.remark.startswith(("is ", "times")) else "code",
+            "warn" if _is_cause(row) else "code",
         )
 
 
@@ -144,6 +170,12 @@ def _at(site: Site) -> str:
     return place(site.file, site.line) if site.file else "a line of the standard library"
 
 
+def hint(error: BaseException | None) -> str:
+    """For an exception that the scheduler, and not the program, may have caused."""
+    is_busy = getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY"
+    return f"Hint: the program may be correct. {_SQLITE}" * is_busy
+
+
 def error(stuck: Stuck) -> Exception:
     """For a run that was given up."""
     waits = [it if isinstance(it, str) else it.text for it in _waits(stuck.waits)]
@@ -164,4 +196,6 @@ def error(stuck: Stuck) -> Exception:
             "the scheduler cannot see into a socket, a pipe, another process or a C library. "
             "Replace that call with a fake, which may sleep."
         )
+        if "sqlite3" in sys.modules and any(it in _source(site) for it in ("execute", "commit")):
+            hint += f"\n{_SQLITE}"
     return RuntimeError("\n".join([problem, *waits, f"Hint: {hint}"]))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import _thread
 import sys
 import threading
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import Enum, auto
@@ -14,6 +14,7 @@ from queue import SimpleQueue
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias, TypeVar, cast
 
+from propcheck.races._gaps import Gaps
 from propcheck.races._sites import Kind, Site
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -114,6 +115,7 @@ class Thread:
         self.order = 0  # of its wait among all, which decides between equal deadlines
         self.visits: dict[int, int] = {}
         self.late = 0  # how long it has been kept from going on
+        self.has_timed = self.has_stalled = False  # at a reading of the clock by the user's code
         self.unwatched = 0  # how many imports, or calls of a model, it is inside
         self.laps = self.spins = self.spun = self.stops = 0
         self.has_read_clock = self.has_ended = self.is_lost = self.must_stop = False
@@ -140,6 +142,7 @@ class Loop(Protocol):
     """An event loop that a thread is running."""
 
     def running_task(self) -> str | None: ...
+    def has_delayed(self) -> bool: ...
     def next_timer(self) -> tuple[int, Why] | None: ...
     def waits(self) -> Iterator[Waiting]: ...
 
@@ -195,8 +198,10 @@ class Outside:
 class Run:
     """Only the thread whose turn it is calls these methods, so they need no lock."""
 
-    def __init__(self, policy: Policy, lag: int, trace: Sequence[str], outside: Outside) -> None:
-        self.policy, self.trace, self.outside = policy, trace, outside
+    def __init__(
+        self, policy: Policy, lag: int, trace: Sequence[str], outside: Outside, gaps: Gaps
+    ) -> None:
+        self.policy, self.trace, self.outside, self.gaps = policy, trace, outside, gaps
         self.lag = lag and lag + 2 * LATENCY  # so that a loop's timeout of just `lag` can fire
         self.threads: list[Thread] = []
         self.live: list[Thread] = []
@@ -204,6 +209,10 @@ class Run:
         self.now = self.readings = self.steps = self.timers_fired = 0
         self.limit = MOST_STEPS
         self.origins: dict[str, int] = {}  # what each clock showed at the start
+        self.times: dict[str, list[int]] = defaultdict(list)  # that each actor's own code has read
+        self.retold: deque[int] = deque()  # the times that a model is to read next
+        self.shift = 0  # from the run's clock to the model's
+        self.has_begun = False  # whether setup is over
         self.default = 0  # the choice that a policy makes by making none, after a wait
         self.is_exploring = True
         self._has_timers = False

@@ -30,10 +30,19 @@ from propcheck.engine._recording import Plan, Recording
 from propcheck.engine._replay import Fill
 from propcheck.engine._source import Draw, Rejected, Skip, Span
 from propcheck.races import _report
-from propcheck.races._policies import Exhaustive, Profile, Replay, Sample, Tried, Unrepeatable
+from propcheck.races._gaps import Gaps
+from propcheck.races._policies import (
+    AtLocks,
+    Exhaustive,
+    Profile,
+    Replay,
+    Sample,
+    Tried,
+    Unrepeatable,
+)
 from propcheck.races._program import Program, Untrue, execute, installed
 from propcheck.races._scheduler import Outside, Policy, Run, Stuck, Turn
-from propcheck.reporting._document import Block, Values, counted
+from propcheck.reporting._document import Block, Text, Values, counted
 from propcheck.shrinking._shrinker import Trial
 
 _TURN = struct.Struct(">HIIH")  # Tokens hold turns in this form, behind a byte for its version.
@@ -43,7 +52,11 @@ _WATCHED_FIRST = 8  # runs, which add to the profile
 # Runs that look for a schedule: in order and then at random for one with fewer preemptions, and for
 # one that fails on a simpler input. A long run counts as several.
 _IN_ORDER, _AT_RANDOM, _FOR_AN_INPUT, _FOR_ALL_INPUTS = 1000, 800, 40, 1500
-_STEPS_PER_RUN = 200
+_STEPS_PER_RUN, _THREADS_PER_RUN = 200, 6
+_UNUSED_TURNS = (
+    "A replayed schedule has switches that were never reached, so it did not run as recorded.\n"
+    "Hint: the code has changed there, or the token belongs to another race."
+)
 
 
 def _packed(turns: Sequence[Turn]) -> int:
@@ -72,11 +85,13 @@ class ScheduledSubject(Subject):
     def __init__(self, trace: Sequence[str] = ()) -> None:
         self._trace, self._runs = trace, 0
         self.profile, self.outside, self._tried = Profile(), Outside(), Tried()
+        self.gaps = Gaps()
         self.policy: Policy | None = None  # if set, it decides in place of the choices
         self.last_run: Run | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"profile": Profile(), "_tried": Tried(), "last_run": None, "_runs": 0}
+        fresh = {"profile": Profile(), "_tried": Tried(), "gaps": Gaps()}
+        return vars(self) | fresh | {"last_run": None, "_runs": 0}
 
     @abstractmethod
     def program(self, case: Case, args: Args) -> Program:
@@ -100,13 +115,16 @@ class ScheduledSubject(Subject):
             half = source.even(_SEEDS)
             random = Random(half() * _SEEDS + half() + self._runs)
             sample = Sample(random, self.profile, self._tried.depth(random), self._tried.dead_ends)
-            policy = self.policy or self.watched(sample)
+            is_at_locks = self.profile.has_condition and random.random() < AtLocks.SHARE
+            policy = self.policy or self.watched(AtLocks(random) if is_at_locks else sample)
             source.choices[-2:] = [0, 0]
         source.close()
         end = len(source.choices)
         source.open(Span.SCRIPT)  # for what the actors draw
         case.checkpoint()
-        self.last_run = run = execute(program, policy, self.outside)
+        self.last_run = run = execute(program, policy, self.outside, self.gaps)
+        if not self.policy and isinstance(policy, Replay) and policy.left:
+            self.gaps.has_unused_turns = True
         # The run has seen to its tasks, and what goes wrong after a failure is no news.
         case.started[:] = [
             it for it in case.started if not run.failure and not isinstance(it, Task)
@@ -115,7 +133,8 @@ class ScheduledSubject(Subject):
         if not case.is_replay:
             # What a seed leads to depends on the profile, so the turns are kept in its place.
             source.choices[end - 2 : end] = run.preemptions, _packed(run.turns)
-            if not self.policy and not args and len(source.choices) == 2:  # the only input
+            is_only_input = not args and len(source.choices) == 2
+            if is_only_input and not self.policy and not is_at_locks:
                 self._tried.add(sample, run.turns)
 
         def get_sample() -> Args:
@@ -131,7 +150,7 @@ class ScheduledSubject(Subject):
 
     def run_alone(self, program: Program) -> None:
         """For what prepares a case. It gets virtual time, and cannot hang."""
-        failure = execute(program, Replay(()), self.outside).failure
+        failure = execute(program, Replay(()), self.outside, Gaps()).failure
         if failure is not None:
             raise _report.error(failure) if isinstance(failure, Stuck) else failure
 
@@ -156,6 +175,10 @@ class ScheduledSubject(Subject):
         return [Values(named), *_report.blocks(sample.run), _report.untrue(sample.run)]
 
     def conclude(self, result: CheckResult) -> CheckResult:
+        if result and self.gaps.has_unused_turns:
+            result = remarked(result, Text(_UNUSED_TURNS, "warn"))
+        if hint := _report.hint(result.error):
+            result = remarked(result, Text(hint, "warn"))
         if not isinstance(sample := result.sample, Sampled):
             return replace(result, _details=result._details._replace(noun="schedule"))
         first = result.original_sample
@@ -167,6 +190,11 @@ class ScheduledSubject(Subject):
         )
 
 
+def remarked(result: CheckResult, *remarks: str | Text) -> CheckResult:
+    details = result._details._replace(remarks=[*result._details.remarks, *remarks])
+    return replace(result, _details=details)
+
+
 def _holds(run: Run, case: Case) -> bool:
     failure = run.failure
     if isinstance(failure, Stuck):
@@ -176,6 +204,11 @@ def _holds(run: Run, case: Case) -> bool:
     elif failure is not None and not isinstance(failure, Untrue):
         raise failure
     return failure is None
+
+
+def _cost(run: Run) -> float:
+    """How many runs it counts as. Each switch looks at all threads, so their number is squared."""
+    return max(1, run.steps / _STEPS_PER_RUN, (len(run.threads) / _THREADS_PER_RUN) ** 2)
 
 
 def _has_schedule(plan: Plan, recording: Recording) -> bool:
@@ -296,7 +329,7 @@ class _Shrinking:
         finally:
             subject.policy = None
         run: Run | None = subject.last_run
-        self._spent += max(1, run.steps / _STEPS_PER_RUN) if run else 1
+        self._spent += _cost(run) if run else 1
         if run is None or run.failure is None or run.preemptions > most:
             return False
         with suppress(Rejected):

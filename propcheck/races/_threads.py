@@ -18,6 +18,7 @@ from concurrent import futures
 from contextlib import AbstractContextManager, suppress
 from contextvars import copy_context
 from functools import partial
+from traceback import walk_tb
 from typing import Any
 
 from propcheck.probes._functions import owner
@@ -66,9 +67,12 @@ def _wait(
     run, site = thread.run, site_here(Kind.WAIT, name)
     is_foreign = isinstance(lock, _Lock | _RLock) and lock not in holders
     run.note(thread.who, site, f"waits in {site.name}")
+    if seconds is not None and run.after(seconds) is not None:
+        run.gaps.set_timeout(site, seconds)
     why = Why.OUTSIDE if is_foreign else Why.BLOCKED
     if run.block(thread, Wait(site, is_over, run.after(seconds), why, lock)):
         return True
+    run.gaps.fired.add((site.file, site.line))
     run.note(thread.who, site, f"times out after {seconds_text(seconds or 0)}")
     return False
 
@@ -422,6 +426,16 @@ def _make_future(original: Any, future: Any) -> None:
     original(future)
 
 
+def _log_callback(original: Any, *args: Any, **options: Any) -> None:
+    """A future only logs what its callback raises."""
+    thread, error = current(), sys.exception()
+    stack = walk_tb(error.__traceback__) if error else ()
+    if thread and error and any(owner(frame.f_globals) == "user" for frame, _ in stack):
+        fail(thread, error)
+    else:
+        original(*args, **options)
+
+
 def _submit(original: Any, pool: Any, /, *args: Any, **options: Any) -> Any:
     __tracebackhide__ = True
     if (thread := current()) is None or thread.unwatched:
@@ -491,5 +505,7 @@ def patches() -> Iterator[AbstractContextManager[None]]:
     yield around(threading, **{_START: _start})
     yield around(threading.Thread, join=_join, is_alive=_is_alive)
     yield around(futures.Future, __init__=_make_future)
+    logger = futures._base.LOGGER
+    yield attributes(logger, exception=partial(_log_callback, logger.exception))
     yield around(futures.ThreadPoolExecutor, submit=_submit, shutdown=_shutdown)
     yield around(importlib._bootstrap, _find_and_load=_import)

@@ -19,6 +19,9 @@ from propcheck.races._scheduler import Thread, frames, threads
 from propcheck.races._sites import Kind, Site, function_name, sites_in
 
 _FREE_TOOLS = (4, 3)  # the identifiers that `sys.monitoring` reserves for no kind of tool
+# The modules whose state is under locks that the scheduler sees, or is no actor's to share.
+_SAFE = {"threading", "queue", "concurrent", "asyncio", "selectors", "logging", "contextlib"}
+_SAFE |= {"enum", "typing", "abc", "random", "re", "importlib", "dataclasses", "warnings"}
 _Tracer = Callable[[FrameType, str, Any], Any]
 
 
@@ -51,6 +54,18 @@ def _is_followed(known: _Code, modules: Iterable[str]) -> bool:
     return bool(modules) and any(f"{known.module}.".startswith(f"{name}.") for name in modules)
 
 
+def _note_library(frame: FrameType, module: str) -> bool:
+    """Keep the name of a module that an actor calls. True if there is no more to learn."""
+    if (name := module.partition(".")[0]) in _SAFE or name.startswith("_"):
+        return True
+    if (thread := threads.get(get_ident())) is None:
+        return False
+    is_actor = thread.index and not thread.unwatched
+    if is_actor and frame.f_back and _is_followed(_about(frame.f_back), ()):
+        thread.run.gaps.modules.add(name)
+    return name in thread.run.gaps.modules
+
+
 def site_under(stack: Iterable[FrameType], kind: Kind, name: str) -> Site:
     """The innermost call in the user's code, named after the library function that it went to."""
     for frame in stack:
@@ -80,7 +95,11 @@ if sys.version_info >= (3, 12):  # pragma: no cover
         tool = next((it for it in _FREE_TOOLS if monitoring.get_tool(it) is None), _FREE_TOOLS[0])
 
         def on_start(code: CodeType, offset: int) -> object:
-            if _is_followed(_about(sys._getframe(1)), traced) and id(code) not in _followed:
+            known = _about(frame := sys._getframe(1))
+            if not _is_followed(known, traced):
+                if known.module and not _note_library(frame, known.module):
+                    return None
+            elif id(code) not in _followed:
                 if get_ident() not in threads:
                     return None
                 _followed[id(code)] = sites_in(code)
@@ -142,11 +161,11 @@ else:
             if other:  # such as coverage.py's, which takes the thread back whenever it is called
                 theirs = other(frame, event, arg)
                 sys.settrace(on_call)
-            if (
-                known.is_tooling
-                or thread.unwatched
-                or (known.module and not _is_followed(known, modules))
-            ):
+            if known.is_tooling or thread.unwatched:
+                return theirs
+            if known.module and not _is_followed(known, modules):
+                if thread.index:
+                    _note_library(frame, known.module)
                 return theirs
             if (sites := _followed.get(id(known.code))) is None:
                 sites = _followed[id(known.code)] = sites_in(known.code)

@@ -33,7 +33,7 @@ def leaves_nothing():
         patched = [[it for it in vars(owner).values() if callable(it)] for owner in OWNERS]
         return patched, time.sleep.__self__, gc.isenabled(), sys.gettrace(), threading.enumerate()
 
-    EMPTY.thread(len).check(tries=1).assert_satisfied()
+    EMPTY.thread(len).thread(len).check(tries=1).assert_satisfied()
     before = look()
     yield
     assert look() == before

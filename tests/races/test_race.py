@@ -149,7 +149,8 @@ def test_assertions_falsify():
 
     for race in (EMPTY.thread(is_full), EMPTY.thread(len).finally_(is_full), EMPTY.thread(submit)):
         assert type(race.check(tries=3).assert_falsified().error) is AssertionError
-    EMPTY.thread(lambda items: items.append(1)).finally_(is_full).check(tries=3).assert_satisfied()
+    filled = EMPTY.thread(lambda items: items.append(1)).thread(len)
+    filled.finally_(is_full).check(tries=3).assert_satisfied()
 
 
 async def leaves_a_stubborn_task(tasks):
@@ -248,7 +249,7 @@ def test_actors_can_draw_note_label_and_assume():
         label("deposited")
         note(f"got {amount}")
 
-    race = Race.def_("draws", Account).thread(deposit)
+    race = Race.def_("draws", Account).thread(deposit).thread(id)
     result = race.finally_(lambda account: account.balance < 10).check(seed=0).assert_falsified()
     assert (result.draws, result.notes) == ((("amount", 10),), ("got 10",))
     passed = race.check(seed=0, tries=60).assert_satisfied()
