@@ -199,7 +199,9 @@ class _Director:
         loop = None
         try:
             if self._has_tasks:
-                with asyncio.Runner(debug=False, loop_factory=asyncio.SelectorEventLoop) as runner:
+                # It takes the lock of logging, where being stopped would leave it half made.
+                make = partial(_threads.unscheduled, asyncio.SelectorEventLoop)
+                with asyncio.Runner(debug=False, loop_factory=make) as runner:
                     loop = runner.get_loop()
                     self._attempt(runner.run, self._play)
                     self._look_at_tasks()

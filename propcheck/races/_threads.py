@@ -293,7 +293,7 @@ def _name(real: threading.Thread, index: int) -> str:
     return f"thread {index}{default[1] or ''}" if default else real.name
 
 
-def _unscheduled(call: Callable[[], Any]) -> Any:
+def unscheduled(call: Callable[[], Any]) -> Any:
     """Make a call that blocks only briefly, and for real."""
     thread = threads.pop(ident := _thread.get_ident(), None)
     try:
@@ -367,7 +367,7 @@ def _start(original: Callable[..., Any], bootstrap: Any, *args: Any, **options: 
     except Exception:
         parent.run.live.remove(thread)
         raise
-    _unscheduled(real._started.wait)
+    unscheduled(real._started.wait)
     real._daemonic = is_daemon
     return handle
 
@@ -389,13 +389,13 @@ def _join(original: Any, real: threading.Thread, timeout: float | None = None) -
         if not other.has_ended or other.lingers or other.is_lost:
             return
         timeout = None
-    _unscheduled(partial(original, real, timeout))
+    unscheduled(partial(original, real, timeout))
 
 
 def _is_alive(original: Any, real: threading.Thread) -> Any:
     if pair := _scheduled(real):
         return not pair[1].has_ended
-    return _unscheduled(partial(original, real))
+    return unscheduled(partial(original, real))
 
 
 # Pools.

@@ -1,8 +1,11 @@
 """What a race must not pass or blame by accident, and what its verdict says was left untested."""
 
+import _thread
 import asyncio
 import collections
 import gc
+import itertools
+import signal
 import sqlite3
 import threading
 import time
@@ -12,7 +15,7 @@ from types import SimpleNamespace as State
 import pytest
 
 from propcheck import Machine, Race
-from propcheck.races import _program, _report, _scheduler
+from propcheck.races import _report, _scheduler, _threads
 from propcheck.races._sites import Kind, Site
 
 
@@ -197,22 +200,28 @@ def test_a_long_stretch_keeps_the_rows_that_explain_it():
     assert [it.number for it in rows] == [0, 1, 2, 0, 9, 0, 16, 17, 18, 19]
 
 
-def test_a_loop_that_is_stopped_at_any_step_is_silent(monkeypatch, recwarn):
+@pytest.mark.parametrize("last", range(1, 13))
+def test_ctrl_c_at_any_iteration_of_the_loop_is_silent(last, monkeypatch, recwarn):
     async def nap(s):
         await asyncio.sleep(1)
 
-    race, execute = Race.def_("naps", list).task(nap).task(nap), _program.Run.step
-    for last in range(1, 25):
-        steps = []
+    def interrupt(run):
+        _thread.interrupt_main()
+        while run.limit:
+            time.sleep(0.002)
 
-        def step(run, thread, site, last=last, steps=steps):
-            steps.append(site)
-            if len(steps) == last:  # as Ctrl-C does
-                run.fail(RuntimeError())
-                run.limit = 0
-            execute(run, thread, site)
+    def step(run, thread, site, original=_scheduler.Run.step):
+        if site.name == "select" and next(iterations) == last:
+            _threads.unscheduled(lambda: interrupt(run))
+        original(run, thread, site)
 
-        monkeypatch.setattr(_program.Run, "step", step)
-        assert race.check(seed=0, tries=1, shrink=False).count == 1
+    iterations = itertools.count(1)
+    monkeypatch.setattr(_scheduler.Run, "step", step)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell may ignore it.
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            Race.def_("naps", list).task(nap).task(nap).check(seed=0, tries=3)
+    finally:
+        signal.signal(signal.SIGINT, handler)
     gc.collect()
     assert [str(it.message) for it in recwarn] == []
