@@ -10,7 +10,6 @@ from time import monotonic
 from typing import Any
 
 from propcheck.checking._case import Args
-from propcheck.checking._cover import shortfall, undecided
 from propcheck.checking._minimise import Minimiser
 from propcheck.checking._outcome import Findings, Outcome, SkipsTheTest, is_interruption
 from propcheck.checking._result import (
@@ -26,7 +25,7 @@ from propcheck.checking._search import Budget, RandomSearch, Search
 from propcheck.checking._settings import Config
 from propcheck.checking._store import Entry
 from propcheck.checking._subject import Subject
-from propcheck.checking._tally import Tally
+from propcheck.checking._tally import Tally, shortfall, undecided
 from propcheck.engine._recording import Recording
 from propcheck.engine._source import Rejected, Skip
 from propcheck.engine._token import Token

@@ -6,10 +6,11 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from propcheck.checking._asserts import need_asserts
 from propcheck.checking._case import Args, Case, label
 from propcheck.checking._result import CheckResult, Erroneous
 from propcheck.checking._subject import Options, Stage, Subject
-from propcheck.checking._truth import holds, need_asserts
+from propcheck.checking._truth import holds
 from propcheck.engine._source import Skip
 from propcheck.generators._base import Bind, need_function
 from propcheck.generators._copy import call_on_copy, copy

@@ -10,8 +10,8 @@ from functools import wraps
 from typing import Any, NoReturn, Self, TypeVar
 from unittest import TestCase
 
+from propcheck.checking._asserts import need_asserts
 from propcheck.checking._case import Args, Case
-from propcheck.checking._truth import need_asserts
 from propcheck.engine._source import Skip
 from propcheck.hints._annotations import signature_of
 from propcheck.hypothesis import _settings

@@ -14,11 +14,12 @@ from inspect import iscoroutine, iscoroutinefunction
 from itertools import chain, count, islice
 from typing import Any, NoReturn
 
+from propcheck.checking._asserts import asserts
 from propcheck.checking._case import Args, Case
 from propcheck.checking._checkable import Checkable
 from propcheck.checking._result import CheckResult, Erroneous
 from propcheck.checking._runner import run_now
-from propcheck.checking._truth import asserts, truth
+from propcheck.checking._truth import truth
 from propcheck.engine._source import Skip
 from propcheck.generators._copy import copy, equal_copy
 from propcheck.machine._arguments import Kept, Shared, Side

@@ -11,8 +11,9 @@ from functools import cached_property
 from inspect import isasyncgen, isawaitable, iscoroutine, isgenerator
 from typing import Any, NamedTuple, TypeAlias
 
+from propcheck.checking._asserts import asserts, need_asserts
 from propcheck.checking._case import Args, Case, chooser, is_boolean
-from propcheck.checking._truth import asserts, need_asserts, passes, truth
+from propcheck.checking._truth import passes, truth
 from propcheck.engine._replay import ReplaySource
 from propcheck.engine._source import Draw, Rejected, Skip, Source
 from propcheck.generators._base import Generator, need_generator

@@ -8,11 +8,11 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from propcheck.checking._asserts import need_asserts
 from propcheck.checking._case import Args, Case, Drawn
 from propcheck.checking._predicate import parameter_names
 from propcheck.checking._result import CheckResult, Exhausted, VacuousCheckWarning
 from propcheck.checking._subject import Options, Subject
-from propcheck.checking._truth import need_asserts
 from propcheck.machine._blueprint import Blueprint, Command
 from propcheck.machine._run import RAISED, Plan, Run, need_method_asserts
 from propcheck.reporting._document import Block, Listing, Phrase, Text, counted, share

@@ -14,8 +14,9 @@ from functools import partial
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any, NamedTuple
 
+from propcheck.checking._asserts import asserts
 from propcheck.checking._runner import run_now
-from propcheck.checking._truth import asserts, passes
+from propcheck.checking._truth import passes
 from propcheck.probes._functions import attributes
 from propcheck.races import _clock, _loop, _threads, _tracing
 from propcheck.races._gaps import Gaps

@@ -18,13 +18,13 @@ from propcheck._validate import (
     not_callable,
     without_none,
 )
+from propcheck.checking._asserts import need_asserts
 from propcheck.checking._case import Args, Case
 from propcheck.checking._checkable import Checkable
 from propcheck.checking._predicate import parameter_names
 from propcheck.checking._proof import prove
 from propcheck.checking._result import CheckResult, Erroneous
 from propcheck.checking._subject import Options
-from propcheck.checking._truth import need_asserts
 from propcheck.generators._base import Bind
 from propcheck.generators._copy import equal_copy
 from propcheck.races._program import CLOSE, FINALLY, SETUP, Actor, Program

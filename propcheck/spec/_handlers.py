@@ -14,7 +14,7 @@ from itertools import islice
 from types import FunctionType, MappingProxyType, MethodType
 from typing import Any
 
-from propcheck.checking._truth import CHECKING, asserts, computes_a_value, drops_a_comparison
+from propcheck.checking._asserts import CHECKING, asserts, computes_a_value, drops_a_comparison
 from propcheck.probes._functions import function_of, owner
 from propcheck.probes._rewrite import nested
 

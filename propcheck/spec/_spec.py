@@ -18,9 +18,9 @@ from propcheck._validate import (
     refuse_options,
     without_none,
 )
+from propcheck.checking._asserts import need_asserts
 from propcheck.checking._settings import Settings
 from propcheck.checking._settings import given as given_settings
-from propcheck.checking._truth import need_asserts
 from propcheck.reporting._document import Block, Document, Lines, Text, counted
 from propcheck.reporting._show import show
 from propcheck.reporting._traceback import error_blocks
