@@ -72,7 +72,7 @@ def _read_future(original: Callable[..., Any], future: Any, *args: Any, **option
 
 def _callback_raised(original: Callable[..., None], loop: Any, report: dict[str, Any]) -> None:
     case = report["handle"]._context.get(running) if "handle" in report else None
-    if case and any(it._case is case for it in _users) and is_assertion(report["exception"]):
+    if case and any(it._case is case for it in [*_users]) and is_assertion(report["exception"]):
         case.fail(report["exception"])
     else:
         original(loop, report)
@@ -116,7 +116,7 @@ def _around(hook: Callable[..., Any], original: Any) -> Callable[..., Any]:
 
 
 _lock = threading.RLock()
-_users: list[Running] = []
+_users: set[Running] = set()
 _unread: WeakSet[Any] = WeakSet()  # the futures of executors
 _installed: dict[tuple[Any, str], tuple[Any, Any]] = {}  # the original, and ours
 
@@ -132,10 +132,12 @@ class Running:
 
     def __enter__(self) -> None:
         depth = sys.get_coroutine_origin_tracking_depth()
-        self._outer.append((running.set(self._case), composing.set(None), depth))
+        self._outer.append((running.get(), composing.get(), depth))
+        running.set(self._case)
+        composing.set(None)
         sys.set_coroutine_origin_tracking_depth(depth or 1)
         with _lock:
-            _users.append(self)
+            _users.add(self)
             for owner, name, hook in _hooks():
                 if (owner, name) not in _installed:
                     original = getattr(owner, name)
@@ -143,18 +145,25 @@ class Running:
                     setattr(owner, name, _installed[owner, name][1])
 
     def __exit__(self, *_: object) -> None:
-        with _lock:
-            _users.remove(self)
-            if not _users:
-                for (owner, name), (original, ours) in _installed.items():
-                    if getattr(owner, name) is ours:
-                        setattr(owner, name, original)
-                _installed.clear()
-                thread_cases.clear()
-        case_token, draw_token, depth = self._outer.pop()
+        case, draw, depth = self._outer[-1]
         sys.set_coroutine_origin_tracking_depth(depth)
-        composing.reset(draw_token)
-        running.reset(case_token)
+        composing.set(draw)
+        running.set(case)
+        if len(self._outer) == 1:
+            with _lock:
+                _users.discard(self)
+                if not _users:
+                    for (owner, name), (original, ours) in _installed.items():
+                        if getattr(owner, name) is ours:
+                            setattr(owner, name, original)
+                    _installed.clear()
+                    thread_cases.clear()
+        self._outer.pop()
+
+    def unwind(self) -> None:
+        """Ctrl-C may land inside `__enter__` or `__exit__`, which is why both can be repeated."""
+        while self._outer:
+            self.__exit__()
 
     async def settle(self) -> None:
         """Fail the case for each of its tasks and futures with an exception that nobody read."""

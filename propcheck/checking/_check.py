@@ -95,6 +95,8 @@ class Check:
                 error.add_note(self._interruption_note())
             raise
         finally:
+            self._latest.running.unwind()
+            self.local.running.unwind()
             if self.workers:
                 self.workers.close()
 

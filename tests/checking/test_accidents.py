@@ -15,6 +15,8 @@ import pandas as pd
 import pytest
 
 from propcheck import Arbitrary, Gen, Property, assume, label, note, when
+from propcheck.checking import _background
+from propcheck.checking._case import current_case
 from tests.helpers import claim
 
 numbers = Gen.choose(0, 9999)
@@ -386,3 +388,18 @@ def test_what_counts_as_reading_a_result(pytester):
     run = pytester.runpytest("-p", "no:asyncio")
     run.assert_outcomes(passed=2, failed=1)
     run.stdout.fnmatch_lines(["check_async was never awaited*"])
+
+
+def test_an_interruption_while_the_hooks_go_in_leaves_none(monkeypatch):
+    start, hooks, calls = threading.Thread.start, _background._hooks, []
+
+    def interrupted():
+        calls.append(0)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return hooks()
+
+    monkeypatch.setattr(_background, "_hooks", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        claim(lambda n: True, numbers).prove()
+    assert (threading.Thread.start, current_case()) == (start, None)

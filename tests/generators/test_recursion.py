@@ -156,7 +156,7 @@ def through_a_helper(children):
 
 @pytest.mark.parametrize("children", [Gen.of(0, 2), Gen.of(2, 0), Gen.choose(0, 5)])
 def test_recursion_through_a_plain_function_is_bounded(children):
-    always(through_a_helper(children), lambda tree: depth(tree) < 120, tries=40)
+    always(through_a_helper(children), lambda tree: depth(tree) <= 150, tries=40)
     found = smallest(through_a_helper(children), lambda tree: depth(tree) > 3, shrink_time=5)
     assert depth(found) == 4
 

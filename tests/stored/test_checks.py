@@ -5,6 +5,7 @@ Add to the data, and never make it again.
 
 import json
 import shutil
+from collections import OrderedDict
 from pathlib import Path
 
 import pytest
@@ -35,7 +36,10 @@ def test_a_token_gives_its_draws_and_saved_results(row):
 def test_a_token_gives_its_value_of_a_type(row):
     prop = claim(lambda value: False, from_type(eval(row["hint"], vars(types_v1))))
     result = prop.check(tries=0, replay=row["token"], shrink=False).assert_falsified()
-    assert ascii(result.sample[0]) == row["value"]
+    (value,) = result.sample
+    # Python 3.12 prints an OrderedDict in another way.
+    shown = f"OrderedDict({[*value.items()]})" if type(value) is OrderedDict else ascii(value)
+    assert shown == row["value"]
 
 
 @pytest.mark.parametrize(
