@@ -6,6 +6,7 @@ import math
 import os
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -302,6 +303,11 @@ def start_method() -> str | None:
     if multiprocessing.current_process().daemon:
         return None
     chosen = multiprocessing.get_start_method(allow_none=True)
+    # Since 3.14, any earlier use of multiprocessing looks like a choice of its new default. That
+    # default guards against the locks of other threads, so it counts only where there are some.
+    if chosen == "forkserver" and sys.version_info >= (3, 14):
+        has_threads = sum(not thread.daemon for thread in threading.enumerate()) > 1
+        chosen = chosen if has_threads else None
     return chosen or ("fork" if sys.platform == "linux" else "spawn")
 
 
