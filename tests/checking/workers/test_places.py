@@ -47,9 +47,11 @@ def test_workers_that_are_not_forked_hide_no_patch_or_filter(pytester, monkeypat
 
 def test_a_chosen_fork_server_is_used(tmp_path):
     script = """
-        import multiprocessing
+        import multiprocessing, sys, threading
         from propcheck import Property
         multiprocessing.set_start_method("forkserver")
+        if sys.version_info >= (3, 14):
+            threading.Thread(target=threading.main_thread().join).start()
         kind = lambda n: type(multiprocessing.current_process()).__name__
         claim = Property.def_("p").for_all(int).such_that(lambda n: True).classify(kind)
         print(*claim.check(tries=2, timeout=30).labels)
