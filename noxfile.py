@@ -39,6 +39,8 @@ BENCHMARKS = {
 
 
 def install(session: nox.Session, group: str, *more: str) -> None:
+    # Many tests start a Python, which without bytecode would compile every plugin again.
+    session.env["PYTHONDONTWRITEBYTECODE"] = None
     session.install("--editable", ".", *nox.project.dependency_groups(PROJECT, group), *more)
 
 
@@ -54,7 +56,7 @@ def coverage(session: nox.Session) -> None:
     """Run the tests on this Python, and hold branch coverage at 95%."""
     install(session, "test")
     session.run("coverage", "erase")
-    session.run("coverage", "run", "-m", "pytest", "--numprocesses=auto")
+    session.run("coverage", "run", "-m", "pytest", "--numprocesses=auto", "--dist=worksteal")
     session.run("coverage", "combine", "--quiet")
     session.run("coverage", "report")
 
