@@ -10,8 +10,8 @@ from typing import Any, Generic, NoReturn, TypeAlias, TypeVar, get_origin
 
 from propcheck._validate import not_callable
 from propcheck.engine._source import Draw, Location, Skip, Source
+from propcheck.probes._functions import PACKAGE
 from propcheck.reporting._show import show
-from propcheck.reporting._traceback import PACKAGE
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)

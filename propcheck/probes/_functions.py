@@ -20,7 +20,7 @@ from types import (
 )
 from typing import Any, Literal
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _STANDARD = os.path.dirname(os.__file__) + os.sep
 _TOOLS = {
     "_pytest",
@@ -50,7 +50,7 @@ def owner(namespace: Mapping[str, Any]) -> Literal["propcheck", "tools", "standa
     """
     name = str(namespace.get("__name__")).partition(".")[0]
     path = str(namespace.get("__file__") or _STANDARD)
-    if path.startswith(_PACKAGE):
+    if path.startswith(PACKAGE):
         return "propcheck"
     if name in _TOOLS:
         return "tools"

@@ -13,9 +13,9 @@ from itertools import islice
 from os import getcwd  # by name, as a test may mock it
 from types import TracebackType
 
+from propcheck.probes._functions import PACKAGE
 from propcheck.reporting._document import Block, Lines, Listing, Phrase, Text
 
-PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _MAX_ERRORS = 6
 _MAX_FRAMES = 10
 _MAX_LINES = 60

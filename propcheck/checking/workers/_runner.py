@@ -59,10 +59,7 @@ class WorkerRunner(Runner):
         short = (recording.choices, heard.checkpoints)
         if isinstance(await self._worker.call(_run_short, self.size, self.example, *short), Death):
             return outcome
-        local = Runner(
-            self.subject, self.around, self.size, self.example, can_await=self.case.can_await
-        )
-        stopped = await _stop_short(local, *short)
+        stopped = await _stop_short(self.like(self.size, self.example), *short)
         if not (stopped and stopped.failure):
             return outcome
         failure = failure._replace(draws=stopped.failure.draws, sample=stopped.failure.sample)
